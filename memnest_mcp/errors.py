@@ -1,0 +1,26 @@
+"""Every failure that a user can act on. A message says what happened and what to do next."""
+
+
+class MemnestError(Exception):
+    """The root. Front ends show its message; any other exception is a bug."""
+
+
+class InputError(MemnestError):
+    """An argument, setting or file is wrong. Nothing was changed."""
+
+
+class RecordNotFoundError(InputError):
+    def __init__(self, record_id: str) -> None:
+        super().__init__(f"no record {record_id[:80]!r}; search or list to find its id")
+
+
+class StoreError(MemnestError):
+    """The database cannot be read or written."""
+
+
+class VaultError(MemnestError):
+    """The vault's key is missing or wrong, or a secret is damaged."""
+
+
+class EngineError(MemnestError):
+    """Java, a model or an index is out of reach. Search goes on without it, and says so."""

@@ -1,0 +1,112 @@
+"""What is stored: records, the projects they belong to, and their searchable passages."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+MEMORY_KINDS = ("fact", "decision", "preference", "correction", "fix", "config")
+CAPTURED_KINDS = ("turn", "summary")
+KINDS = MEMORY_KINDS + CAPTURED_KINDS
+
+MAX_TEXT_BYTES = 1 << 20
+MAX_TAGS = 32
+MAX_LABEL_LENGTH = 200  # An id, a tag, or the name of a project, session, agent or branch.
+TRASH_DAYS = 30
+
+# Only active records are searched. A purged one is a tombstone: an id without text.
+State = Literal["active", "superseded", "trashed", "purged"]
+STATES: tuple[State, ...] = ("active", "superseded", "trashed", "purged")
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    number: int  # Local to one store; other machines know the project by its aliases.
+    name: str
+
+
+class Revision(NamedTuple):
+    """An earlier text of a record."""
+
+    text: str
+    replaced_at: datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """A deliberate memory, a conversation turn or a summary. Times are UTC, to the millisecond."""
+
+    id: str
+    text: str
+    created_at: datetime
+    updated_at: datetime
+    kind: str = "fact"
+    project: Project | None = None  # None is the user scope.
+    state: State = "active"
+    tags: tuple[str, ...] = ()
+    pinned: bool = False
+    expires: datetime | None = None
+    supersedes: str | None = None
+    summarizes: str | None = None  # The tree node that an agent wrote this summary for.
+    agent: str | None = None
+    branch: str | None = None
+    session: str | None = None
+    speaker: str | None = None  # "user", "assistant", or a name in an imported conversation.
+    history: tuple[Revision, ...] = ()  # Oldest first.
+
+    @property
+    def captured(self) -> bool:
+        return self.kind in CAPTURED_KINDS
+
+    @property
+    def scope(self) -> str:
+        return "project" if self.project else "user"
+
+    @property
+    def shard(self) -> "Shard":
+        return Shard.of(self.project, captured=self.captured)
+
+    def expired(self, now: datetime) -> bool:
+        return self.expires is not None and self.expires < now
+
+
+class Shard(int):
+    """The memories, or the conversations, of one scope: the unit that every index is split by."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, project: Project | None, *, captured: bool) -> "Shard":
+        return cls((project.number if project else 0) * 2 + captured)
+
+    @property
+    def captured(self) -> bool:
+        return bool(self % 2)
+
+
+class Passage(NamedTuple):
+    """A stretch of a record's text, with the terms that the analyzer found in it."""
+
+    start: int
+    end: int
+    terms: str  # Joined by spaces.
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A record that has passed the gate: checked, redacted and analyzed. The store takes no other."""
+
+    record: Record
+    passages: tuple[Passage, ...]
+    redacted: int
+
+
+def new_id() -> str:
+    return os.urandom(8).hex()
+
+
+def derived_id(*identity: str) -> str:
+    """The id of something that has an identity elsewhere, the same on every machine."""
+    joined = "\0".join(identity).encode(errors="surrogatepass")
+    return hashlib.blake2b(joined, digest_size=10).hexdigest()

@@ -1,0 +1,130 @@
+"""Settings: `config.toml` in the home folder, overridden by MEMNEST_* variables."""
+
+import os
+import tomllib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from .errors import InputError
+from .files import write_atomically
+
+FUSIONS = ("adaptive", "rrf", "weighted")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
+    home: Path
+    cache: Path
+    model: str | None = None
+    java_home: str | None = None
+    fusion: str = FUSIONS[0]
+    min_confidence: float | None = None
+    secret_tools: bool = True
+    capture: bool = False
+    capture_exclude: tuple[str, ...] = ()
+    openclaw_sessions: tuple[str, ...] = ()
+    sync_dir: str | None = None
+
+    @classmethod
+    def load(cls) -> Self:
+        return cls(
+            home=_folder("MEMNEST_HOME", "~/.memnest-mcp"),
+            cache=_folder("MEMNEST_CACHE", "~/.cache/memnest-mcp"),
+        ).reloaded()
+
+    @property
+    def file(self) -> Path:
+        return self.home / "config.toml"
+
+    def reloaded(self) -> Self:
+        """The settings for the same folders, as the file and the environment give them now."""
+        values = {
+            name: _checked(name, value, str(self.file)) for name, value in self._read().items()
+        }
+        for name, kind in _TYPES.items():
+            variable = f"MEMNEST_{name.upper()}"
+            if text := os.environ.get(variable):
+                values[name] = _checked(name, _from_text(text, kind), variable)
+        return replace(type(self)(home=self.home, cache=self.cache), **values)
+
+    def save(self, name: str, value: object) -> Self:
+        """Set one value in the file, or remove it if None, and keep the user's comments."""
+        import tomlkit
+
+        self._read()  # Refuses a broken file before it can be overwritten.
+        document = tomlkit.parse(self._text())
+        if value is None:
+            document.pop(name, None)
+        else:
+            document[name] = value
+        write_atomically(self.file, tomlkit.dumps(document).encode())
+        return self.reloaded()
+
+    def _text(self) -> str:
+        try:
+            data = self.file.read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return ""
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+
+    def _read(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self._text())
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot read {self.file}: {error}; mend or remove it") from error
+
+
+_TYPES: dict[str, type] = {
+    "model": str,
+    "java_home": str,
+    "fusion": str,
+    "min_confidence": float,
+    "secret_tools": bool,
+    "capture": bool,
+    "capture_exclude": list,
+    "openclaw_sessions": list,
+    "sync_dir": str,
+}
+_EXPECTED = {
+    str: "text",
+    float: "a number from 0 to 1",
+    bool: "true or false",
+    list: "a list of text",
+}
+_SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
+    ("0", "false", "no", "off"), False
+)
+
+
+def _folder(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or default).expanduser().absolute()
+
+
+def _from_text(text: str, kind: type) -> object:
+    if kind is bool:
+        return _SWITCHES.get(text.lower(), text)
+    if kind is list:
+        return [item.strip() for item in text.split(",") if item.strip()]
+    try:
+        return kind(text)
+    except ValueError:
+        return text
+
+
+def _checked(name: str, value: object, source: str) -> Any:
+    if name not in _TYPES:
+        raise InputError(f"{source}: unknown setting {name!r}; use one of {', '.join(_TYPES)}")
+    if name == "fusion" and value not in FUSIONS:
+        raise InputError(f"{source}: fusion must be one of {', '.join(FUSIONS)}")
+    kind = _TYPES[name]
+    match value:
+        case bool() if kind is bool:
+            return value
+        case int() | float() if kind is float and not isinstance(value, bool) and 0 <= value <= 1:
+            return float(value)
+        case str() if kind is str:
+            return value
+        case list() if kind is list and all(isinstance(item, str) for item in value):
+            return tuple(value)
+    raise InputError(f"{source}: {name} must be {_EXPECTED[kind]}, not {value!r}")
