@@ -1,0 +1,5 @@
+"""Masks credentials in text before it is stored. Pure, and linear in the length of the text."""
+
+from .masking import MASK, mask_known, redact, worth_masking
+
+__all__ = ["MASK", "mask_known", "redact", "worth_masking"]

@@ -1,0 +1,88 @@
+"""Replaces whatever the finders point at with one mark."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
+from urllib.parse import quote
+
+from .named import named_secrets
+from .shapes import Span, private_blocks, shaped_secrets
+
+MASK = "[REDACTED]"
+
+# A mask can lay bare a secret that touched the masked one, so the text is read again until it
+# is clean. The limit keeps the time linear.
+_MAX_PASSES = 8
+_LONGEST_WORD = 15
+
+
+def redact(text: str, known: Sequence[str] = ()) -> tuple[str, int]:
+    """The text with its secrets masked, and their count. `known` holds the vault's values.
+
+    Masked text passes unchanged and counts nothing, so it survives an export and an import.
+    """
+
+    def find(text: str) -> Iterable[Span]:
+        lowered = text.lower()
+        return chain(
+            private_blocks(text, lowered),
+            _occurrences(text, known),
+            shaped_secrets(text, lowered),
+            named_secrets(text, lowered),
+        )
+
+    return _mask(text, find)
+
+
+def mask_known(text: str, known: Sequence[str]) -> tuple[str, int]:
+    """Like `redact`, for the given values alone."""
+    return _mask(text, lambda text: _occurrences(text, known))
+
+
+def worth_masking(value: str) -> bool:
+    """False for a value that ordinary text holds by chance, such as `5432` or `postgres`."""
+    value = value.strip()
+    if value.isdigit():
+        return len(value) >= 8
+    plain = value.isalpha() and value in (value.lower(), value.upper(), value.capitalize())
+    return len(value) > _LONGEST_WORD if plain else len(value) >= 6
+
+
+def _mask(text: str, find: Callable[[str], Iterable[Span]]) -> tuple[str, int]:
+    count = 0
+    for _ in range(_MAX_PASSES):
+        spans = [span for span in find(text) if not _inside_mask(text, span)]
+        if not spans:
+            break
+        kept, position = [], 0
+        for start, end in sorted(spans):
+            if start >= position:
+                kept.append(text[position:start])
+            position = max(position, end)
+        count += len(kept)
+        text = MASK.join([*kept, text[position:]])
+    return text, count
+
+
+def _inside_mask(text: str, span: Span) -> bool:
+    start, end = span
+    return MASK in text[max(0, end - len(MASK)) : start + len(MASK)]
+
+
+def _occurrences(text: str, known: Sequence[str]) -> Iterator[Span]:
+    for spelling in _spellings(tuple(known)):
+        if spelling in text:
+            yield from (match.span() for match in re.finditer(re.escape(spelling), text))
+
+
+@lru_cache(maxsize=2)
+def _spellings(known: tuple[str, ...]) -> frozenset[str]:
+    """Each value as it is, and as a URL or a JSON string would hold it."""
+    values = [value.strip() for value in known if worth_masking(value)]
+    return frozenset(
+        spelling
+        for value in values
+        for spelling in (value, quote(value, safe="", errors="replace"), json.dumps(value)[1:-1])
+    )

@@ -1,0 +1,141 @@
+"""Secrets that only their name gives away: `DB_PASSWORD=…`, "the token is …", "비밀번호는 …"."""
+
+import re
+from collections.abc import Iterator
+
+from .shapes import Span
+from .values import is_code, is_generated, is_literal, is_mixed, is_odd_word
+
+_HINTS = ("pass", "pw", "secret", "token", "key", "credential", "auth")
+_HINTS += ("비밀", "비번", "암호", "패스워드", "토큰", "키", "시크릿")
+
+# A password may be any word. A secret is any literal that code assigns. A token is as often a
+# lexer's or a model's, and a key a dictionary's, so their values have to look the part.
+_NAME = r"""(?x)
+    (?=[PpSsTtKkCcAa비암패토키시])
+    (?: (?P<password> (?i:pass(?:word|wd|phrase|code)) | (?<![A-Za-z])(?:PASS|PW)(?<=_..)
+                    | (?<=_)(?:PASS|PWD) | 비밀\ ?번호 | 비번 | 암호 | 패스워드 )
+      | (?P<secret> (?i:secret(?:[_ -]?(?:access[_ -]?)?key(?:_base)?)?|api[_ -]?key) | 시크릿(?:\ ?키)?
+                  | (?<=_)TOKEN )
+      | (?P<token> (?i:token|credentials?) | (?<![A-Za-z])(?i:pass|pwd?) | 토큰
+                 | (?i:access[_ -]?key) | (?:(?<=API)|(?<=API\ )|(?<=api\ )|(?<=비밀)|(?<=비밀\ )|(?<=인증)|(?<=인증\ )|(?<=세스\ ))키 )
+      | (?P<key> (?i:key|auth(?:orization)?) | 키 )
+    )
+    (?i: _?\d{1,2} | _(?:prod(?:uction)?|stag(?:e|ing)|dev|test|live|old|new|value) )?
+    (?![A-Za-z0-9_])
+"""
+_KEY_OWNER = r"""(?x)
+    (?: (?i:private|signing|encryption|master|license|account|auth|app|client|admin|service|role
+        |subscription|ssh|deploy)[_ -]?(?i:key) | (?<!PUBLIC)(?<!CACHE)_KEY | (?i:auth(?:orization)?)
+      | (?:개인|서명|암호화|라이선스|마스터)\ ?키 )$
+"""
+_LINK = r"""(?x)
+    (?P<assigned>
+        (?:\\?["'`]\]?|\*\*)? (?::\ ?[A-Za-z&]{3,9}(?=\ =\ ))? [ \t]{0,40}
+        (?::=|=>|=(?![=~])|:(?!:)|：|->|→) (?:\*\*(?=\ ))? [ \t]{0,40}
+      | >(?=[^<\n]{1,200}</)                                   # <password>…</password>
+      | ["']?,?\s{1,40}(?:"value"|value):\ ?                   # a name and value pair
+    )
+  | (?P<said>
+        (?:`|\*\*)? (?:\ (?:for|of|on|to|in|at)(?:\ [^\s,;:=]{1,40}){1,4}?)?
+        (?: \ (?i:is|was|will\ be|(?:(?:is|was|has\ been)\ )?(?:re)?(?:set|changed|updated|rotated)\ to)
+            (?:\ (?:now|still|currently|just))? :?\s{1,2} | :\  )
+      | \ to\ (?=\S*[\d"'`])
+      | `?(?:\ ?값)?\ ?(?:은|는|이|가|을|를|도):?\ ?(?:(?:이제|현재|그냥|지금)\ )?
+    )
+  | (?P<beside> \ {1,4} | \((?=["']) )
+"""
+_QUOTED = r"""(?x) [bru]?(?: \\"(.{1,2000}?)\\" | "((?:[^"\\\n]|\\.){1,2000}+)" | '([^'\n]{1,2000}+)'
+    | `([^`\n]{1,2000}+)` | [“‘]([^”’\n]{1,200}+)[”’] | \*\*([^*\s]{1,200}+)\*\* )"""
+# A bare value ends at a space, a quote, a Korean particle, or the next field of a URL or DSN.
+_CHARACTER = r"""(?:[^\s"'`\\&;,<가-힣　-〿]|[&;,](?![\w .-]{1,30}[=:]|\s)|<(?!/)|\\(?![nrt"]))"""
+_BARE = rf"(?:[가-힣]{{1,12}}(?=[\d!@#]{{3}}))?{_CHARACTER}{{1,100}}+"
+
+_ENDS_STATEMENT = r"""(?m)[.!;"'`]?[ \t\r]*$|\.\s|;\w|&\w|\ +(?:[#-]|and\ )|</|\\n|\ ?(?:입니다|이다|이야|야|이?에요|예요|임|이고)"""
+_UNIT_OR_PLACE = r"\ ?(?:자|글자|비트|바이트|초|분|시간|일|개|회|년|에(?!요)|(?i:char|bit|byte|sec|time|iter|round))"
+
+
+def named_secrets(text: str, lowered: str) -> Iterator[Span]:
+    if not any(hint in lowered for hint in _HINTS):
+        return
+    masked_to = 0
+    for name in re.finditer(_NAME, text):
+        if name.start() >= masked_to and (span := _value_of(name, text)):
+            masked_to = span[1]
+            yield span
+
+
+def _value_of(name: re.Match[str], text: str) -> Span | None:
+    link = re.compile(_LINK).match(text, name.end())
+    if not link:
+        return None
+    before = text[max(0, name.start() - 30) : name.start()]
+    role = next(role for role, found in name.groupdict().items() if found)
+    if role == "key" and not re.search(_KEY_OWNER, before + name[role]):
+        return None
+    manner = link.lastgroup
+    if manner == "beside" and re.search(r"(?:(?:^|\s)--[a-z-]*|\bENV \w*)$", before):
+        manner = "flag"
+
+    if quoted := re.compile(_QUOTED).match(text, link.end()):
+        group = quoted.lastindex or 0
+        return quoted.span(group) if _is_quoted_secret(quoted[group], role, manner) else None
+    bare = re.compile(_BARE).match(text, link.end())
+    if not bare:
+        return None
+    value = bare[0].rstrip(".,;:)]}?")
+    after = text[bare.start() + len(value) : bare.end() + 20]
+    if not _is_bare_secret(value, role, manner, link[0], after):
+        return None
+    # Only the start of a value is judged, so that a rejected one costs little.
+    rest = re.compile(f"{_CHARACTER}*+").match(text, bare.end())
+    whole = text[bare.start() : (rest or bare).end()]
+    return bare.start(), bare.start() + len(whole.rstrip(".,;:)]}?"))
+
+
+def _is_quoted_secret(value: str, role: str, manner: str | None) -> bool:
+    if value != value.strip() or not is_literal(value[:100]):
+        return False
+    if " " in value:  # A passphrase, unless it is a label or a message about one.
+        about = re.search(r"(?i)pass|비밀|암호|[{}]|%s|^[,.;:)]|[.:(=,]$", value)
+        return role == "password" and manner != "beside" and len(value) <= 64 and not about
+    if role == "password" and manner != "beside":
+        return len(value) >= 3 and not re.fullmatch(
+            r"(?i)[a-z_.-]+[_.-]password|비밀번호|암호", value
+        )
+    if role == "password":
+        return is_mixed(value) or is_odd_word(value)
+    if role == "secret" and manner in ("assigned", "flag"):
+        return len(value) >= 8 or is_mixed(value)
+    return _looks_the_part(value, role, manner)
+
+
+def _is_bare_secret(value: str, role: str, manner: str | None, link: str, after: str) -> bool:
+    if not is_literal(value) or is_code(value) or re.match(_UNIT_OR_PLACE, after):
+        return False
+    last = bool(re.match(_ENDS_STATEMENT, after))
+    if role == "password":
+        if value.isdigit():
+            return len(value) >= 4 and (manner != "beside" or last)
+        if is_mixed(value) or is_generated(value):
+            return True
+        # `password = other` and `f(password=other)` are code; a shell or YAML line is not.
+        in_shell = manner == "flag" or (link == "=" and after[:1] not in (",", ")"))
+        return is_odd_word(value) and (
+            in_shell or (last and manner != "beside" and "=" not in link)
+        )
+    if role == "secret" and manner in ("assigned", "flag"):
+        return (
+            is_mixed(value)
+            or is_generated(value)
+            or (len(value) >= 10 and link == "=" and last and is_odd_word(value))
+        )
+    return _looks_the_part(value, role, manner)
+
+
+def _looks_the_part(value: str, role: str, manner: str | None) -> bool:
+    if role == "key" or manner == "beside":
+        return len(value) >= 16 and is_generated(value)
+    return is_generated(value) or (
+        len(value) >= 6 and is_mixed(value) and bool(re.search(r"\d", value))
+    )

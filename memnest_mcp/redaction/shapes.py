@@ -1,0 +1,149 @@
+"""Secrets that their own form, or the syntax around them, gives away.
+
+Every pattern is linear: a repeat is bounded, or is possessive and cannot start again inside the
+run that it has just read.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from .values import is_generated, is_literal, is_mixed
+
+Span = tuple[int, int]
+
+
+class Shape(NamedTuple):
+    hints: str  # Lower case, split by "|". Without one in the text, the pattern is never compiled.
+    pattern: str  # The secret is the last group that matched, or else the whole match.
+    accept: Callable[[str], bool]
+
+
+# A literal \n, as in a JSON string, also ends the word before a token.
+_WORD_START = r"(?:(?<![\w-])|(?<=\\[nt]))"
+
+
+def _token(hints: str, pattern: str) -> Shape:
+    return Shape(hints, f"{_WORD_START}(?:{pattern})", _is_not_sample)
+
+
+def _is_not_sample(token: str) -> bool:
+    return len(set(token[-16:])) > 1 or not token.endswith(("x", "X", "_", "-"))
+
+
+def _has_key_material(block: str) -> bool:
+    """False for code or prose that only names both markers."""
+    return bool(re.search(r"(?:KEY|BLOCK)-----(?:\s*\n|\\[rn])|[A-Za-z0-9+/]{32}", block))
+
+
+def _is_basic_login(value: str) -> bool:
+    import base64
+
+    try:
+        login = base64.b64decode(value + "==").decode()
+    except ValueError:
+        return False
+    return ":" in login and login.isprintable()
+
+
+_KEY_BEGINS = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+_ARGUMENT = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([!#-&(-_a-~]++))"""
+_SAME_COMMAND = r"\b[^\n|;&]{0,160}? "
+
+_SHAPES = (
+    Shape("sk-", _WORD_START + r"sk-[\w-]{20,}+", lambda key: is_generated(key[3:])),
+    _token("sk-", r"sk-(?:ant|proj|svcacct|admin|or-v1)-[\w-]{20,}+"),
+    _token("k_live_|k_test_|whsec_", r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}+"),
+    _token("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", r"(?:gh[pousr]|github_pat)_\w{20,}+"),
+    _token("glpat-|glrt-|gldt-|glptt-", r"gl(?:pat|rt|dt|ptt)-[\w-]{20,}+"),
+    _token("xox|xapp-", r"(?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{9,}+"),
+    _token("akia|asia", r"A[KS]IA[A-Z0-9]{16}\b"),
+    _token("aiza|ya29.|gocspx-", r"AIza[\w-]{30,}+|(?:ya29\.|GOCSPX-)[\w-]{20,}+"),
+    _token("hf_|npm_|gsk_|r8_|xai-|pplx-", r"(?:(?:hf|npm|gsk|r8)_|xai-|pplx-)[A-Za-z0-9]{30,}+"),
+    _token("pypi-ag|dckr_pat_|hvs.", r"(?:pypi-Ag|dckr_pat_|hvs\.)[\w-]{24,}+"),
+    _token("_v1_|shpat_|shpss_|sbp_", r"(?:do[opr]_v1|shp(?:at|ss)|sbp)_[a-f0-9]{32,}+"),
+    _token("lin_api_|ntn_|secret_", r"(?:lin_api|ntn|secret)_[A-Za-z0-9]{40,}+"),
+    _token("sg.", r"SG\.[\w-]{16,}+\.[\w-]{16,}+"),
+    _token("age-secret-key-", r"AGE-SECRET-KEY-1[A-Z0-9]{50,}+"),
+    _token("eyj", r"eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*+(?:\.[\w-]{8,}+){0,2}"),  # JWT and JWE.
+    Shape(":aa", r"(?<!\d)\d{8,10}:AA[\w-]{30,}+", _is_not_sample),  # Telegram.
+    Shape(
+        "hooks.slack.com|/api/webhooks/",
+        r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,}+)",
+        _is_not_sample,
+    ),
+    Shape(
+        "private key",
+        rf"(?s){_KEY_BEGINS}(?:(?!-----).)*+-----END [A-Z0-9 ]{{1,40}}-----",
+        _has_key_material,
+    ),
+    Shape(  # A key that was cut off before its end.
+        "private key",
+        rf"{_KEY_BEGINS}(?:(?:\s|\\[rn])*+(?:[A-Za-z0-9+/=]{{16,}}+|(?:Proc-Type|DEK-Info): \S++))++",
+        bool,
+    ),
+    Shape(
+        "authorization",
+        r"""(?i)authorization[\\"'\] ]{0,4}[:=,][\\"' ]{0,4}(?:bearer|basic|token|bot|apikey) +"""
+        r"([\w.~+/-]{5,}+=*)",
+        lambda value: is_literal(value) and (is_mixed(value) or is_generated(value)),
+    ),
+    Shape("bearer ", r"(?i)\bbearer +([\w.~+/-]{12,}+=*)", is_generated),
+    Shape("basic ", r"\bBasic +([A-Za-z0-9+/]{8,}+=*)", _is_basic_login),
+    # The password runs to the last "@", since people paste them without escaping.
+    Shape(
+        "://",
+        r"""://[^\s:/"'<>\[]{0,100}+:(?!\d{1,5}[/?,])((?:(?!://)[^\s"'<>]){1,200}?)@(?=[^\s@/"']{1,200}+(?!@))""",
+        is_literal,
+    ),
+    Shape("://", r"://([\w-]{20,}+)@", is_generated),
+    Shape(
+        "curl",
+        rf"""\bcurl{_SAME_COMMAND}(?:-u ?|--user[ =])["']?[^\s:]{{1,100}}+:([^\s"'`]++)""",
+        is_literal,
+    ),
+    Shape(
+        "mysql|mariadb",
+        rf"\b(?:mysql[a-z]{{0,6}}|mariadb){_SAME_COMMAND}-p(?!\d+:\d){_ARGUMENT}",
+        is_literal,
+    ),
+    Shape(
+        "sshpass|docker login",
+        rf"\b(?:sshpass(?= -p)|docker login){_SAME_COMMAND}-p ?{_ARGUMENT}",
+        is_literal,
+    ),
+    Shape("redis-cli", rf"\bredis-cli{_SAME_COMMAND}-a {_ARGUMENT}", is_literal),
+    Shape(
+        "identified ",
+        rf"""(?i)\bidentified (?:with \w{{1,40}} )?by (?=["']){_ARGUMENT}""",
+        is_literal,
+    ),
+)
+
+
+def shaped_secrets(text: str, lowered: str) -> Iterator[Span]:
+    for shape in dict.fromkeys(shape for hint, shape in _BY_HINT if hint in lowered):
+        for match in re.finditer(shape.pattern, text, re.ASCII):
+            group = match.lastindex or 0
+            if shape.accept(match[group]):
+                yield match.span(group)
+
+
+_BY_HINT = [(hint, shape) for shape in _SHAPES for hint in shape.hints.split("|")]
+
+
+def private_blocks(text: str, lowered: str) -> Iterator[Span]:
+    """<private>…</private>, nested or left open. A tag alone in backticks is only a mention."""
+    if "<private" not in lowered:
+        return
+    depth = start = 0
+    for tag in re.finditer(r"(?i)`<private>`|(<private\s*+>)|(</private\s*+>)", text):
+        if tag[1]:
+            start = start if depth else tag.start()
+            depth += 1
+        elif tag[2] and depth:
+            depth -= 1
+            if not depth:
+                yield start, tag.end()
+    if depth:
+        yield start, len(text)

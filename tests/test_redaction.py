@@ -1,0 +1,199 @@
+import random
+import string
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memnest_mcp.redaction import MASK, mask_known, redact, worth_masking
+
+
+def noise(length, alphabet=string.ascii_letters + string.digits):
+    return "".join(random.Random(length).choices(alphabet, k=length))
+
+
+# Built from parts, so that secret scanners have nothing to report.
+TOKENS = [
+    "sk-" + noise(48),
+    "sk-" + "ant-api03-" + noise(90),
+    "sk-" + "proj-" + "a" * 40,
+    "sk_" + "live_" + noise(24),
+    "ghp" + "_" + noise(36),
+    "github" + "_pat_" + noise(22) + "_" + noise(59),
+    "glpat" + "-" + noise(20),
+    "xoxb" + "-1234567890-" + noise(24),
+    "AKIA" + noise(16, string.ascii_uppercase + "234567"),
+    "AIza" + noise(35),
+    "hf" + "_" + noise(34, string.ascii_letters),
+    "npm" + "_" + noise(36),
+    "pypi-" + "AgEIcHlwaS5vcmc" + noise(60),
+    "SG" + "." + noise(22) + "." + noise(43),
+    "123456789" + ":AA" + noise(33),
+    "eyJ" + noise(30) + ".eyJ" + noise(50) + "." + noise(43),
+]
+BEGIN, END = (f"-----{word} RSA PRIVATE" + " KEY-----" for word in ("BEGIN", "END"))
+KEY_BODY = "\n".join([noise(64), noise(63), noise(20) + "=="])
+
+# What stands between « and » is masked, and nothing else.
+SECRETS = [
+    "DB_PASSWORD=«hunter2»",
+    "export PGPASSWORD=«swordfish» && psql",
+    "DB_PASS=«swordfish»\nDB_HOST=db",
+    "MYSQL_PWD=«Tr0ub4dor&3»",
+    "JWT_SECRET=«supersecretvalue»",
+    "SECRET_KEY_BASE=«9f86d081884c7d659a2feaa0c55ad015»",
+    f"aws_secret_access_key = «{noise(13)}/{noise(7)}/{noise(18)}»",
+    f"STRIPE_KEY=«{noise(32)}»",
+    f"API_TOKEN=«{noise(700)}» next",
+    'password = "«correct horse battery staple»"',
+    "password: str = '«swordfish»'",
+    'os.environ["DB_PASSWORD"] = "«abc»"',
+    '{"user": "app", "password": "«p@ss\\"w0rd»", "port": 5432}',
+    '{\\"apiKey\\": \\"«a1b2c3d4e5f6»\\"}',
+    "'password' => '«letmein»',",
+    "db:\n  password: «swordfish»\n  port: 5432",
+    "- name: DB_PASSWORD\n  value: «s3cr3t-pw»",
+    "<password>«swordfish»</password>",
+    "**Password:** «Winter2026!»",
+    "Server=db;User Id=sa;Password=«swordfish»;Encrypt=true",
+    "https://example.com/cb?access_token=«a1b2c3d4e5f6»&page=2",
+    "X-Api-Key: «550e8400-e29b-41d4-a716-446655440000»",
+    "deploy --password «swordfish» --force",
+    "deploy --api-key=«a1b2c3d4e5»",
+    "mysql -u root -p«swordfish» shop",
+    "curl -s -u admin:«swordfish» https://example.com",
+    "redis-cli -h cache -a «swordfish» ping",
+    "sshpass -p '«open sesame»' ssh host",
+    "CREATE USER app WITH PASSWORD '«swordfish»';",
+    "CREATE USER app IDENTIFIED BY '«swordfish»';",
+    "postgres://app:«swordfish»@db:5432/shop",
+    "redis://:«p/a@ssw0rd#1»@cache/0 and mail me@example.com",
+    f"https://«{noise(40)}»@example.com/repo.git",
+    f"https://hooks.slack.com/services/«T0000/B0000/{noise(24)}»",
+    f'curl -H "Authorization: Bearer «{noise(30)}»" localhost',
+    "Authorization: Basic «dXNlcjpwYXNz»",
+    "authorization: token «abc123»",
+    "The password is «hunter2».",
+    "my password is «swordfish»",
+    "The password for the staging database is «Xk9#mP2$vL», so use that.",
+    "I changed the admin password to «Winter2026!» yesterday",
+    'The wifi password is "«open sesame»".',
+    "The passphrase is «correct-horse-battery-staple».",
+    "Log in with password «hunter2» first",
+    "the API key is «a1b2c3d4e5f6g7h8»",
+    "user: admin, pw: «qwer1234»",
+    "비밀번호는 «hunter2»입니다",
+    "DB 비번: «qwer1234!»",
+    "관리자 비밀번호를 «Winter2026!»로 바꿨어",
+    "스테이징 패스워드는 «swordfish»야",
+    "암호는 '«열려라참깨»' 입니다",
+    "비밀번호는 «사과1234»입니다",
+    "현관 비밀번호 «482913»",
+    "API 키는 «a1b2c3d4e5f6»이고 토큰은 «f6e5d4c3b2a1»이다",
+    f"key:\n«{BEGIN}\n{KEY_BODY}\n{END}»\nthanks",
+    '{"private_key": "«' + f"{BEGIN}\n{KEY_BODY}\n{END}".replace("\n", "\\n") + '»\\n"}',
+    f"«{BEGIN}\n{KEY_BODY}»\nand the paste stopped there",
+    "Call «<private>my doctor\non 555</private>» today, «<PRIVATE>or not</PRIVATE>».",
+    "a «<private>b <private>c</private> d</private>» e",
+    "Mind that «<private>this is never closed\nat all»",
+]
+
+ORDINARY = [
+    "Fixed in 3f2a9c1d8e7b6a5f4e3d2c1b0a9f8e7d6c5b4a39, request 550e8400-e29b-41d4-a716-446655440000",
+    "max_tokens=4096, token_count: 123456, token=4096",
+    'password = os.environ["PW"]',
+    "def login(token: str, password: SecretStr | None = None, api_key: Optional[str] = None):",
+    "connect(user=user, password=password, token=self.token2)",
+    "const apiKey = process.env.API_KEY;",
+    "password = getpass()",
+    "password = db_password",
+    "if password == expected1:",
+    "DB_PASSWORD=${DB_PASSWORD} API_KEY=$API_KEY TOKEN=$(cat token.txt)",
+    "password: ${{ secrets.DB_PASSWORD }}",
+    "API_KEY=<your key> or API_KEY=your-api-key or password=******** or OPENAI_API_KEY=sk-...",
+    "GITHUB_TOKEN=ghp" + "_" + "x" * 36,
+    "PASSWORD_FILE=/run/secrets/db and PWD=/home/dev/app2",
+    "password_min_length = 12",
+    '{"password": "Enter your password", "token": "identifier", "key": "a1b2c3d4e5f6g7h8"}',
+    'eos_token = "</s>"',
+    "postgres://user:password@localhost/db, postgres://app:${PW}@db, ssh://git@host:22/repo",
+    "http://localhost:8080/users/@me and https://registry.example.com:443/@scope/pkg",
+    "Authorization: Bearer $TOKEN, or Bearer <token>. Bearer authentication is Basic knowledge.",
+    "docker run -p 8080:80 mysql && mysql -u root -p shop",
+    "docker login --password-stdin",
+    "The password is required. The password is wrong. The password is stored in 1Password.",
+    "The password is 12 characters long and the password is argon2id-hashed.",
+    "The token is valid for 3600s. The secret is to practise. The key is consistency.",
+    "Reset the password to continue; tests pass 100% and pass 2nd review.",
+    "sk-learn-compatible-estimator-wrapper and task-a1b2c3d4e5f6g7h8i9j0k1",
+    f"A key file starts with `{BEGIN}` and ends with `{END}`.",
+    "Wrap it in `<private>` tags to keep it out.",
+    "비밀번호는 bcrypt로 해시하고, 비밀번호는 12자 이상이어야 한다",
+    "비밀번호는 1Password에 있고 토큰은 3600초 뒤에 만료된다",
+    "비밀번호는 DB_PASSWORD 환경 변수에서 읽는다. 암호화는 AES-256-GCM, 캐시 키는 user:1234",
+]
+
+
+@pytest.mark.parametrize("token", TOKENS, ids=lambda token: token[:6])
+@pytest.mark.parametrize("frame", ["{}", "use {} here.", "키는{}입니다", '"a\\n{}"', "X='{}'"])
+def test_provider_tokens_are_masked_wherever_they_stand(token, frame):
+    assert redact(frame.format(token)) == (frame.format(MASK), 1)
+
+
+@pytest.mark.parametrize("marked", SECRETS, ids=lambda text: text[:30])
+def test_only_the_secret_is_masked(marked):
+    pieces = marked.replace("»", "«").split("«")
+    expected = MASK.join(pieces[::2])
+    assert redact("".join(pieces)) == (expected, marked.count("«"))
+    assert redact(expected) == (expected, 0)
+
+
+@pytest.mark.parametrize("text", ORDINARY, ids=lambda text: text[:30])
+def test_ordinary_text_is_untouched(text):
+    assert redact(text) == (text, 0)
+
+
+def test_vault_values_are_masked_as_typed_and_as_escaped():
+    known = ['bl"ue/fish 7\n', "postgres"]
+    text = 'postgres: bl"ue/fish 7, bl%22ue%2Ffish%207, bl\\"ue/fish 7'
+    assert redact(text, known) == (f"postgres: {MASK}, {MASK}, {MASK}", 3)
+
+
+def test_overlapping_values_leave_no_part_behind():
+    assert redact("x abc123-def456-ghi y", ["abc123-def456", "def456-ghi"]) == (f"x {MASK} y", 1)
+
+
+def test_mask_known_leaves_other_secrets_alone():
+    assert mask_known("pw: qwer1234 blue-fish", ["blue-fish"]) == (f"pw: qwer1234 {MASK}", 1)
+
+
+def test_short_values_and_plain_words_are_not_worth_masking():
+    assert not any(
+        map(worth_masking, ["", "a1!", "5432", "postgres", "Production", "데이터베이스"])
+    )
+    assert all(map(worth_masking, ["hunter2", "48291377", "qWeRtYuI", "correcthorsebattery"]))
+
+
+FRAGMENTS = [*TOKENS[:5], BEGIN, END, MASK, "password", "token", "비밀번호는", "=", ": ", " is "]
+FRAGMENTS += [" ", "\n", '"', "'", "`", "hunter2", "://", ":", "@", "<private>", "</private>", "("]
+TEXTS = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=14).map("".join)
+
+
+@settings(derandomize=True, max_examples=400, deadline=None, database=None)
+@given(TEXTS, TEXTS)
+def test_masking_is_idempotent_and_leaves_no_vault_value(before, after):
+    known = ["blue-fish-7", "DACTED]"]
+    masked, count = redact(before + known[0] + after, known)
+    assert count >= 1
+    assert known[0] not in masked
+    assert redact(masked, known) == (masked, 0)
+
+
+@pytest.mark.timeout(60)  # Quadratic time would take many minutes.
+@pytest.mark.parametrize(
+    "unit", ["pass=(", "eyJ", "sk-", "://a:", BEGIN, "curl ", 'token="a ', "<private ", "bearer a"]
+)
+def test_repeated_openings_do_not_blow_up(unit):
+    text = unit * (200_000 // len(unit))
+    masked, _ = redact(text)
+    assert redact(masked) == (masked, 0)
