@@ -99,7 +99,7 @@ SECRETS = [
 ]
 
 ORDINARY = [
-    "Fixed in 3f2a9c1d8e7b6a5f4e3d2c1b0a9f8e7d6c5b4a39, request 550e8400-e29b-41d4-a716-446655440000",
+    "Fixed in 3f2a9c1d8e7b6a5f4e3d2c1b0a9f8e7d6c5b4a39, see 550e8400-e29b-41d4-a716-446655440000",
     "max_tokens=4096, token_count: 123456, token=4096",
     'password = os.environ["PW"]',
     "def login(token: str, password: SecretStr | None = None, api_key: Optional[str] = None):",
@@ -113,7 +113,11 @@ ORDINARY = [
     "API_KEY=<your key> or API_KEY=your-api-key or password=******** or OPENAI_API_KEY=sk-...",
     "GITHUB_TOKEN=ghp" + "_" + "x" * 36,
     "PASSWORD_FILE=/run/secrets/db and PWD=/home/dev/app2",
-    "password_min_length = 12",
+    "password_min_length = 12, ERROR_WRONG_PASSWORD = 1323",
+    "password: SecretStr\ntoken: OAuth2Token\nprivate_key: ed25519.Ed25519PrivateKey",
+    '{"NextToken": "a1b2c3d4e5f6", "arn": "arn:aws:secretsmanager:eu:123:secret:db-a1b2c3"}',
+    'TOKEN_HEADER = AUTH_TOKEN = "X-Access-Token"',
+    "**Password Protection**: a library identified by 'name'",
     '{"password": "Enter your password", "token": "identifier", "key": "a1b2c3d4e5f6g7h8"}',
     'eos_token = "</s>"',
     "postgres://user:password@localhost/db, postgres://app:${PW}@db, ssh://git@host:22/repo",

@@ -12,13 +12,13 @@ _HINTS += ("비밀", "비번", "암호", "패스워드", "토큰", "키", "시�
 # A password may be any word. A secret is any literal that code assigns. A token is as often a
 # lexer's or a model's, and a key a dictionary's, so their values have to look the part.
 _NAME = r"""(?x)
-    (?=[PpSsTtKkCcAa비암패토키시])
-    (?: (?P<password> (?i:pass(?:word|wd|phrase|code)) | (?<![A-Za-z])(?:PASS|PW)(?<=_..)
-                    | (?<=_)(?:PASS|PWD) | 비밀\ ?번호 | 비번 | 암호 | 패스워드 )
-      | (?P<secret> (?i:secret(?:[_ -]?(?:access[_ -]?)?key(?:_base)?)?|api[_ -]?key) | 시크릿(?:\ ?키)?
-                  | (?<=_)TOKEN )
-      | (?P<token> (?i:token|credentials?) | (?<![A-Za-z])(?i:pass|pwd?) | 토큰
-                 | (?i:access[_ -]?key) | (?:(?<=API)|(?<=API\ )|(?<=api\ )|(?<=비밀)|(?<=비밀\ )|(?<=인증)|(?<=인증\ )|(?<=세스\ ))키 )
+    (?=[PpSsTtKkCcAa비암패토키시인액])
+    (?: (?P<password> (?i:pass(?:word|wd|phrase|code)) | (?<=_)(?:PASS|PWD?)
+                    | 비밀\ ?번호 | 비번 | 암호 | 패스워드 )
+      | (?P<secret> (?i:secret(?:[_ -]?(?:access[_ -]?)?key(?:_base)?)?|api[_ -]?key)
+                  | (?<=_)TOKEN | 시크릿(?:\ ?키)? )
+      | (?P<token> (?i:token|credentials?|access[_ -]?key) | (?<![A-Za-z])(?i:pass|pwd?)(?!\ to\ )
+                 | 토큰 | (?:(?i:api)|비밀|인증|액세스)\ ?키 )
       | (?P<key> (?i:key|auth(?:orization)?) | 키 )
     )
     (?i: _?\d{1,2} | _(?:prod(?:uction)?|stag(?:e|ing)|dev|test|live|old|new|value) )?
@@ -26,33 +26,50 @@ _NAME = r"""(?x)
 """
 _KEY_OWNER = r"""(?x)
     (?: (?i:private|signing|encryption|master|license|account|auth|app|client|admin|service|role
-        |subscription|ssh|deploy)[_ -]?(?i:key) | (?<!PUBLIC)(?<!CACHE)_KEY | (?i:auth(?:orization)?)
-      | (?:개인|서명|암호화|라이선스|마스터)\ ?키 )$
+        |subscription|ssh|deploy)[_ -]?(?i:key) | (?<!PUBLIC)(?<!CACHE)_KEY
+      | (?i:auth(?:orization)?) | (?:개인|서명|암호화|라이선스|마스터)\ ?키 )$
+"""
+# Cursors and idempotency marks, a segment of an ARN, the name of an error.
+_HARMLESS = r"""(?x)
+    (?i:next|page|pagination|continuation|sequence|lock|change|request|starting|idempotency)[_-]?$
+  | [\d:]:$ | \bERR(?:OR)?_\w*$
 """
 _LINK = r"""(?x)
     (?P<assigned>
-        (?:\\?["'`]\]?|\*\*)? (?::\ ?[A-Za-z&]{3,9}(?=\ =\ ))? [ \t]{0,40}
+        (?:\\?["'`]\]?|\*\*)? (?::\ ?(?i:&?str(?:ing)?)(?=\ =\ ))? [ \t]{0,40}
         (?::=|=>|=(?![=~])|:(?!:)|：|->|→) (?:\*\*(?=\ ))? [ \t]{0,40}
       | >(?=[^<\n]{1,200}</)                                   # <password>…</password>
       | ["']?,?\s{1,40}(?:"value"|value):\ ?                   # a name and value pair
     )
   | (?P<said>
         (?:`|\*\*)? (?:\ (?:for|of|on|to|in|at)(?:\ [^\s,;:=]{1,40}){1,4}?)?
-        (?: \ (?i:is|was|will\ be|(?:(?:is|was|has\ been)\ )?(?:re)?(?:set|changed|updated|rotated)\ to)
+        (?: \ (?i: (?:(?:is|was|has\ been)\ )?(?:re)?(?:set|changed|updated|rotated)\ to
+                 | is | was | will\ be )
             (?:\ (?:now|still|currently|just))? :?\s{1,2} | :\  )
       | \ to\ (?=\S*[\d"'`])
       | `?(?:\ ?값)?\ ?(?:은|는|이|가|을|를|도):?\ ?(?:(?:이제|현재|그냥|지금)\ )?
     )
   | (?P<beside> \ {1,4} | \((?=["']) )
 """
-_QUOTED = r"""(?x) [bru]?(?: \\"(.{1,2000}?)\\" | "((?:[^"\\\n]|\\.){1,2000}+)" | '([^'\n]{1,2000}+)'
-    | `([^`\n]{1,2000}+)` | [“‘]([^”’\n]{1,200}+)[”’] | \*\*([^*\s]{1,200}+)\*\* )"""
+_QUOTED = r"""(?x)
+    [bru]?(?: \\"([^"\n]+?)\\" | "((?:[^"\\\n]|\\.)++)" | '([^'\n]++)' | `([^`\n]++)` )
+  | [“‘]([^”’\n]{1,200}+)[”’] | \*\*([^*\s]{1,200}+)\*\*
+"""
 # A bare value ends at a space, a quote, a Korean particle, or the next field of a URL or DSN.
-_CHARACTER = r"""(?:[^\s"'`\\&;,<가-힣　-〿]|[&;,](?![\w .-]{1,30}[=:]|\s)|<(?!/)|\\(?![nrt"]))"""
+_CHARACTER = (
+    r"""(?:[^\s"'`\\&;,<*가-힣\u3000-\u303f]"""
+    r"""|[&;,](?![\w .-]{1,30}[=:]|\s)|<(?!/)|\*(?!\*(?:[\s:]|$))|\\(?![nrt"]))"""
+)
 _BARE = rf"(?:[가-힣]{{1,12}}(?=[\d!@#]{{3}}))?{_CHARACTER}{{1,100}}+"
 
-_ENDS_STATEMENT = r"""(?m)[.!;"'`]?[ \t\r]*$|\.\s|;\w|&\w|\ +(?:[#-]|and\ )|</|\\n|\ ?(?:입니다|이다|이야|야|이?에요|예요|임|이고)"""
-_UNIT_OR_PLACE = r"\ ?(?:자|글자|비트|바이트|초|분|시간|일|개|회|년|에(?!요)|(?i:char|bit|byte|sec|time|iter|round))"
+_ENDS_STATEMENT = r"""(?mx)
+    [.!;"'`]?[ \t\r]*$ | \.\s | [;&]\w | \ +(?:[#-]|and\ ) | </ | \\n
+  | \ ?(?:입니다|이다|이야|야|이?에요|예요|임|이고)
+"""
+_UNIT_OR_PLACE = r"""(?x)
+    \ ?(?:자|글자|비트|바이트|초|분|시간|일|개|회|년|에(?!요)
+    |(?i:char|bit|byte|sec|time|iter|round))
+"""
 
 
 def named_secrets(text: str, lowered: str) -> Iterator[Span]:
@@ -72,6 +89,8 @@ def _value_of(name: re.Match[str], text: str) -> Span | None:
     before = text[max(0, name.start() - 30) : name.start()]
     role = next(role for role, found in name.groupdict().items() if found)
     if role == "key" and not re.search(_KEY_OWNER, before + name[role]):
+        return None
+    if re.search(_HARMLESS, before) and not (role == "password" and before[-1:].isalpha()):
         return None
     manner = link.lastgroup
     if manner == "beside" and re.search(r"(?:(?:^|\s)--[a-z-]*|\bENV \w*)$", before):

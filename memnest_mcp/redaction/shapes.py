@@ -93,7 +93,8 @@ _SHAPES = (
     # The password runs to the last "@", since people paste them without escaping.
     Shape(
         "://",
-        r"""://[^\s:/"'<>\[]{0,100}+:(?!\d{1,5}[/?,])((?:(?!://)[^\s"'<>]){1,200}?)@(?=[^\s@/"']{1,200}+(?!@))""",
+        r"""://[^\s:/"'<>\[]{0,100}+:(?!\d{1,5}[/?,])((?:(?!://)[^\s"'<>]){1,200}?)"""
+        r"""@(?=[^\s@/"']{1,200}+(?!@))""",
         is_literal,
     ),
     Shape("://", r"://([\w-]{20,}+)@", is_generated),
@@ -115,7 +116,7 @@ _SHAPES = (
     Shape("redis-cli", rf"\bredis-cli{_SAME_COMMAND}-a {_ARGUMENT}", is_literal),
     Shape(
         "identified ",
-        rf"""(?i)\bidentified (?:with \w{{1,40}} )?by (?=["']){_ARGUMENT}""",
+        rf"""(?i)(?:'|\buser \w{{1,40}}) identified (?:with \w{{1,40}} )?by (?=["']){_ARGUMENT}""",
         is_literal,
     ),
 )

@@ -12,17 +12,19 @@ _PLACEHOLDER = r"""(?xi)
     [\W_x]*$ | .*(?:\.\.\.|…|\*\*\*|xxxx|\[redacted\])
   | (?:your|insert|enter|replace)[ _-] | .*[_-]here$
   | (?:my|the|your|new|old|db|user)?[ _-]?(?:pass(?:word|wd|phrase)?|pwd?|token|(?:api[ _-]?)?key)$
+  | [#][0-9a-f]{6}$ | [a-z]+(?:[_-][a-z]+)*[_-]token$
   | (?:none|null|nil|true|false|undefined|redacted|hidden|masked|str|string|required|optional)$
 """
 _CODE = r"""(?x)
     [*&@:!]{0,2}[A-Za-z_][\w]*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*!?[(\[<]   # a call, index or generic
-  | [*&@:]{0,2}[A-Za-z_]+\d?(?:(?:\??\.|::|->)[A-Za-z_]+\d{0,2})+!?$     # an attribute
+  | [*&@:]{0,2}[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*[A-Za-z_]\d{0,2})+!?$  # an attribute
+  | [A-Z]\w*(?:Str|String|Bytes|Token|Key|Credentials?|Type|Field)$       # a type
   | [*&@:]{0,2}_*[A-Za-z]+\d{0,2}(?:_+[A-Za-z]+\d{0,2})+$ | [*&@:_]+[a-z_]+$  # a variable
 """
 _TECHNOLOGY = r"""(?xi)
     (?:argon2(?:id|i|d)?|[bs]crypt|pbkdf2|sha-?\d|md5|aes-?\d|rsa-?\d|[ehr]s\d{3}|ed25519|base\d\d
     |utf-?\d|oauth|x\.?509|pkcs|u?int\d|1password|bitwarden|keychain|vault)[\w-]{0,12}$
-  | \d{1,4}\+?-?[a-z]{1,10}$(?<=[a-z]{3})(?:(?<=bit)|(?<=byte)|(?<=s)|(?<=char)|(?<=digit)|(?<=day))
+  | \d{1,5}\+?-?(?:m?s|(?:bit|byte|char|character|digit|day|hour|min|minute|second)s?)$
   | \d{4}-\d\d-\d\d | v?\d+(?:\.\d+)+$ | \d{1,3}[-~]\d{1,3}$
 """
 # What people say about a password, and the names of what code assigns to one.
@@ -31,8 +33,8 @@ _DESCRIPTIONS = frozenset(
     absent admin again already always anything argument array before below above blank boolean
     broken buffer bytes callable chosen common complex config correct current custom default
     different element elsewhere empty enough everywhere example false field forgotten given hashes
-    important incorrect input insecure integer invalid known limit login longer mandatory match
-    necessary never nothing number object obsolete option other output parameter plain plaintext
+    important incomplete incorrect input insecure integer invalid known limit login longer mandatory match
+    necessary never nothing number object obsolete option options other output parameter plain plaintext
     present private prompt public random ready request reset response result right rotation safe
     secret secrets secure shorter short shown simple something somewhere stale still stolen strong
     there these today token unique unknown unsafe unset username valid value variable weak where
@@ -48,7 +50,10 @@ def is_literal(value: str) -> bool:
 
 
 def is_code(value: str) -> bool:
-    return bool(re.match(_CODE, value)) and not is_generated(re.split(r"[(\[<]", value)[0])
+    # A generated key can look like a name by chance, but it seldom holds a whole word.
+    name = re.split(r"[(\[<]", value)[0]
+    wordy = len(name) < 50 and re.search(r"[A-Z][a-z]{4}|[a-z]{7}", name)
+    return bool(re.match(_CODE, value) and (wordy or not is_generated(name)))
 
 
 def is_mixed(value: str) -> bool:
