@@ -1,0 +1,1 @@
+"""Embedding models: downloading, conversion to ONNX, and running them."""

@@ -1,0 +1,80 @@
+"""Text to unit vectors, with a model that is already in the cache."""
+
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from ..errors import EngineError
+from . import shelf, tokenizer
+from .library import canonical
+
+Vectors = NDArray[np.float32]
+
+_CHARACTERS_PER_TOKEN = 8  # More than any language needs: the rest is cut before tokenizing.
+
+
+class Embedder:
+    """Safe to share between threads."""
+
+    def __init__(self, name: str, cache: Path, *, threads: int = 1) -> None:
+        self.name = canonical(name)
+        model = shelf.find(self.name, cache)
+        if model is None:
+            raise EngineError(f"the model {name} is missing or damaged; run `memnest-mcp warm`")
+        self._card = model.card
+        try:
+            self._encoder = Encoder(model, threads)
+            self.dimensions = len(self._encoder.encode(""))
+        except Exception as error:  # Neither library has a root class for its errors.
+            raise EngineError(f"cannot load the model {name}: {error}") from error
+
+    def embed_query(self, text: str) -> Vectors:
+        return self._encoder.encode(self._card.query_prefix + text)
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
+        vectors = np.empty((len(texts), self.dimensions), np.float32)
+        for row, text in enumerate(texts):
+            vectors[row] = self._encoder.encode(self._card.passage_prefix + text)
+        return vectors
+
+
+class Encoder:
+    """A tokenizer and a graph.
+
+    Texts run one at a time. That needs no padding and little memory, and a vector never depends
+    on its neighbours in a batch, as it would when activations are quantized together.
+    """
+
+    def __init__(self, model: shelf.Model, threads: int = 1) -> None:
+        self._card = model.card
+        self._tokenize = tokenizer.load(model.folder)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(
+            str(model.graph), options, providers=["CPUExecutionProvider"]
+        )
+        self._inputs = [node.name for node in self._session.get_inputs()]
+        outputs = [node.name for node in self._session.get_outputs()]
+        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+
+    def encode(self, text: str) -> Vectors:
+        ids = np.array([self._ids(text)], np.int64)
+        known = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
+        feed = {name: known.get(name, np.zeros_like(ids)) for name in self._inputs}
+        states = self._session.run([self._output], feed)[0][0]
+        if states.ndim == 2:
+            states = states[0] if self._card.first_token_pooling else states.mean(axis=0)
+        return np.asarray(states / max(np.linalg.norm(states), 1e-12), np.float32)
+
+    def _ids(self, text: str) -> list[int]:
+        limit = self._card.max_tokens
+        text = text[: limit * _CHARACTERS_PER_TOKEN].encode(errors="replace").decode()
+        ids = self._tokenize(unicodedata.normalize("NFC", text))
+        return ids if len(ids) <= limit else ids[: limit - 1] + ids[-1:]

@@ -1,0 +1,70 @@
+"""The process that downloads and converts one model. Its parent holds the model's lock.
+
+A model appears in one rename, sealed. A kill leaves only a download to go on from, and a draft
+that the next installer removes. Standard output carries the reason for a failure.
+"""
+
+import os
+import shutil
+import sys
+import threading
+from pathlib import Path
+
+from ..errors import EngineError
+from . import hub, shelf, tokenizer
+from .card import GRAPH, TOKENIZER, WEIGHTS, Card
+from .convert import convert
+from .embedder import Encoder
+from .library import REFUSED_STATUS, RefusedError
+
+
+def install(name: str, folder: Path) -> None:
+    download, draft = folder.with_suffix(".download"), folder.with_suffix(".draft")
+    if shelf.is_folder(name):
+        source, weights = Path(name), shelf.own_graph(name) or Path(name, WEIGHTS)
+    else:
+        source, weights = download, hub.download(name, download)
+    try:
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        if weights.name == WEIGHTS:
+            convert(source, draft / GRAPH)
+        elif source == download:
+            weights.rename(draft / GRAPH)
+        tokenizer.prepare(source / TOKENIZER, draft)
+        card = Card.read(source, name)
+        Encoder(shelf.Model(draft, shelf.own_graph(name) or draft / GRAPH, card)).encode("It runs.")
+        shelf.seal(draft, card)
+        shutil.rmtree(folder, ignore_errors=True)
+        draft.rename(folder)
+    finally:
+        # After a failure too: the download may be what is damaged.
+        shutil.rmtree(download, ignore_errors=True)
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _end_with_parent() -> None:
+    # On Windows a pending read of descriptor 0 blocks the loading of libraries, so it moves.
+    pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
+    def watch() -> None:
+        os.read(pipe, 1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def main(name: str, folder: str) -> int:
+    _end_with_parent()
+    try:
+        install(name, Path(folder))
+    except Exception as error:
+        reason = error if isinstance(error, EngineError) else f"cannot install {name}: {error}"
+        sys.stdout.buffer.write(str(reason).encode(errors="replace"))
+        return REFUSED_STATUS if isinstance(error, RefusedError) else 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
