@@ -1,0 +1,1 @@
+"""Hosts' transcripts as plain messages. Nothing here knows the store, or writes anywhere."""

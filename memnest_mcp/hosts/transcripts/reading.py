@@ -1,0 +1,70 @@
+"""Any host's transcript, recognized by its content and read in batches of bounded size."""
+
+import re
+from collections.abc import Generator, Iterator
+from pathlib import Path
+
+from . import claude_code, codex, gemini, lines, openclaw, opencode, pi, rows
+from .messages import Cursor, Message, UnknownRecord
+
+BATCH_RECORDS = 200
+BATCH_CHARACTERS = 1 << 18
+
+# OpenClaw's files are a special case of pi's, so it is asked first.
+_LINE_READERS = {reader.AGENT: reader for reader in (gemini, codex, openclaw, pi, claude_code)}
+_DATABASE_READERS = (
+    (opencode.TABLES_1, opencode),
+    (opencode.TABLES_2, opencode),
+    (openclaw.TABLES, openclaw),
+)
+_TIMESTAMP = re.compile(rb'"timestamp": ?"([^"]+)"')
+
+
+def batches(path: Path, cursor: Cursor) -> Generator[list[Message], None, None]:
+    """The messages past the cursor. At each batch, the cursor stands just after it.
+
+    A batch may be empty. Raises OSError if the file cannot be read.
+    """
+    database = lines.head(path).startswith(rows.SQLITE_MAGIC)
+    batch: list[Message] = []
+    records = characters = 0
+    for messages in (_from_database if database else _from_lines)(path, cursor):
+        batch += messages
+        records += 1
+        characters += sum(len(message.text) for message in messages)
+        if records >= BATCH_RECORDS or characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, records, characters = [], 0, 0
+    yield batch
+
+
+def seniority(path: Path) -> tuple[list[bytes], float]:
+    """Sorts a session before its forks, so that the turns they share are credited to it."""
+    try:
+        return _TIMESTAMP.findall(lines.head(path)), path.stat().st_mtime
+    except OSError:
+        return [], 0
+
+
+def _from_lines(path: Path, cursor: Cursor) -> Iterator[list[Message]]:
+    for record in lines.records(path, cursor):
+        found: list[Message] = []
+        with cursor.counting():
+            if cursor.agent is None:
+                agents = (a for a, r in _LINE_READERS.items() if r.recognizes(record, path))
+                cursor.agent = next(agents, None)
+            if cursor.agent is None:
+                raise UnknownRecord
+            found.extend(_LINE_READERS[cursor.agent].read(record, cursor.context, path))
+        yield found
+
+
+def _from_database(path: Path, cursor: Cursor) -> Iterator[list[Message]]:
+    with rows.opened(path) as db:
+        tables = rows.tables(db)
+        for needed, reader in _DATABASE_READERS:
+            if needed <= tables:
+                cursor.agent = reader.AGENT
+                yield from reader.read_database(db, cursor, path)
+                return
+        cursor.unknown = len(tables)

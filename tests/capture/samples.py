@@ -1,0 +1,83 @@
+"""The sample transcripts, and small ones made to order."""
+
+import json
+import shutil
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import apsw
+
+from memnest_mcp.hosts.transcripts.messages import Cursor
+from memnest_mcp.hosts.transcripts.reading import batches
+
+DATA = Path(__file__).parent.parent / "data" / "transcripts"
+SAMPLES = {  # Forks follow their parents.
+    "claude-code.jsonl": "claude-code",
+    "claude-code-fork.jsonl": "claude-code",
+    "codex.jsonl": "codex",
+    "codex-legacy.jsonl": "codex",
+    "codex-legacy-fork.jsonl": "codex",
+    "codex-subagent.jsonl": "codex",
+    "gemini.jsonl": "gemini-cli",
+    "openclaw.jsonl": "openclaw",
+    "openclaw.sql": "openclaw",
+    "opencode.sql": "opencode",
+    "opencode-v2.sql": "opencode",
+    "pi.jsonl": "pi",
+    "pi-fork.jsonl": "pi",
+}
+LINE_SAMPLES = [name for name in SAMPLES if name.endswith(".jsonl")]
+START = datetime(2026, 3, 2, 9, tzinfo=UTC)
+
+
+def sample(name, path):
+    """Put the sample at `path`, as the host would have it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if name.endswith(".sql"):
+        run_sql(path, (DATA / name).read_text("utf-8"))
+    else:
+        shutil.copyfile(DATA / name, path)
+    return path
+
+
+def run_sql(path, sql, *values):
+    with closing(apsw.Connection(str(path))) as db:
+        db.execute(sql, values or None).fetchall()
+
+
+def expected(name):
+    """(speaker, text, time, session) of the sample's turns and summaries, in order of time."""
+    wanted = json.loads((DATA / name).with_suffix(".expected.json").read_bytes())
+    found = [
+        (one.get("role"), one["text"], datetime.fromisoformat(one["timestamp"]), one["session_id"])
+        for one in wanted["turns"] + wanted["summaries"]
+    ]
+    return sorted(found, key=lambda one: one[2])
+
+
+def read(path, cursor=None):
+    return [message for batch in batches(path, cursor or Cursor()) for message in batch]
+
+
+def texts(path, cursor=None):
+    return [message.text for message in read(path, cursor)]
+
+
+def claude_line(number, text, *, cwd="/srv/shop", session="s1", speaker="user", at=None, **more):
+    record = {
+        "type": speaker,
+        "message": {"role": speaker, "content": text},
+        "uuid": f"{session}-{number}",
+        "timestamp": (at or START + timedelta(seconds=number)).isoformat(),
+        "cwd": str(cwd),
+        "sessionId": session,
+    }
+    return json.dumps(record | more) + "\n"
+
+
+def append(path, *lines):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a", encoding="utf-8", newline="") as file:
+        file.writelines(lines)
+    return path
