@@ -1,0 +1,122 @@
+"""`memnest-mcp setup`: register with the hosts on this machine, or leave them."""
+
+import subprocess
+from collections.abc import Sequence
+from textwrap import indent
+
+import click
+
+from ..errors import InputError
+from ..hosts.setup import catalog, checks
+from ..hosts.setup.catalog import Host
+from ..hosts.setup.files import Config, File, Outcome, apply
+from ..hosts.setup.installation import Installation
+from ..settings import Settings
+
+_ALIASES = {"claude": "claude-code", "gemini": "gemini-cli", "code": "vscode", "vs-code": "vscode"}
+_DONE = {"create": "created", "update": "updated", "delete": "deleted"}
+
+
+@click.command()
+@click.argument("names", metavar="[HOST]...", nargs=-1)
+@click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+@click.option("--remove", is_flag=True, help="Take memnest out of the hosts. Memories stay.")
+def setup(names: tuple[str, ...], dry_run: bool, remove: bool) -> None:
+    """Connect your agents: register the server and its hooks, and switch capture on.
+
+    Without HOST, every host found on this machine. The hosts are claude-code, codex, pi, opencode,
+    openclaw, cursor, gemini-cli, claude-desktop and vscode.
+    """
+    settings = Settings.load()
+    us = Installation.running(settings)
+    hosts = _chosen(catalog.hosts(us), names)
+    if not remove:
+        us.require_permanent()
+    todo: list[str] = []
+    complete = True
+    for host in hosts:
+        outcomes = [apply(file, remove=remove, dry_run=dry_run) for file in host.files]
+        _report(host, outcomes, remove=remove, dry_run=dry_run)
+        actions = {outcome.action for outcome in outcomes}
+        complete &= "skip" not in actions
+        if "skip" in actions:
+            todo.append(f"{host.title}: make the change shown above by hand")
+        if actions & _DONE.keys():
+            todo.append(f"{host.title}: {'restart it' if remove else host.todo}")
+    if dry_run:
+        click.echo("\nThis was a dry run: nothing was changed.")
+        return
+    if remove:
+        _stop_capture(settings)
+    else:
+        todo += _start_capture(settings) + _warm(us)
+    if todo:
+        click.echo("\nStill to do:\n" + "\n".join(f"  - {step}" for step in todo))
+    if not complete:
+        raise SystemExit(1)
+
+
+def _chosen(known: dict[str, Host], names: Sequence[str]) -> list[Host]:
+    choices = ", ".join(known)
+    wanted = dict.fromkeys(_ALIASES.get(name.lower(), name.lower()) for name in names)
+    if unknown := [name for name in wanted if name not in known]:
+        raise InputError(f"unknown host {unknown[0]!r}; use one of {choices}")
+    if hosts := [known[name] for name in wanted] or [h for h in known.values() if h.installed]:
+        return hosts
+    raise InputError(f"found no host on this machine; install one, or name it: {choices}")
+
+
+def _report(host: Host, outcomes: Sequence[Outcome], *, remove: bool, dry_run: bool) -> None:
+    if all(outcome.action == "unchanged" for outcome in outcomes):
+        click.echo(f"{host.title}: {'not set up' if remove else 'already set up'}")
+        return
+    click.echo(host.title)
+    for file, (path, action, backup, reason) in zip(host.files, outcomes, strict=True):
+        if action == "skip":
+            click.echo(f"  left untouched: {path} ({reason})")
+            click.echo(indent(_by_hand(file, remove), "    "))
+        elif action != "unchanged" and dry_run:
+            click.echo(f"  would {action} {path}")
+            if isinstance(file, Config) and not remove:
+                click.echo(indent(file.installed("").rstrip(), "    "))
+        elif action != "unchanged":
+            click.echo(
+                f"  {_DONE[action]} {path}" + (f" (backup: {backup.name})" if backup else "")
+            )
+
+
+def _by_hand(file: File, remove: bool) -> str:
+    if remove:
+        return "Remove memnest's entries from it by hand."
+    if isinstance(file, Config):
+        return f"Merge this into it:\n{file.installed('').rstrip()}"
+    return "Move it away, and run setup again."
+
+
+def _start_capture(settings: Settings) -> list[str]:
+    if "capture" not in settings.written():
+        settings = settings.save("capture", True)
+    if not settings.capture:
+        click.echo(f"\nCapture stays off, as MEMNEST_CAPTURE or {settings.file} says.")
+        return []
+    click.echo(
+        "\nCapture is on: your agents' conversations of the last 7 days, and new ones, are kept "
+        f"in {settings.home} with credentials masked.\n"
+        f"Set capture = false, or list projects under capture_exclude, in {settings.file}."
+    )
+    return ["to bring in older conversations, run `memnest-mcp capture`"]
+
+
+def _stop_capture(settings: Settings) -> None:
+    if settings.written().get("capture") and not checks.registered(settings):
+        settings.save("capture", None)
+        click.echo("\nCapture is off.")
+    click.echo(f"Your memories stay in {settings.home}.")
+
+
+def _warm(us: Installation) -> list[str]:
+    """In a process of its own, which also proves that the registered command starts."""
+    click.echo("\nPreparing search; the first time, this downloads a model and perhaps Java.")
+    if subprocess.run([*us.program, "warm"], check=False).returncode == 0:
+        return []
+    return ["run `memnest-mcp warm` again; until it succeeds, search may use keywords alone"]

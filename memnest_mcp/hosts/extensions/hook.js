@@ -1,0 +1,24 @@
+import { spawn } from "node:child_process";
+
+const COMMAND = ["memnest-mcp", "hook"];
+const TIMEOUT_MS = 10_000;
+
+/** Run the hook command. Resolves to the text to inject, or "": it never fails the host's turn. */
+export function hook(event, fields) {
+  return new Promise((resolve) => {
+    const child = spawn(COMMAND[0], COMMAND.slice(1), {
+      stdio: ["pipe", "pipe", "ignore"],
+      timeout: TIMEOUT_MS,
+      killSignal: "SIGKILL",
+      windowsHide: true,
+    });
+    const chunks = [];
+    child.stdout.on("data", (chunk) => chunks.push(chunk));
+    child.on("error", () => resolve("{}"));
+    child.on("close", () => resolve(Buffer.concat(chunks).toString()));
+    child.stdin.on("error", () => {});
+    child.stdin.end(JSON.stringify({ hook_event_name: event, ...fields }));
+  })
+    .then((reply) => JSON.parse(reply).hookSpecificOutput.additionalContext)
+    .catch(() => "");
+}

@@ -1,0 +1,69 @@
+import { hook } from "./hook.js";
+
+// OpenCode builds each request afresh, so we keep a session's notes and add them every time.
+// The briefing goes into the system prompt. What a prompt recalled goes beside that prompt, which
+// leaves the provider's cache of everything before it valid.
+function memory(cwd) {
+  const sessions = new Map();
+  const start = (id, source) => {
+    const briefing = hook("SessionStart", { session_id: id, cwd, source });
+    sessions.set(id, { briefing, recalled: new Map() });
+  };
+  return {
+    async prompted(id, messageID, prompt) {
+      if (!sessions.has(id)) start(id, "startup");
+      const { briefing, recalled } = sessions.get(id);
+      await briefing;
+      const text = await hook("UserPromptSubmit", { session_id: id, cwd, prompt });
+      if (text) recalled.set(messageID, text);
+    },
+    compacted: (id) => sessions.has(id) && start(id, "compact"),
+    briefing: (id) => sessions.get(id)?.briefing,
+    recalled: (id) => sessions.get(id)?.recalled ?? new Map(),
+  };
+}
+
+/** OpenCode 1. */
+async function server({ directory }) {
+  const notes = memory(directory);
+  return {
+    async "chat.message"({ sessionID }, { message, parts }) {
+      const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
+      await notes.prompted(sessionID, message.id, typed.map((part) => part.text).join("\n"));
+      const text = notes.recalled(sessionID).get(message.id);
+      // This version stores the part with its message, and shows no synthetic one to the user.
+      const part = { id: `${parts.at(-1)?.id}m`, sessionID, messageID: message.id };
+      if (text) parts.push({ ...part, type: "text", text, synthetic: true });
+    },
+    async "experimental.chat.system.transform"({ sessionID }, { system }) {
+      const text = await notes.briefing(sessionID);
+      if (text) system.push(text);
+    },
+    async event({ event }) {
+      if (event.type === "session.compacted") notes.compacted(event.properties.sessionID);
+    },
+  };
+}
+
+/** OpenCode 2. */
+async function setup(ctx) {
+  const notes = memory(ctx.location?.directory);
+  const compacting = new Set();
+  await ctx.session.hook("prompt", async ({ sessionID, messageID, prompt }) => {
+    if (compacting.delete(sessionID)) notes.compacted(sessionID);
+    await notes.prompted(sessionID, messageID, prompt.text);
+  });
+  await ctx.session.hook("compaction", ({ sessionID }) => void compacting.add(sessionID));
+  await ctx.session.hook("context", async ({ sessionID, system, messages }) => {
+    if (compacting.delete(sessionID)) notes.compacted(sessionID);
+    const briefing = await notes.briefing(sessionID);
+    if (briefing) system.push({ type: "text", text: briefing });
+    for (const [messageID, text] of notes.recalled(sessionID)) {
+      const at = messages.findIndex((message) => message.id === messageID);
+      if (at < 0) system.push({ type: "text", text });
+      else messages[at] = { ...messages[at], content: [...messages[at].content, { type: "text", text }] };
+    }
+  });
+}
+
+export default { id: "memnest", server, setup };

@@ -1,0 +1,1 @@
+"""Registering this installation with the hosts on this machine."""

@@ -1,0 +1,177 @@
+"""The things that setup puts into a host's configuration, as changes to plain data."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+NAME = "memnest"
+
+Data = dict[str, Any]
+Keys = tuple[str, ...]
+
+_PROGRAM = r"memnest[-_]mcp(?:\.exe)?"
+_FOLDER_VARIABLES = ("MEMNEST_HOME", "MEMNEST_CACHE")
+
+
+class Entry(Protocol):
+    """Both methods change `data` in place, and raise ValueError if it has another shape."""
+
+    def add(self, data: Data) -> None: ...
+
+    def remove(self, data: Data) -> None: ...
+
+
+@dataclass(frozen=True)
+class Server:
+    """The MCP server. Whatever the user has added to it or tuned in it stays."""
+
+    keys: Keys
+    start: Data
+    env: dict[str, str]
+    defaults: Data = field(default_factory=dict)
+    env_key: str = "env"
+
+    def add(self, data: Data) -> None:
+        server = _made(data, self.keys, dict)
+        if server and not self.command(data):
+            raise ValueError(f"its server {NAME!r} is another program")
+        if not self.start.get("args"):
+            server.pop("args", None)
+        server |= {key: value for key, value in self.start.items() if value}
+        server |= {key: value for key, value in self.defaults.items() if key not in server}
+        env = _made(server, (self.env_key,), dict)
+        for variable in set(_FOLDER_VARIABLES) - self.env.keys():
+            env.pop(variable, None)
+        env |= self.env
+        if not env:
+            del server[self.env_key]
+
+    def remove(self, data: Data) -> None:
+        if self.command(data):
+            _drop(data, self.keys)
+
+    def command(self, data: Data) -> list[str]:
+        """How `data` starts our server. Empty if it does not, or if the name is another's."""
+        values = (found(data, (*self.keys, key)) or [] for key in ("command", "args"))
+        words = [
+            str(w) for value in values for w in (value if isinstance(value, list) else [value])
+        ]
+        return words if re.search(_PROGRAM, " ".join(words)) else []
+
+
+@dataclass(frozen=True)
+class Hook:
+    """Our handler for one event. Most hosts nest handlers in groups that share a matcher."""
+
+    event: str
+    handler: Data
+    grouped: bool = True
+    matcher: str | None = None
+
+    def add(self, data: Data) -> None:
+        ours = self._ours(data)
+        self._take_out(data, ours[1:])
+        if ours:
+            _, handler = ours[0]
+            if handler.get("type") != self.handler.get("type") or "args" in handler:
+                handler.clear()
+            handler |= self.handler | {key: handler[key] for key in ["timeout"] if key in handler}
+            return
+        group: Data = {"matcher": self.matcher} if self.matcher else {}
+        item = group | {"hooks": [dict(self.handler)]} if self.grouped else dict(self.handler)
+        _made(data, ("hooks", self.event), list).append(item)
+
+    def remove(self, data: Data) -> None:
+        self._take_out(data, self._ours(data))
+
+    def _take_out(self, data: Data, ours: list[tuple[list[Any], Data]]) -> None:
+        items = found(data, ("hooks", self.event))
+        for handlers, handler in ours:
+            handlers[:] = [other for other in handlers if other is not handler]
+            if not handlers:
+                items[:] = [item for item in items if found(item, ("hooks",)) is not handlers]
+            if not items:
+                _drop(data, ("hooks", self.event))
+
+    def _ours(self, data: Data) -> list[tuple[list[Any], Data]]:
+        """Each handler of ours, with the list that holds it."""
+        items = found(data, ("hooks", self.event))
+        if not isinstance(items, list):
+            return []
+        lists = [items, *(found(item, ("hooks",)) for item in items)]
+        return [
+            (handlers, handler)
+            for handlers in lists
+            if isinstance(handlers, list)
+            for handler in handlers
+            if _is_our_handler(handler)
+        ]
+
+
+@dataclass(frozen=True)
+class Default:
+    """A value that we need set, unless the user has chosen another."""
+
+    keys: Keys
+    value: Any
+    lasting: bool = False  # The file needs it with or without us.
+
+    def add(self, data: Data) -> None:
+        _made(data, self.keys[:-1], dict).setdefault(self.keys[-1], self.value)
+
+    def remove(self, data: Data) -> None:
+        if not self.lasting and found(data, self.keys) == self.value:
+            _drop(data, self.keys)
+
+
+@dataclass(frozen=True)
+class Allowed:
+    """Our name in an allow-list, if the user keeps one. An empty list allows everything."""
+
+    keys: Keys
+
+    def add(self, data: Data) -> None:
+        names = found(data, self.keys)
+        if isinstance(names, list) and names and NAME not in names:
+            names.append(NAME)
+
+    def remove(self, data: Data) -> None:
+        names = found(data, self.keys)
+        if isinstance(names, list) and NAME in names and len(names) > 1:
+            names.remove(NAME)
+
+
+def found(data: Any, keys: Keys) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def _made(data: Any, keys: Keys, kind: type) -> Any:
+    """The container at `keys`, created if it is missing."""
+    for depth, key in enumerate(keys, start=1):
+        needed = kind if depth == len(keys) else dict
+        if data.get(key) is None:
+            data[key] = needed()
+        data = data[key]
+        if not isinstance(data, needed):
+            shape = "a list" if needed is list else "an object"
+            raise ValueError(f"{'.'.join(keys[:depth])} is not {shape}")
+    return data
+
+
+def _drop(data: Data, keys: Keys) -> None:
+    """Delete a value and the parents that it leaves empty, short of the top: Cursor needs that."""
+    parent = found(data, keys[:-1])
+    del parent[keys[-1]]
+    if not parent and len(keys) > 2:
+        _drop(data, keys[:-1])
+
+
+def _is_our_handler(handler: Any) -> bool:
+    if not isinstance(handler, dict):
+        return False
+    if handler.get("type") == "mcp_tool":
+        return (handler.get("server"), handler.get("tool")) == (NAME, "memory_context")
+    command = f"{handler.get('command')} {handler.get('args', '')}"
+    return bool(re.search(rf"{_PROGRAM}[\s'\",\[]+hook\b", command))

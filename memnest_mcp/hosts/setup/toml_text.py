@@ -1,0 +1,55 @@
+"""TOML, edited in place with its comments kept."""
+
+import tomllib
+from collections.abc import MutableMapping
+from contextlib import suppress
+from difflib import SequenceMatcher
+from typing import Any
+
+import tomlkit
+
+
+def parse(text: str) -> dict[str, Any]:
+    return tomllib.loads(text)
+
+
+def rewrite(text: str, wanted: dict[str, Any]) -> str:
+    # tomlkit would put a new table between a sibling and the comment that heads the next one.
+    if tables := _new_tables(parse(text), wanted):
+        appended = f"{text.rstrip()}\n\n{tomlkit.dumps(tables)}".lstrip("\n")
+        with suppress(ValueError):  # An inline table cannot be extended from below.
+            parse(appended)
+            text = appended
+    document = tomlkit.parse(text)
+    _patch(document, parse(text), wanted)
+    return _with_comments_of(text, tomlkit.dumps(document)).rstrip("\n") + "\n"
+
+
+def _new_tables(held: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
+    tables = {
+        key: _new_tables(held[key], value) if isinstance(held.get(key), dict) else value
+        for key, value in wanted.items()
+        if isinstance(value, dict)
+    }
+    return {key: table for key, table in tables.items() if table}
+
+
+def _patch(table: MutableMapping[str, Any], held: dict[str, Any], wanted: dict[str, Any]) -> None:
+    for key in held.keys() - wanted.keys():
+        del table[key]
+    for key, value in wanted.items():
+        if isinstance(value, dict) and isinstance(held.get(key), dict):
+            if held[key] != value:
+                _patch(table[key], held[key], value)
+        elif held.get(key) != value:
+            table[key] = value
+
+
+def _with_comments_of(before: str, after: str) -> str:
+    """tomlkit drops the comments under a removed table, though they often head the next one."""
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    lines = []
+    for _, i, j, k, m in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        lines += new[k:m]
+        lines += [line for line in old[i:j] if line.lstrip().startswith("#") and line not in new]
+    return "".join(lines)
