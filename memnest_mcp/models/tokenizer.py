@@ -41,6 +41,7 @@ def prepare(source: Path, folder: Path) -> None:
         np.save(folder / _PIECES, pieces[order])
         np.save(folder / _ENTRIES, np.array([(at, vocabulary[at][1]) for at in order]))
         # With no vocabulary to speak of, the library spells out the normalized text in bytes.
+        # NUL, which numpy's strings cannot hold, is its unknown token and is dropped.
         spelling = [[f"<0x{byte:02X}>", -1e3] for byte in range(256)] + [["\0", -1e3]]
         speller = spec | {"post_processor": None, "decoder": None, "added_tokens": []}
         speller["model"] = {
