@@ -24,3 +24,8 @@ class VaultError(MemnestError):
 
 class EngineError(MemnestError):
     """Java, a model or an index is out of reach. Search goes on without it, and says so."""
+
+
+def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} is {value[:40]!r}; use one of {', '.join(choices)}")

@@ -11,8 +11,9 @@ CAPTURED_KINDS = ("turn", "summary")
 KINDS = MEMORY_KINDS + CAPTURED_KINDS
 
 MAX_TEXT_BYTES = 1 << 20
-MAX_TAGS = 32
-MAX_LABEL_LENGTH = 200  # An id, a tag, or the name of a project, session, agent or branch.
+MAX_TAGS = 20
+MAX_TAG_LENGTH = 64
+MAX_LABEL_LENGTH = 200  # An id, or the name of a project, session, agent or branch.
 TRASH_DAYS = 30
 
 # Only active records are searched. A purged one is a tombstone: an id without text.
@@ -24,6 +25,15 @@ STATES: tuple[State, ...] = ("active", "superseded", "trashed", "purged")
 class Project:
     number: int  # Local to one store; other machines know the project by its aliases.
     name: str
+
+
+class Alias(NamedTuple):
+    """One way to recognize a project."""
+
+    # id: random, given at creation; origin: the remote's normalized URL; root: the first commit;
+    # git: the git common directory; path: a folder that it was seen at.
+    kind: Literal["id", "origin", "root", "git", "path"]
+    value: str
 
 
 class Revision(NamedTuple):
@@ -95,7 +105,7 @@ class Passage(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A record that has passed the gate: checked, redacted and analyzed. The store takes no other."""
+    """A record that the gate has checked, redacted and analyzed. The store takes no other."""
 
     record: Record
     passages: tuple[Passage, ...]
@@ -110,3 +120,10 @@ def derived_id(*identity: str) -> str:
     """The id of something that has an identity elsewhere, the same on every machine."""
     joined = "\0".join(identity).encode(errors="surrogatepass")
     return hashlib.blake2b(joined, digest_size=10).hexdigest()
+
+
+def well_formed(text: str) -> str:
+    """`text` with each lone surrogate, which UTF-8 cannot hold, replaced by U+FFFD."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")

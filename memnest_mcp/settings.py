@@ -9,6 +9,7 @@ from typing import Any, Self
 from .errors import InputError
 from .files import write_atomically
 
+DEFAULT_FOLDERS = {"home": "~/.memnest-mcp", "cache": "~/.cache/memnest-mcp"}
 FUSIONS = ("adaptive", "rrf", "weighted")
 
 
@@ -23,15 +24,12 @@ class Settings:
     secret_tools: bool = True
     capture: bool = False
     capture_exclude: tuple[str, ...] = ()
-    openclaw_sessions: tuple[str, ...] = ()
+    openclaw_sessions: tuple[str, ...] = ("agent:*:main",)
     sync_dir: str | None = None
 
     @classmethod
     def load(cls) -> Self:
-        return cls(
-            home=_folder("MEMNEST_HOME", "~/.memnest-mcp"),
-            cache=_folder("MEMNEST_CACHE", "~/.cache/memnest-mcp"),
-        ).reloaded()
+        return cls(home=_folder("home"), cache=_folder("cache")).reloaded()
 
     @property
     def file(self) -> Path:
@@ -40,7 +38,7 @@ class Settings:
     def reloaded(self) -> Self:
         """The settings for the same folders, as the file and the environment give them now."""
         values = {
-            name: _checked(name, value, str(self.file)) for name, value in self._read().items()
+            name: _checked(name, value, str(self.file)) for name, value in self.written().items()
         }
         for name, kind in _TYPES.items():
             variable = f"MEMNEST_{name.upper()}"
@@ -52,7 +50,7 @@ class Settings:
         """Set one value in the file, or remove it if None, and keep the user's comments."""
         import tomlkit
 
-        self._read()  # Refuses a broken file before it can be overwritten.
+        self.written()  # Refuses a broken file before it can be overwritten.
         document = tomlkit.parse(self._text())
         if value is None:
             document.pop(name, None)
@@ -68,7 +66,8 @@ class Settings:
             return ""
         return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
 
-    def _read(self) -> dict[str, Any]:
+    def written(self) -> dict[str, Any]:
+        """What the file itself says."""
         try:
             return tomllib.loads(self._text())
         except (OSError, ValueError) as error:
@@ -97,8 +96,9 @@ _SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
 )
 
 
-def _folder(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser().absolute()
+def _folder(name: str) -> Path:
+    given = os.environ.get(f"MEMNEST_{name.upper()}")
+    return Path(given or DEFAULT_FOLDERS[name]).expanduser().absolute()
 
 
 def _from_text(text: str, kind: type) -> object:

@@ -1,0 +1,27 @@
+"""The entry point. Clients wait for the server and for hooks, so each imports only its own code."""
+
+import os
+import sys
+
+
+def main() -> None:
+    # A process for each session must not start a pool of threads for each library.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    match sys.argv[1:]:
+        case []:
+            from .server.serve import serve
+
+            serve()
+        case ["hook", *arguments]:
+            from .hosts import hook
+
+            hook.main(arguments)
+        case _:
+            from .cli.main import run
+
+            run()
+
+
+if __name__ == "__main__":
+    main()

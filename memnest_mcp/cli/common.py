@@ -1,0 +1,57 @@
+"""What commands share: their Nest, common options, and output that cannot drive a terminal."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import click
+
+from ..nest import Nest
+from ..settings import Settings
+
+# Control characters but for newline and tab, lone surrogates, and marks that reorder text.
+_UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+project_option = click.option(
+    "--project", metavar="NAME|PATH", help="The project. Default: the one that this folder is in."
+)
+
+
+def open_nest() -> Nest:
+    """The user's Nest, closed when the command ends."""
+    nest = Nest(Settings.load())
+    click.get_current_context().find_root().call_on_close(nest.close)
+    return nest
+
+
+def harmless(text: str) -> str:
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text.replace("\r\n", "\n"))
+
+
+def say(text: str = "") -> None:
+    click.echo(harmless(text))
+
+
+def warn(text: str) -> None:
+    click.echo(harmless(text), err=True)
+
+
+def say_json(data: object) -> None:
+    say(json.dumps(data, ensure_ascii=False))  # The escapes of `harmless` are JSON's too.
+
+
+@contextmanager
+def progress(
+    label: str, total: int | None = None, unit: str = ""
+) -> Iterator[Callable[[int], None]]:
+    """A bar on stderr, if that is a terminal. Yields a function to tell how many more are done."""
+    from tqdm import tqdm
+
+    with tqdm(desc=label, total=total, unit=unit or "it", disable=None, delay=0.3) as bar:
+
+        def advance(count: int) -> None:
+            bar.update(count)
+
+        yield advance

@@ -1,0 +1,77 @@
+"""The command line. A command's module is imported only when it is run or described."""
+
+import io
+import sys
+from importlib import import_module
+
+import click
+
+from .. import __version__
+from ..errors import MemnestError
+from .common import harmless
+
+# Heading -> command -> module.
+_COMMANDS = {
+    "Get started": {"setup": "setup", "warm": "engines", "doctor": "doctor"},
+    "Memories": {
+        **dict.fromkeys(("remember", "search", "list", "show", "forget", "restore"), "memories"),
+        "tree": "tree",
+        "view": "view",
+        "projects": "projects",
+        "secret": "secret",
+    },
+    "Your data": {
+        "capture": "capture",
+        **dict.fromkeys(("import", "export", "sync"), "transfer"),
+        "backup": "backup",
+        "purge": "erase",
+        "reindex": "engines",
+    },
+}
+_MODULES = {name: module for group in _COMMANDS.values() for name, module in group.items()}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        members = vars(import_module(f".{_MODULES[cmd_name]}", __package__)).values()
+        return next(m for m in members if isinstance(m, click.Command) and m.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, names in _COMMANDS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(heading):
+                formatter.write_dl([(f"{c.name:8}", c.get_short_help_str(80)) for c in commands])
+        with formatter.section("For agent hosts"):
+            formatter.write_dl([("hook    ", "Answer a host's hook; `setup` installs the call.")])
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except MemnestError as error:
+            raise click.ClickException(harmless(str(error))) from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            advice = "check the path, its permissions and the free disk space"
+            raise click.ClickException(harmless(f"{error}; {advice}")) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="memnest-mcp")
+def commands() -> None:
+    """One local memory that all of your AI coding agents share.
+
+    With no command, this is the MCP server, on stdin and stdout.
+    """
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    commands(prog_name="memnest-mcp", windows_expand_args=False)

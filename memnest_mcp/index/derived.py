@@ -1,0 +1,78 @@
+"""What both indexes have in common: each is a snapshot that follows the change log."""
+
+import shutil
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from ..errors import EngineError
+from ..files import private_folder
+from ..locks import locked
+from ..store.changes import Batch, Position
+from ..store.store import Store
+
+FOLDER = "index"
+LOCKS = ("lucene", "faiss")
+
+
+class DamagedIndexError(EngineError):
+    """A snapshot could not be read. The store answers instead until it has been rebuilt."""
+
+
+class DerivedIndex(ABC):
+    lock: str
+    follows_vectors: bool
+
+    def __init__(self, store: Store, name: str) -> None:
+        self._store = store
+        self.folder: Path = store.home / FOLDER / name
+        self.unverified = True  # Whether the next catching up must first check every byte.
+
+    def position(self) -> Position | None:
+        """How far the snapshot has come. None if it is missing, damaged or of another history."""
+        try:
+            position = self._saved_position()
+        except DamagedIndexError:
+            return None
+        return position if position is not None and self._store.changes.holds(position) else None
+
+    def lag(self) -> int | None:
+        """How many changes the snapshot lacks, or None if there is no usable one."""
+        if (position := self.position()) is None:
+            return None
+        return self._store.changes.count_after(position, vectors=self.follows_vectors)
+
+    def catch_up(self, *, wait: float = 0, rebuild: bool = False) -> bool:
+        """Replay what the snapshot lacks, or rebuild it. False if another process is at it.
+
+        The position is saved with the data, so a kill costs only the work since the last save.
+        """
+        with locked(self._store.home, self.lock, wait=wait) as held:
+            if not held:
+                return False
+            try:
+                self._replay(None if rebuild else self.position())
+            except DamagedIndexError:
+                self._replay(None)
+            self.unverified = False
+        return True
+
+    def _replay(self, start: Position | None) -> None:
+        if start is None:
+            shutil.rmtree(self.folder, ignore_errors=True)
+        elif self.unverified:
+            self.verify()
+        batch = self._store.changes.after(start or Position(), -1, vectors=self.follows_vectors)
+        if batch or start is None:
+            private_folder(self.folder)
+            self._apply(batch or Batch([], Position()), fresh=start is None)
+
+    @abstractmethod
+    def verify(self) -> None:
+        """Read every byte, and raise DamagedIndexError if one is wrong."""
+
+    @abstractmethod
+    def _saved_position(self) -> Position | None: ...
+
+    @abstractmethod
+    def _apply(self, batch: Batch, *, fresh: bool) -> None:
+        """Index the records of `batch` as they are now, and save its end with them."""

@@ -1,0 +1,256 @@
+"""The search engines of one process: starting them, asking them, and keeping them current."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from ..errors import EngineError
+from ..locks import locked
+from ..records import Record
+from ..settings import Settings
+from ..store.changes import Position
+from ..store.passages import Corpus
+from ..store.selection import Selection
+from ..store.store import Store
+from . import candidates
+from .derived import FOLDER, LOCKS, DerivedIndex
+from .engine import Engine
+
+if TYPE_CHECKING:
+    from ..models.embedder import Embedder
+    from .faiss import FaissIndex
+    from .lucene import LuceneIndex
+    from .vectors import Matrix
+
+Progress = Callable[[int], object]  # Told how many more records are done.
+_Index = TypeVar("_Index", bound=DerivedIndex)
+
+_PATIENCE = 20.0  # Seconds that a first search waits for engines that are already downloaded.
+_LOCK_WAIT = 600.0
+_SMALL_BACKLOG = 200  # Records. Embedded before a search rather than left out of it.
+_INLINE_PASSAGES = 100  # A longer record is left to the background.
+_SLICE = 2.0  # Seconds of embedding before anything else gets a turn.
+_SAVE_EVERY = 200  # Changes.
+
+
+class Meaning(NamedTuple):
+    embedder: "Embedder"
+    faiss: "FaissIndex"
+
+
+class Indexes:
+    """Until an engine is started, FTS5 answers for Lucene and there is no search by meaning."""
+
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store = store
+        self._settings = settings
+        self._lucene: Engine[LuceneIndex] = Engine("Lucene")
+        self._meaning: Engine[Meaning] = Engine("the embedding model")
+        self._last_head = Position()
+
+    def start(self, *, foreground: bool = False) -> None:
+        """Load the engines in the background, downloading what they lack.
+
+        In the `foreground`, show progress, use every core, and wait for them.
+        """
+        if not self._meaning.peek():
+            self._meaning.start(partial(self._load_meaning, foreground), _PATIENCE)
+        if not self._lucene.peek():
+            self._lucene.start(partial(self._load_lucene, foreground), _PATIENCE)
+        if foreground:
+            self._lucene.join()
+            self._meaning.join()
+
+    def start_model(self, patience: float) -> None:
+        """Load the store's model alone, from the cache. Calls wait `patience` seconds for it."""
+        if model := self._store.embeddings.model:
+            self._meaning.start(partial(self._open_model, model, 1), patience)
+
+    def embedder(self) -> "Embedder | None":
+        """The store's model, after a brief wait if it is loading."""
+        meaning = self._meaning.get()
+        if meaning and meaning.embedder.name != self._store.embeddings.model:
+            self._meaning.start(partial(self._load_meaning, False), _PATIENCE)  # After `reindex`.
+            meaning = self._meaning.get()
+        return meaning.embedder if meaning else None
+
+    def keyword_hits(self, selection: Selection, corpus: Corpus, limit: int) -> list[int]:
+        """The keys of about `limit` passages a shard that best match the terms of `corpus`."""
+        return candidates.by_keyword(self._store, self._lucene.get(), selection, corpus, limit)
+
+    def vector_hits(self, selection: Selection, vector: "Matrix", limit: int) -> list[int]:
+        """The keys of about `limit` passages a shard that are nearest to `vector`."""
+        if not (meaning := self._meaning.get()):
+            return []
+        embedder, faiss = meaning
+        return candidates.by_vector(self._store, faiss, embedder.name, selection, vector, limit)
+
+    def embed(self, record: Record) -> None:
+        """Make a record that was just written findable by meaning, if that is quick."""
+        self._embed([self._store.records.number(record.id)], most_passages=_INLINE_PASSAGES)
+
+    def top_up(self) -> None:
+        """Embed a small backlog now, such as a command leaves where no server runs."""
+        waiting = self._store.embeddings.backlog(_SMALL_BACKLOG + 1)
+        if 0 < len(waiting) <= _SMALL_BACKLOG:
+            self._embed(waiting, seconds=_SLICE, most_passages=_INLINE_PASSAGES)
+
+    def tend(self) -> bool:
+        """A running server's chore. Returns whether there is more to do."""
+        if self._lucene.retry_due or self._meaning.retry_due:
+            self.start()
+        busy = False
+        if self._meaning.peek() and self._store.embeddings.pending(1):
+            with locked(self._store.home, "backlog") as held:
+                busy = held and self._embed(self._store.embeddings.backlog(2000), seconds=_SLICE)
+        head = self._store.changes.head()
+        quiet, self._last_head = head == self._last_head, head
+        # Saving costs more the larger the store is, so a larger one waits for more changes.
+        size = sum(self._store.passages.sizes().values())
+        due = 1 + size // 1000 if quiet else _SAVE_EVERY + size // 200
+        for index in self._loaded():
+            lag = index.lag()
+            if lag is None or lag >= due or index.unverified:
+                index.catch_up()
+        return busy
+
+    def finish(self, progress: Progress = lambda _: None, *, rebuild: bool = False) -> None:
+        """Embed and index everything now. The engines must have been started."""
+        if lucene := self._lucene.peek():
+            self._catch_up(lucene, rebuild)
+        if meaning := self._meaning.peek():
+            while waiting := self._store.embeddings.backlog(2000):
+                if not self._embed(waiting, progress=progress):
+                    break
+            self._catch_up(meaning.faiss, rebuild)
+
+    def switch_model(self, name: str, progress: Callable[[int], Progress]) -> str:
+        """Embed everything with another model while the old one still answers, then change over."""
+        from ..models import library
+        from .backlog import embed
+
+        model = library.fetch(name, self._settings.cache, progress=True)
+        embedder = self._open_model(model, os.cpu_count() or 1).embedder
+        lacking = self._store.embeddings.lacking(model)
+        advance = progress(len(lacking))
+        for count in embed(self._store, embedder, lacking):
+            advance(count)
+        self._store.embeddings.switch_model(model)
+        return model
+
+    def erase(self) -> list[str]:
+        """Delete every index file, of any Lucene version. Returns what could not be deleted."""
+        folder = self._store.home / FOLDER
+        with ExitStack() as stack:
+            # Whoever holds a lock may be about to save text that has since been purged.
+            held = [stack.enter_context(locked(folder.parent, name, wait=120)) for name in LOCKS]
+            shutil.rmtree(folder, ignore_errors=True)
+            left = [str(path) for path in folder.rglob("*") if path.is_file()]
+        return left if all(held) else [f"{folder} (another process is still writing it)"]
+
+    def damaged(self) -> list[Path]:
+        """The folders of loaded indexes that fail a check of every byte."""
+        found = []
+        for index in self._loaded():
+            try:
+                index.verify()
+            except EngineError:
+                found.append(index.folder)
+        return found
+
+    @property
+    def lexical(self) -> str:
+        lucene = self._lucene.get()
+        lag = lucene.lag() if lucene else None
+        return "fts5" if lag is None or lag > candidates.MOST_KEYWORD_LAG else "lucene"
+
+    def notices(self) -> list[str]:
+        """Every way in which search is not at its best right now."""
+        found = []
+        if self.lexical == "fts5":
+            reason = self._lucene.absence or "the Lucene index is being rebuilt"
+            found.append(f"keywords are matched by FTS5, as {reason}")
+        if not (meaning := self._meaning.get()):
+            return [*found, f"search is by keyword only, as {self._meaning.absence}"]
+        if pending := self._store.embeddings.pending():
+            found.append(f"{pending} records await embedding and are found by keyword only")
+        lag = meaning.faiss.lag()
+        if lag is None or lag > candidates.MOST_VECTOR_TAIL:
+            if max(self._store.passages.sizes().values(), default=0) > candidates.MOST_VECTOR_TAIL:
+                found.append("the vector index is being rebuilt; older records may be missed")
+        return found
+
+    def _loaded(self) -> list[DerivedIndex]:
+        meaning = self._meaning.peek()
+        return [index for index in (self._lucene.peek(), meaning and meaning.faiss) if index]
+
+    def _catch_up(self, index: DerivedIndex, rebuild: bool) -> None:
+        if not index.catch_up(wait=_LOCK_WAIT, rebuild=rebuild):
+            raise EngineError(f"another process is holding {index.folder}; resume or end it")
+
+    def _embed(
+        self,
+        records: Iterable[int],
+        *,
+        seconds: float = float("inf"),
+        most_passages: int | None = None,
+        progress: Progress = lambda _: None,
+    ) -> bool:
+        if not (embedder := self.embedder()):
+            return False
+        from .backlog import embed
+
+        deadline = time.monotonic() + seconds
+        for count in embed(self._store, embedder, records, most_passages=most_passages):
+            progress(count)
+            if time.monotonic() > deadline:
+                break
+        return True
+
+    def _load_lucene(self, foreground: bool) -> "LuceneIndex":
+        from . import java
+
+        if (home := java.find(self._settings)) is None:
+            self._lucene.downloading()
+            home = java.install(self._settings.cache, progress=foreground)
+        java.start(home)
+        from .lucene import LuceneIndex
+
+        try:
+            return self._opened(LuceneIndex(self._store))
+        finally:
+            java.detach()
+
+    def _load_meaning(self, foreground: bool) -> Meaning:
+        from ..models import library
+
+        cache, wanted = self._settings.cache, self._store.embeddings.model or self._settings.model
+        names = [wanted] if wanted else library.DEFAULT_MODELS
+        if not any(library.cached(name, cache) for name in names):
+            self._meaning.downloading()
+        fetched = library.fetch(wanted, cache, progress=foreground)
+        model = self._store.embeddings.model or self._store.embeddings.adopt_model(fetched)
+        if model != fetched:  # Another process chose first.
+            library.fetch(model, cache, progress=foreground)
+        meaning = self._open_model(model, (os.cpu_count() or 1) if foreground else 1)
+        self._opened(meaning.faiss)
+        return meaning
+
+    def _open_model(self, model: str, threads: int) -> Meaning:
+        from ..models.embedder import Embedder
+        from .faiss import FaissIndex
+
+        embedder = Embedder(model, self._settings.cache, threads=threads)
+        return Meaning(embedder, FaissIndex(self._store, threads))
+
+    def _opened(self, index: _Index) -> _Index:
+        """Repair `index` before its first use, if that is quick; otherwise `tend` will."""
+        if self._store.changes.head().number <= 2 * candidates.MOST_KEYWORD_LAG:
+            with suppress(EngineError, OSError):
+                index.catch_up(wait=1)
+        return index

@@ -1,0 +1,200 @@
+"""Which project a folder or a name means."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from . import git
+from .errors import InputError, StoreError, check_choice
+from .records import MAX_LABEL_LENGTH, Alias, Project, Shard, well_formed
+from .store.store import Store
+
+SCOPES = ("both", "project", "user", "all")
+SOURCES = ("all", "memories", "conversations")
+HOST_VARIABLES = ("CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR")
+_MAX_PATH_LENGTH = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a call comes from."""
+
+    project: Project | None = None  # None outside any project, or in one with nothing stored yet.
+    name: str | None = None  # None outside any project.
+    folder: Path | None = None  # The top of the worktree; None for a project given by name.
+    branch: str | None = None
+
+
+class Projects:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._table = store.projects
+
+    def resolve(self, project: str | None = None, *, create: bool = False) -> Place:
+        """Read a `project` argument: an absolute path, a known name, or None for "here"."""
+        if not project:
+            folder = _working_folder()
+            return self.at(folder, create=create) if folder else Place()
+        if len(project) > _MAX_PATH_LENGTH or "\0" in project:
+            raise InputError("project must be a folder's absolute path or a known project's name")
+        path = Path(os.path.expanduser(project))
+        if not path.is_absolute():
+            found = self._named(project)
+            here = self.resolve()
+            return here if here.project == found else Place(found, found.name)
+        place = self.at(path, create=create and os.path.exists(path))
+        if not place.project and not os.path.exists(path):
+            raise InputError(f"there is no folder {project}; {self._choices()}")
+        return place
+
+    def at(self, folder: Path, *, create: bool = False, origin: str | None = None) -> Place:
+        """The place of `folder`, which may be gone; `origin` is its remote's URL, if known."""
+        folder = folder.resolve()
+        if os.path.isfile(folder):
+            folder = folder.parent
+        if folder in (Path(folder.anchor), Path.home().resolve()):
+            return Place()
+        repository = git.find(folder)
+        if not os.path.isdir(folder) and (known := self._remembered(folder, origin, repository)):
+            return Place(known, known.name, folder)
+        top = repository.top if repository else folder
+        name = well_formed(repository.name if repository else folder.name)[:MAX_LABEL_LENGTH]
+        project = self._recognize(top, name, repository)
+        if project:
+            with suppress(StoreError):  # Reading goes on where the store cannot be written.
+                self._learn(project, top, repository)
+        elif create:
+            if repository:
+                repository.root_commit()  # Runs git now rather than inside the transaction.
+            with self._store.db.write():
+                project = self._recognize(top, name, repository) or self._table.create(name)
+                self._learn(project, top, repository)
+        branch = repository.branch() if repository else None
+        return Place(project, project.name if project else name, top, branch)
+
+    def shards(self, place: Place, scope: str = "both", source: str = "all") -> tuple[Shard, ...]:
+        """What a read from `place` may see."""
+        check_choice("scope", scope, SCOPES)
+        check_choice("source", source, SOURCES)
+        if scope == "project" and place.name is None:
+            raise self.nowhere()
+        owners: list[Project | None] = [] if scope == "project" else [None]
+        if scope == "all":
+            owners += self._table.all()
+        elif scope != "user" and place.project:
+            owners.append(place.project)
+        sides = {"all": (False, True), "memories": (False,), "conversations": (True,)}[source]
+        return tuple(Shard.of(owner, captured=side) for owner in owners for side in sides)
+
+    def nowhere(self) -> InputError:
+        return InputError(
+            "the home folder and the root are not projects; use the scope `user`, "
+            f"or for `project` {self._choices()}"
+        )
+
+    def describe(self, project: Project) -> str:
+        """A name for `project` that `resolve` takes, even if another has the same name."""
+        if len(self._table.named(project.name)) == 1:
+            return project.name
+        aliases = dict(self._table.aliases(project))
+        return aliases.get("path") or aliases.get("origin") or aliases["id"]
+
+    def _named(self, name: str) -> Project:
+        found = (
+            self._table.named(well_formed(name))
+            or self._table.having(Alias("origin", git.normalize_url(name) or well_formed(name)))
+            or self._table.having(Alias("id", well_formed(name)))
+        )
+        if len(found) > 1:
+            choices = ", ".join(map(self.describe, found))
+            raise InputError(f"{len(found)} projects are named {name!r}; give one of: {choices}")
+        if found:
+            return found[0]
+        here = self.resolve()
+        if here.name == name and here.folder and (new := self.at(here.folder, create=True).project):
+            return new
+        raise InputError(f"no project is named {name[:80]!r}; {self._choices()}")
+
+    def _choices(self) -> str:
+        names = ", ".join(map(self.describe, self._table.all()[-40:]))
+        return "give the project folder's absolute path" + (f" or one of: {names}" if names else "")
+
+    def _remembered(
+        self, gone: Path, origin: str | None, around: git.Repository | None
+    ) -> Project | None:
+        """The project of a folder that no longer exists, such as a removed worktree."""
+        for folder in (gone, *gone.parents):
+            if os.path.isdir(folder):
+                break
+            if found := self._table.having(_path("path", folder)):
+                return found[0]
+        if origin and not around and (url := git.normalize_url(origin)):
+            return next(iter(self._table.having(Alias("origin", url))), None)
+        return None
+
+    def _recognize(self, top: Path, name: str, repository: git.Repository | None) -> Project | None:
+        seen_here = self._table.having(_path("path", top))
+        if repository is None:
+            return next(iter(seen_here), None) or self._unplaced(name)
+        origin = repository.origin()
+        same_origin = self._table.having(Alias("origin", origin)) if origin else []
+        for project in self._table.having(_path("git", repository.common)) + seen_here:
+            if project in same_origin or not self._contradicts(project, repository):
+                return project
+        if same_origin:
+            return same_origin[0]
+        if root := repository.root_commit():
+            kin = self._table.having(Alias("root", root))
+            without_remote = [p for p in kin if not self._values(p, "origin")]
+            if without_remote or (len(kin) == 1 and not origin):
+                return (without_remote or kin)[0]
+        return self._unplaced(name)
+
+    def _contradicts(self, project: Project, repository: git.Repository) -> bool:
+        """Whether another repository has taken the place where `project` was."""
+        roots, root = self._values(project, "root"), repository.root_commit()
+        if roots and root:
+            return root not in roots
+        return bool(repository.origin() and self._values(project, "origin"))
+
+    def _unplaced(self, name: str) -> Project | None:
+        """A project that an import created by name alone, and that no folder has claimed."""
+        for project in self._table.named(name):
+            if all(alias.kind == "id" for alias in self._table.aliases(project)):
+                return project
+        return None
+
+    def _learn(self, project: Project, top: Path, repository: git.Repository | None) -> None:
+        known = set(self._table.aliases(project))
+        local, shared = {_path("path", top)}, set()
+        if repository:
+            local.add(_path("git", repository.common))
+            local.update(_path("path", worktree) for worktree in repository.worktrees())
+            if origin := repository.origin():
+                shared.add(Alias("origin", well_formed(origin)))
+            if not self._values(project, "root") and (root := repository.root_commit()):
+                shared.add(Alias("root", root))
+        if not local | shared <= known:
+            with self._store.db.write():
+                self._table.add_aliases(project, local, sole=True)
+                self._table.add_aliases(project, shared)
+
+    def _values(self, project: Project, kind: str) -> list[str]:
+        return [alias.value for alias in self._table.aliases(project) if alias.kind == kind]
+
+
+def _path(kind: Literal["git", "path"], path: Path) -> Alias:
+    return Alias(kind, well_formed(os.path.normcase(path)))
+
+
+def _working_folder() -> Path | None:
+    for variable in HOST_VARIABLES:
+        folder = Path(os.environ.get(variable, ""))
+        if folder.is_absolute() and os.path.isdir(folder):  # A host may leave "${...}" unexpanded.
+            return folder
+    try:
+        return Path.cwd()
+    except OSError:  # It was deleted under us.
+        return None

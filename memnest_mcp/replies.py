@@ -1,0 +1,207 @@
+"""Results as JSON data: what the tools reply, and what commands print with `--json`."""
+
+import json
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from . import times
+from .errors import InputError
+from .memories import Saved
+from .nest import Listing, Nest
+from .records import MAX_TEXT_BYTES, Record
+
+if TYPE_CHECKING:
+    from .recall.search import Found, Hit
+
+Reply = dict[str, Any]
+# Draws a reply with so many of its items, and at most so many characters of each text.
+Draw = Callable[[int, int], Reply]
+
+MAX_BYTES = 16_000
+_LEAST_ROOM = 120
+_WHOLE_HIT = 1500  # Characters. A longer record is shown by its matching passage.
+_LISTED_ROOM = 1000
+
+
+def dumps(reply: object) -> str:
+    return json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
+
+
+class Replies:
+    """With `most_bytes`, texts are clipped and then items left out until a reply fits."""
+
+    def __init__(self, nest: Nest, most_bytes: int | None = None) -> None:
+        self._nest = nest
+        self._most_bytes = most_bytes
+
+    def record(self, record: Record, room: int = MAX_TEXT_BYTES, offset: int = 0) -> Reply:
+        known = {
+            "tags": list(record.tags),
+            "pinned": record.pinned,
+            "expires": record.expires and times.iso(record.expires),
+            "expired": record.expired(times.now()),
+            "state": record.state != "active" and record.state,
+            "updated_at": record.updated_at != record.created_at and times.iso(record.updated_at),
+            "supersedes": record.supersedes,
+            "conflicts": self._nest.store.records.rivals(record)[:5],
+            "summarizes": record.summarizes,
+            "agent": record.agent,
+            "branch": record.branch,
+            "session": record.session,
+            "speaker": record.speaker,
+        }
+        return {
+            "id": record.id,
+            **_excerpt(record.text, offset, room),
+            "kind": record.kind,
+            "scope": record.scope,
+            "project": record.project and record.project.name,
+            "created_at": times.iso(record.created_at),
+            **_given(known),
+        }
+
+    def saved(self, saved: Saved) -> Reply:
+        record = saved.record
+        similar = [] if record.captured else self._nest.recall.similar(record)
+        extras = {
+            "duplicate": saved.existed,
+            "conflicts": self._nest.store.records.rivals(record)[:5],
+            "notice": "; ".join(self._nest.vault_notices()),
+        }
+        return {
+            "id": record.id,
+            "scope": record.scope,
+            "project": record.project and record.project.name,
+            "redacted": saved.redacted,
+            **self._fitted(
+                lambda count, room: {"similar": [self.record(r, room) for r in similar[:count]]},
+                len(similar),
+                room=300,
+                spare=3000,
+            ),
+            **_given(extras),
+        }
+
+    def found(self, found: "Found") -> Reply:
+        notices = self._nest.notices()
+        if found.elsewhere:
+            names = ", ".join(map(self._nest.projects.describe, found.elsewhere[:5]))
+            notices.append(f"another project has a match: search again with project set to {names}")
+
+        def draw(count: int, room: int) -> Reply:
+            left_out = len(found.hits) - count
+            cut = [f"{left_out} more results did not fit; narrow the search"] if left_out else []
+            return {
+                "results": [self._hit(hit, room) for hit in found.hits[:count]],
+                "withheld": found.withheld,
+                **_given({"notice": "; ".join(notices + cut)}),
+            }
+
+        return self._fitted(draw, len(found.hits))
+
+    def listing(self, listing: Listing) -> Reply:
+        def draw(count: int, room: int) -> Reply:
+            shown = listing.records[:count]
+            more = shown and (listing.more or count < len(listing.records))
+            return {
+                "results": [self.record(record, room) for record in shown],
+                "cursor": shown[-1].id if more else None,
+            }
+
+        return self._fitted(draw, len(listing.records), room=_LISTED_ROOM, least=400)
+
+    def detail(self, record: Record, offset: int = 0, neighbors: int = 0, **extras: Any) -> Reply:
+        if offset > len(record.text):
+            raise InputError(f"offset is past the end; the text has {len(record.text)} characters")
+        records = self._nest.store.records
+        history = self._nest.memories.history(record)
+        around = records.neighbors(record, neighbors) if record.captured and neighbors else ([], [])
+        replaced_by = [r.id for r in records.successors(record.id) if r.state != "purged"]
+
+        def draw(count: int, room: int) -> Reply:
+            aside = room if self._most_bytes is None else max(room // 4, _LEAST_ROOM)
+            nearest = [*around[0][::-1][:count][::-1], *around[1][:count]]
+            return {
+                **self.record(record, room, offset),
+                "history": [
+                    {"id": old_id, **_excerpt(text, 0, aside), "replaced_at": times.iso(at)}
+                    for old_id, (text, at) in history[:count]
+                ],
+                "neighbors": [self.record(turn, aside) for turn in nearest],
+                **_given({"older_history": len(history[count:]), "superseded_by": replaced_by[:5]}),
+                **extras,
+            }
+
+        return self._fitted(draw, max(len(history), neighbors), least=1000)
+
+    def secrets(self) -> Reply:
+        secrets = self._nest.vault.all()
+
+        def draw(count: int, room: int) -> Reply:
+            shown = [
+                {
+                    "key": secret.key,
+                    "note": secret.note[:room],
+                    "created_at": times.iso(secret.created_at),
+                    "updated_at": times.iso(secret.updated_at),
+                }
+                for secret in secrets[:count]
+            ]
+            notices = self._nest.vault_notices()
+            if count < len(secrets):
+                notices.append(f"{len(secrets) - count} more: run `memnest-mcp secret list`")
+            return {"secrets": shown, **_given({"notice": "; ".join(notices)})}
+
+        return self._fitted(draw, len(secrets), least=40)
+
+    def _hit(self, hit: "Hit", room: int) -> Reply:
+        whole = len(hit.record.text) <= min(_WHOLE_HIT, room)
+        start, length = (0, room) if whole else (hit.start, min(hit.end - hit.start, room))
+        return {
+            **self.record(hit.record, length, start),
+            "confidence": round(hit.confidence, 3),
+            **_given({"outdated": hit.outdated}),
+        }
+
+    def _fitted(
+        self,
+        draw: Draw,
+        count: int,
+        *,
+        room: int = MAX_BYTES,
+        least: int = _LEAST_ROOM,
+        spare: int = 0,
+    ) -> Reply:
+        """As many of `count` items as fit with the `least` room, then with as much as fits."""
+        if self._most_bytes is None:
+            return draw(count, MAX_TEXT_BYTES)
+        most = self._most_bytes - spare
+
+        def over(reply: Reply) -> bool:
+            return len(dumps(reply).encode()) > most
+
+        if not over(reply := draw(count, room)):
+            return reply
+        count = bisect_left(range(1, count + 1), True, key=lambda n: over(draw(n, least)))
+        room = bisect_left(range(1, room + 1), True, key=lambda size: over(draw(count, size)))
+        return draw(count, room)
+
+
+def _excerpt(text: str, offset: int, room: int) -> Reply:
+    """The text stays verbatim; the marks of a clipped one stand beside it."""
+    end = offset + room
+    if offset == 0 and end >= len(text):
+        return {"text": text}
+    more = {"next_offset": end} if end < len(text) else {}
+    return {
+        "text": text[offset:end],
+        "clipped": True,
+        "offset": offset,
+        "length": len(text),
+        **more,
+    }
+
+
+def _given(fields: Reply) -> Reply:
+    return {name: value for name, value in fields.items() if value}

@@ -1,0 +1,54 @@
+"""How far each host transcript has been read."""
+
+import json
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from .. import times
+from .database import Database, array
+
+
+class Progress(NamedTuple):
+    cursor: dict[str, Any]
+    left_out: int = 0
+    stamp: str | None = None  # None until the file has been read to its end.
+    trouble: str | None = None
+
+
+class Cursors:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def get(self, path: str) -> Progress:
+        sql = "SELECT cursor, left_out, stamp, trouble FROM cursors WHERE path = ?"
+        for cursor, *rest in self._db.rows(sql, (path,)):
+            return Progress(json.loads(cursor), *rest)
+        return Progress({})
+
+    def put(self, path: str, progress: Progress) -> None:
+        cursor, *rest = progress
+        self._db.execute(
+            "REPLACE INTO cursors (path, read_at, cursor, left_out, stamp, trouble) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
+            (path, times.to_millis(times.now()), json.dumps(cursor), *rest),
+        )
+
+    def stamps(self, paths: Iterable[str]) -> dict[str, str | None]:
+        sql = "SELECT path, stamp FROM cursors WHERE path IN (SELECT value FROM json_each(?))"
+        return dict(self._db.rows(sql, (array(paths),)))
+
+    def troubles(self, since: datetime) -> dict[str, str]:
+        """By path, the latest first."""
+        return dict(
+            self._db.rows(
+                "SELECT path, trouble FROM cursors WHERE trouble IS NOT NULL AND read_at >= ? "
+                "ORDER BY read_at DESC",
+                (times.to_millis(since),),
+            )
+        )
+
+    def unseen(self, ids: Iterable[str]) -> set[str]:
+        """The ids that no record has ever had. A deleted or purged turn keeps its own."""
+        sql = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM records)"
+        return set(self._db.column(sql, (array(ids),)))

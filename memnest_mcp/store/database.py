@@ -1,0 +1,163 @@
+"""Connections and transactions, with SQLite's failures turned into advice."""
+
+import json
+import os
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from ..errors import StoreError
+from . import schema
+
+Parameters = Sequence[Any] | Mapping[str, Any]
+Row = tuple[Any, ...]
+
+LOCK_WAIT = 25.0  # Seconds; under the shortest call time-out that a client has.
+
+
+def array(values: Iterable[object]) -> str:
+    """Any number of values as one parameter, for `IN (SELECT value FROM json_each(?))`."""
+    return json.dumps(list(values), ensure_ascii=False)
+
+
+class Database:
+    """Opens on first use, with a connection for each thread."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._thread = threading.local()
+        self._used = False
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
+        with self._advising():
+            return self._connection.execute(sql, parameters).fetchall()
+
+    def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return [row[0] for row in self.rows(sql, parameters)]
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        """The first value of the first row, or None."""
+        rows = self.rows(sql, parameters)
+        return rows[0][0] if rows else None
+
+    def execute(self, sql: str, parameters: Parameters = ()) -> int:
+        """Run a statement, and count the rows that it changed."""
+        self.rows(sql, parameters)
+        return self._connection.changes()
+
+    def execute_many(self, sql: str, parameters: Iterable[Parameters]) -> None:
+        with self._advising():
+            self._connection.executemany(sql, parameters).fetchall()
+
+    @contextmanager
+    def read(self) -> Iterator[None]:
+        """Let the block see one state of the store. It must not write."""
+        with self._transaction("BEGIN"):
+            yield
+
+    @contextmanager
+    def write(self, *, durable: bool = True) -> Iterator[None]:
+        """Commit the block whole or not at all; inside another block, join it.
+
+        Every process waits meanwhile, so do nothing slow here. Data that can be derived again
+        need not be `durable`: it then survives a kill, but maybe not a power cut.
+        """
+        with self._advising():
+            if not self._connection.in_transaction:
+                self._connection.pragma("synchronous", "full" if durable else "normal")
+        with self._transaction("BEGIN IMMEDIATE"):
+            schema.version(self._connection, self.path)  # We may have outlived a migration.
+            yield
+
+    def copy_to(self, target: Path) -> None:
+        with self._advising():
+            schema.copy(self._connection, target)
+
+    def damage(self) -> list[str]:
+        """What SQLite's own check finds wrong with the file."""
+        return [line for line in self.column("PRAGMA quick_check(5)") if line != "ok"]
+
+    def close(self) -> None:
+        """Close this thread's connection, and empty the log unless someone is using it."""
+        if self._used:
+            with suppress(apsw.Error, StoreError, OSError), closing(self._connection) as connection:
+                connection.set_busy_timeout(50)
+                connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+            vars(self._thread).clear()
+
+    @property
+    def _connection(self) -> apsw.Connection:
+        if "connection" not in vars(self._thread):
+            self._thread.connection = self._connect()
+            self._used = True
+        connection: apsw.Connection = self._thread.connection
+        return connection
+
+    def _connect(self) -> apsw.Connection:
+        if not self.path.exists():
+            schema.create(self.path, LOCK_WAIT)
+        connection = apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
+        connection.set_busy_handler(_wait_for_lock)
+        try:
+            schema.prepare(connection, self.path, LOCK_WAIT)
+            connection.execute(
+                "PRAGMA secure_delete = on; PRAGMA foreign_keys = on; PRAGMA temp_store = memory;"
+                "PRAGMA journal_size_limit = 16777216"
+            ).fetchall()
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        with self._advising():
+            connection = self._connection
+        if connection.in_transaction:
+            yield
+            return
+        self.rows(begin)
+        try:
+            yield
+            self.rows("COMMIT")
+        finally:
+            if connection.in_transaction:
+                self.rows("ROLLBACK")
+
+    @contextmanager
+    def _advising(self) -> Iterator[None]:
+        try:
+            yield
+        except (apsw.BusyError, apsw.ProtocolError) as error:
+            raise StoreError(
+                f"another process has held {self.path} for {LOCK_WAIT:.0f} s and may be suspended; "
+                "resume or end it, then try again"
+            ) from error
+        except (apsw.CorruptError, apsw.NotADBError) as error:
+            raise StoreError(
+                f"{self.path} is damaged ({error}) and was left as it is; bring back a copy with "
+                "`memnest-mcp backup --restore FILE`, or move it away to start anew"
+            ) from error
+        except (
+            apsw.FullError,
+            apsw.IOError,
+            apsw.ReadOnlyError,
+            apsw.CantOpenError,
+            apsw.PermissionsError,
+            OSError,
+        ) as error:
+            raise StoreError(
+                f"cannot use {self.path} ({error}); free some disk space, make the folder "
+                "writable, or set MEMNEST_HOME to another, then try again"
+            ) from error
+
+
+def _wait_for_lock(attempts: int) -> bool:
+    # SQLite's own handler backs off to 100 ms, and so misses the gaps that a bulk writer leaves.
+    time.sleep(0.001 + os.urandom(1)[0] / 128_000)  # 2 ms on average
+    return attempts < LOCK_WAIT / 0.002

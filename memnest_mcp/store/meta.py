@@ -1,0 +1,16 @@
+"""Single facts about the store, such as its model."""
+
+from .database import Database
+
+
+class Meta:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def get(self, key: str) -> str | None:
+        value: str | None = self._db.value("SELECT value FROM meta WHERE key = ?", (key,))
+        return value
+
+    def set(self, key: str, value: str) -> None:
+        with self._db.write():
+            self._db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))

@@ -1,0 +1,61 @@
+"""The facts that memories used to state: superseded, edited away or deleted."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from typing import NamedTuple
+
+from ..records import Record, Shard
+from .store import Store
+
+
+class Correction(NamedTuple):
+    old: str
+    new: str | None  # None if the fact was deleted.
+    at: datetime
+    memory: str  # The id of the memory that has the last word.
+
+
+class Corrections:
+    def __init__(self, store: Store) -> None:
+        self._db = store.db
+        self._records = store.records
+
+    def version(self) -> int:
+        """Differs whenever any memory does."""
+        return int(self._db.value("SELECT version FROM memories_version"))
+
+    def in_shard(self, shard: Shard) -> list[Correction]:
+        corrected = self._records.select(
+            "INDEXED BY records_corrected WHERE shard = ? AND shard % 2 = 0 "
+            "AND (state IN ('superseded', 'trashed') OR history IS NOT NULL)",
+            (shard,),
+        )
+        heirs: dict[str, Record] = {}
+        return [found for memory in corrected.values() for found in self.of(memory, heirs)]
+
+    def of(self, memory: Record, heirs: dict[str, Record]) -> Iterator[Correction]:
+        """Each old text is set against the latest, so a fact that came back is not outdated."""
+        last = self._last_heir(memory, heirs)
+        for revision in memory.history:
+            yield Correction(revision.text, last.text, revision.replaced_at, last.id)
+        if memory.state == "superseded":
+            # An import may bring the old memory without the time of its replacement.
+            times = [heir.created_at for heir in self._records.successors(memory.id)]
+            new = "" if last.id == memory.id else last.text
+            yield Correction(memory.text, new, max([memory.updated_at, *times]), last.id)
+        elif memory.state == "trashed" and not self._records.twin(replace(memory, state="active")):
+            yield Correction(memory.text, None, memory.updated_at, memory.id)
+
+    def _last_heir(self, memory: Record, heirs: dict[str, Record]) -> Record:
+        """`heirs` keeps the answers, so that a long line is walked once."""
+        line = set()
+        while memory.state == "superseded" and memory.id not in line and memory.id not in heirs:
+            line.add(memory.id)
+            successors = self._records.successors(memory.id)
+            memory = max(
+                successors, key=lambda r: (r.state == "active", r.created_at), default=memory
+            )
+        last = heirs.get(memory.id, memory)
+        heirs.update(dict.fromkeys(line, last))
+        return last

@@ -1,0 +1,157 @@
+"""The passages of active records, their FTS5 postings, and the statistics that BM25 needs."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from ..records import Passage, Shard
+from .changes import Position
+from .database import Database, array
+from .selection import Selection
+
+ORDINAL_BITS = 12
+# Joins a passage's key to the number of its record, in a way that can use the key's index.
+OF_RECORD = "BETWEEN {0} << 12 AND ({0} << 12) + 4095"
+
+
+def key_of(record: int, ordinal: int) -> int:
+    return record << ORDINAL_BITS | ordinal
+
+
+def record_of(key: int) -> int:
+    return key >> ORDINAL_BITS
+
+
+class Stored(NamedTuple):
+    key: int
+    shard: Shard
+    passage: Passage
+
+
+class Corpus(NamedTuple):
+    """Some shards, taken together."""
+
+    passages: int
+    terms: int
+    frequencies: dict[str, int]  # How many passages hold a term; absent if none.
+
+
+class Passages:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def replace(self, records: Collection[int], passages: Sequence[Stored]) -> None:
+        """Make `passages` all that `records` have."""
+        old = self.of_records(records)
+        self._db.execute_many("DELETE FROM passages WHERE key = ?", ((p.key,) for p in old))
+        self._db.execute_many(
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?)",
+            ((key, shard, *passage) for key, shard, passage in passages),
+        )
+        self._db.execute_many(
+            "INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ?, ?)", _postings(old)
+        )
+        self._db.execute_many(
+            "INSERT INTO postings (rowid, terms) VALUES (?, ?)", _postings(passages)
+        )
+        counts, lengths = Counter[Shard](), Counter[Shard]()
+        for sign, group in ((-1, old), (1, passages)):
+            for _, shard, passage in group:
+                counts[shard] += sign
+                lengths[shard] += sign * len(passage.terms.split())
+        self._db.execute_many(
+            "INSERT INTO shards VALUES (?, ?, ?) ON CONFLICT DO UPDATE "
+            "SET passages = passages + excluded.passages, terms = terms + excluded.terms",
+            ((shard, counts[shard], lengths[shard]) for shard in counts),
+        )
+
+    def of_records(self, records: Iterable[int]) -> list[Stored]:
+        return self._select(
+            "json_each(?) AS wanted CROSS JOIN passages "
+            f"ON passages.key {OF_RECORD.format('wanted.value')} ORDER BY passages.key",
+            array(records),
+        )
+
+    def load(self, keys: Iterable[int]) -> list[Stored]:
+        return self._select("passages WHERE key IN (SELECT value FROM json_each(?))", array(keys))
+
+    def present(self, keys: Sequence[int], shard: Shard) -> list[int]:
+        """Those of `keys`, in order, that are in `shard` now."""
+        found = self._db.value(
+            "SELECT json_group_array(key) FROM passages "
+            "WHERE key IN (SELECT value FROM json_each(?)) AND +shard = ?",
+            (array(keys), shard),
+        )
+        live = set(json.loads(found))
+        return [key for key in keys if key in live]
+
+    def selected(self, selection: Selection) -> list[int]:
+        condition, parameters = selection.condition()
+        found = self._db.value(
+            "SELECT json_group_array(passages.key) FROM records CROSS JOIN passages "
+            f"ON passages.key {OF_RECORD.format('records.number')} "
+            f"WHERE state = 'active' AND {condition}",
+            parameters,
+        )
+        return list(json.loads(found))
+
+    def changed_after(self, position: Position, shard: Shard) -> list[int]:
+        """The keys in `shard` that a keyword index at `position` lacks or has wrong."""
+        return self._db.column(
+            "SELECT DISTINCT passages.key FROM changes CROSS JOIN passages "
+            f"ON passages.key {OF_RECORD.format('changes.record')} "
+            "WHERE number > ? AND NOT vector AND +shard = ?",
+            (position.number, shard),
+        )
+
+    def sizes(self) -> dict[Shard, int]:
+        """The number of passages in each shard that has any."""
+        rows = self._db.rows("SELECT shard, passages FROM shards WHERE passages > 0")
+        return {Shard(shard): count for shard, count in rows}
+
+    def corpus(self, shards: Collection[Shard], terms: Iterable[str]) -> Corpus:
+        filled = self._db.rows(
+            "SELECT shard, passages, terms FROM shards "
+            "WHERE shard IN (SELECT value FROM json_each(?)) AND passages > 0",
+            (array(shards),),
+        )
+        frequencies = self._db.rows(
+            "SELECT term.value, sum(doc) FROM json_each(?) AS term, json_each(?) AS shard "
+            "CROSS JOIN vocabulary ON vocabulary.term = term.value || '|' || shard.value "
+            "GROUP BY term.value",
+            (array(set(terms)), array(row[0] for row in filled)),
+        )
+        return Corpus(sum(r[1] for r in filled), sum(r[2] for r in filled), dict(frequencies))
+
+    def matching(
+        self, shard: Shard, weights: Mapping[str, float], limit: int, among: Sequence[int] | None
+    ) -> list[int]:
+        """The keys whose passages hold the most weight of terms, by FTS5; the newer of equals."""
+        phrases = {f'"{term}|{shard}"': weight for term, weight in weights.items()}
+        narrowed = "AND +postings.rowid IN (SELECT value FROM json_each(:among))" if among else ""
+        return self._db.column(
+            "SELECT postings.rowid FROM json_each(:phrases) AS phrase CROSS JOIN postings "
+            f"WHERE postings MATCH phrase.key AND postings.rowid >= :lowest {narrowed} "
+            "GROUP BY postings.rowid ORDER BY sum(phrase.value) DESC, postings.rowid DESC "
+            "LIMIT :limit",
+            {
+                "phrases": json.dumps(phrases),
+                "lowest": min(among or [0]),
+                "among": array(among or []),
+                "limit": 0 if among == [] else limit,
+            },
+        )
+
+    def _select(self, source: str, parameter: str) -> list[Stored]:
+        sql = f"SELECT passages.key, shard, start, end, terms FROM {source}"
+        return [
+            Stored(key, Shard(shard), Passage(start, end, terms))
+            for key, shard, start, end, terms in self._db.rows(sql, (parameter,))
+        ]
+
+
+def _postings(passages: Iterable[Stored]) -> Iterable[tuple[int, str]]:
+    for key, shard, passage in passages:
+        if passage.terms:
+            yield key, f"{passage.terms} ".replace(" ", f"|{shard} ")

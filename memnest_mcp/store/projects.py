@@ -1,0 +1,67 @@
+"""Projects and the aliases that they are recognized by."""
+
+from collections.abc import Iterable
+
+from ..records import Alias, Project, new_id
+from .database import Database, Parameters
+
+
+class ProjectTable:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def all(self) -> list[Project]:
+        return self._select("", ())
+
+    def named(self, name: str) -> list[Project]:
+        """The projects of exactly this name, or else those that differ in letter case."""
+        return self._select("WHERE name = ?", (name,)) or self._select(
+            "WHERE name = ? COLLATE NOCASE", (name,)
+        )
+
+    def having(self, alias: Alias) -> list[Project]:
+        return self._select(
+            "WHERE number IN (SELECT project FROM aliases WHERE kind = ? AND value = ?)", alias
+        )
+
+    def aliases(self, project: Project) -> list[Alias]:
+        sql = "SELECT kind, value FROM aliases WHERE project = ? ORDER BY kind, value"
+        return [Alias(*row) for row in self._db.rows(sql, (project.number,))]
+
+    def create(self, name: str, aliases: Iterable[Alias] = ()) -> Project:
+        """Add a project. It gets an `id` alias unless it brings one from another store."""
+        aliases = list(aliases)
+        if all(alias.kind != "id" for alias in aliases):
+            aliases.append(Alias("id", new_id()))
+        with self._db.write():
+            sql = "INSERT INTO projects (name) VALUES (?) RETURNING number"
+            project = Project(self._db.value(sql, (name,)), name)
+            self.add_aliases(project, aliases)
+        return project
+
+    def add_aliases(
+        self, project: Project, aliases: Iterable[Alias], *, sole: bool = False
+    ) -> None:
+        """With `sole`, other projects lose these aliases."""
+        with self._db.write():
+            for alias in aliases:
+                if sole:
+                    self._db.execute("DELETE FROM aliases WHERE kind = ? AND value = ?", alias)
+                self._db.execute(
+                    "INSERT OR IGNORE INTO aliases VALUES (?, ?, ?)", (*alias, project.number)
+                )
+
+    def rename(self, project: Project, name: str) -> Project:
+        with self._db.write():
+            sql = "UPDATE projects SET name = ? WHERE number = ?"
+            self._db.execute(sql, (name, project.number))
+        return Project(project.number, name)
+
+    def remove(self, project: Project) -> None:
+        """Remove a project that no record belongs to."""
+        with self._db.write():
+            self._db.execute("DELETE FROM projects WHERE number = ?", (project.number,))
+
+    def _select(self, condition: str, parameters: Parameters) -> list[Project]:
+        sql = f"SELECT number, name FROM projects {condition} ORDER BY number"
+        return [Project(*row) for row in self._db.rows(sql, parameters)]

@@ -1,0 +1,108 @@
+"""What each session has in its context: the records it was told, and whether it was briefed."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+from ..records import Record, Shard
+from ..times import from_millis, now, to_millis
+from .database import array
+from .store import Store
+
+KEPT = timedelta(days=30)
+
+
+class Told(NamedTuple):
+    record: Record
+    session: str | None
+    at: datetime
+
+
+class Known(NamedTuple):
+    """What one session need not be told."""
+
+    session: str | None = None
+    since: datetime | None = None  # Its last compaction.
+    told: frozenset[str] = frozenset()
+
+    def covers(self, record: Record) -> bool:
+        if record.id in self.told:
+            return True
+        own = self.session is not None and record.session == self.session
+        # A session's own summary is what the host left in its context.
+        return own and (not self.since or record.created_at >= self.since or record.kind != "turn")
+
+
+class Recalled:
+    def __init__(self, store: Store) -> None:
+        self._db = store.db
+        self._records = store.records
+
+    def known(self, session: str | None) -> Known:
+        if session is None:
+            return Known()
+        # A captured summary proves a compaction that no hook reported.
+        reported, summarized = self._db.rows(
+            "SELECT (SELECT compacted_at FROM briefings WHERE session = ?1), "
+            "(SELECT max(created_at) FROM records INDEXED BY records_by_session "
+            " WHERE session = ?1 AND kind = 'summary' AND summarizes IS NULL)",
+            (session,),
+        )[0]
+        told = self._db.column(
+            "SELECT id FROM recalled JOIN records ON number = record AND updated_at = version "
+            "WHERE recalled.session = ? AND NOT compacted AND told_at >= ?",
+            (session, summarized or 0),
+        )
+        since = max(reported or 0, summarized or 0)
+        return Known(session, from_millis(since) if since else None, frozenset(told))
+
+    def add(self, session: str | None, ids: Iterable[str]) -> None:
+        moment = now()
+        oldest = to_millis(moment - KEPT)
+        with self._db.write(durable=False):
+            self._db.execute("DELETE FROM recalled WHERE told_at < ?", (oldest,))
+            self._db.execute(
+                "INSERT INTO recalled (session, record, version, told_at) "
+                "SELECT ?, number, updated_at, ? FROM records "
+                "WHERE id IN (SELECT value FROM json_each(?))",
+                (session, to_millis(moment), array(ids)),
+            )
+
+    def briefing(self, session: str | None) -> Literal["given", "owed"] | None:
+        state: Literal["given", "owed"] | None
+        state = self._db.value("SELECT state FROM briefings WHERE session = ?", (session,))
+        return state
+
+    def briefed(self, session: str) -> None:
+        moment = now()
+        with self._db.write(durable=False):
+            self._db.execute(
+                "DELETE FROM briefings WHERE changed_at < ?", (to_millis(moment - KEPT),)
+            )
+            self._db.execute(
+                "INSERT INTO briefings (session, state, changed_at) VALUES (?1, 'given', ?2) "
+                "ON CONFLICT DO UPDATE SET state = 'given', changed_at = ?2",
+                (session, to_millis(moment)),
+            )
+
+    def compacted(self, session: str) -> None:
+        """The session has lost what it was told and what it said, and is owed a briefing."""
+        with self._db.write(durable=False):
+            self._db.execute(
+                "UPDATE recalled SET compacted = 1 WHERE session = ? AND NOT compacted", (session,)
+            )
+            self._db.execute(
+                "REPLACE INTO briefings VALUES (?1, 'owed', ?2, ?2)", (session, to_millis(now()))
+            )
+
+    def latest(self, shards: Sequence[Shard], limit: int) -> list[Told]:
+        """Each active record of `shards` once, with the last time that it was told."""
+        rows = self._db.rows(
+            "SELECT record, recalled.session, max(told_at) AS at "
+            "FROM recalled CROSS JOIN records ON number = record "
+            "WHERE state = 'active' AND shard IN (SELECT value FROM json_each(?)) "
+            "GROUP BY record ORDER BY at DESC, record DESC LIMIT ?",
+            (array(shards), limit),
+        )
+        records = self._records.by_number(number for number, _, _ in rows)
+        return [Told(records[number], session, from_millis(at)) for number, session, at in rows]

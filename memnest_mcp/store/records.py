@@ -1,0 +1,222 @@
+"""Reading and writing records. A write keeps passages, backlog and change log in step."""
+
+import hashlib
+import json
+import unicodedata
+from collections.abc import Iterable
+from datetime import datetime
+
+from ..records import Entry, Project, Record, Revision, Shard, State
+from ..times import from_millis, to_millis
+from .changes import Changes
+from .database import Database, Parameters, Row, array
+from .embeddings import Embeddings
+from .passages import Passages, Stored, key_of
+from .selection import Selection
+
+_COLUMNS = (
+    *("id", "text", "kind", "state", "project", "created_at", "updated_at", "expires", "pinned"),
+    *("tags", "history", "supersedes", "summarizes", "agent", "branch", "session", "speaker"),
+)
+_SELECT = (
+    "SELECT records.number, (SELECT name FROM projects WHERE projects.number = records.project), "
+    + ", ".join(f"records.{column}" for column in _COLUMNS)
+    + " FROM records"
+)
+_FIELDS = f"({', '.join(_COLUMNS)}, digest)"
+_VALUES = f"({', '.join('?' * (len(_COLUMNS) + 1))})"
+
+
+class Records:
+    def __init__(
+        self, db: Database, changes: Changes, passages: Passages, embeddings: Embeddings
+    ) -> None:
+        self._db = db
+        self._changes = changes
+        self._passages = passages
+        self._embeddings = embeddings
+
+    def put(self, *entries: Entry) -> None:
+        """Insert or overwrite by id. Many in one call are much faster than one at a time."""
+        written: dict[int, Entry] = {}
+        outdated = []
+        with self._db.write():
+            for entry in entries:
+                record = entry.record
+                same = self._db.rows(
+                    "SELECT number, text = ? FROM records WHERE id = ?", (record.text, record.id)
+                )
+                if same:
+                    number, same_text = same[0]
+                    sql = f"UPDATE records SET {_FIELDS} = {_VALUES} WHERE number = ?"
+                    self._db.execute(sql, (*_to_row(record), number))
+                    if not same_text or record.state != "active":
+                        outdated.append(number)
+                else:
+                    sql = f"INSERT INTO records {_FIELDS} VALUES {_VALUES} RETURNING number"
+                    number = self._db.value(sql, _to_row(record))
+                written[number] = entry
+            numbers = sorted(written)
+            passages = [
+                Stored(key_of(number, ordinal), written[number].record.shard, passage)
+                for number in numbers
+                for ordinal, passage in enumerate(written[number].passages)
+            ]
+            self._passages.replace(numbers, passages)
+            self._embeddings.requeue(numbers, outdated=outdated)
+            self._changes.append(numbers)
+
+    def select(self, clauses: str, parameters: Parameters = ()) -> dict[int, Record]:
+        """Records by number, in the order of `clauses`: SQL to follow `FROM records`.
+
+        For the store's other modules; nothing outside the store writes SQL.
+        """
+        return {r[0]: _from_row(r) for r in self._db.rows(f"{_SELECT} {clauses}", parameters)}
+
+    def get(self, record_id: str) -> Record | None:
+        """The record in whatever state it is."""
+        return next(iter(self.select("WHERE id = ?", (record_id,)).values()), None)
+
+    def by_id(self, ids: Iterable[str]) -> dict[str, Record]:
+        found = self.select("WHERE id IN (SELECT value FROM json_each(?))", (array(ids),))
+        return {record.id: record for record in found.values()}
+
+    def known(self, ids: Iterable[str]) -> set[str]:
+        """Those of `ids` that exist, in any state."""
+        sql = "SELECT id FROM records WHERE id IN (SELECT value FROM json_each(?))"
+        return set(self._db.column(sql, (array(ids),)))
+
+    def by_number(self, numbers: Iterable[int]) -> dict[int, Record]:
+        return self.select("WHERE number IN (SELECT value FROM json_each(?))", (array(numbers),))
+
+    def number(self, record_id: str) -> int:
+        return int(self._db.value("SELECT number FROM records WHERE id = ?", (record_id,)))
+
+    def twin(self, record: Record) -> Record | None:
+        """An active memory in the same scope with the same text."""
+        found = self.select(
+            "INDEXED BY records_by_digest WHERE digest = ? AND shard = ? ORDER BY number",
+            (_digest(record), record.shard),
+        )
+        return next((r for r in found.values() if _plain(r.text) == _plain(record.text)), None)
+
+    def successors(self, record_id: str) -> list[Record]:
+        """The records that replaced this one."""
+        return list(self.select("WHERE supersedes = ? ORDER BY number", (record_id,)).values())
+
+    def rivals(self, record: Record) -> list[str]:
+        """The ids of other active records that descend from a memory that this one replaced."""
+        if record.supersedes is None or record.state != "active":
+            return []
+        return self._db.column(
+            """
+            WITH RECURSIVE
+                older (id) AS (
+                    SELECT ?1 UNION SELECT supersedes FROM records JOIN older USING (id)),
+                newer (id) AS (
+                    SELECT id FROM older
+                    UNION SELECT records.id FROM newer JOIN records ON supersedes = newer.id)
+            SELECT id FROM newer JOIN records USING (id)
+            WHERE state = 'active' AND id != ?2 AND supersedes IS NOT NULL ORDER BY id
+            """,
+            (record.supersedes, record.id),
+        )
+
+    def neighbors(self, turn: Record, count: int) -> tuple[list[Record], list[Record]]:
+        """Up to `count` records of the same conversation before `turn`, and as many after."""
+        index = "records_by_session" if turn.session else "records_by_time"
+        session = "session = ?1" if turn.session else "session IS ?1"
+        here = (turn.session, turn.shard, to_millis(turn.created_at), self.number(turn.id), count)
+        before, after = (
+            self.select(
+                f"INDEXED BY {index} WHERE {session} AND shard = ?2 AND state = 'active' "
+                f"AND (created_at, number) {side} (?3, ?4) "
+                f"ORDER BY created_at {order}, number {order} LIMIT ?5",
+                here,
+            )
+            for side, order in (("<", "DESC"), (">", "ASC"))
+        )
+        return list(reversed(before.values())), list(after.values())
+
+    def newest(
+        self, selection: Selection, state: State, limit: int, before: Record | None = None
+    ) -> list[Record]:
+        condition, parameters = selection.condition()
+        if before:
+            condition += " AND (created_at, number) < (?, ?)"
+            parameters += [to_millis(before.created_at), self.number(before.id)]
+        numbers = self._db.column(
+            f"SELECT number FROM records WHERE state = ? AND {condition} "
+            "ORDER BY created_at DESC, number DESC LIMIT ?",
+            (state, *parameters, limit),
+        )
+        found = self.by_number(numbers)
+        return [found[number] for number in numbers]
+
+    def in_project(self, project: Project, limit: int) -> list[Record]:
+        """Some of a project's records, in any state."""
+        shards = [Shard.of(project, captured=captured) for captured in (False, True)]
+        numbers = "SELECT number FROM records WHERE shard IN (?, ?) ORDER BY number LIMIT ?"
+        return list(self.select(f"WHERE number IN ({numbers})", (*shards, limit)).values())
+
+    def counts(self) -> dict[Shard, int]:
+        """How many active records each shard has."""
+        rows = self._db.rows("SELECT shard, sum(state = 'active') FROM records GROUP BY shard")
+        return {Shard(shard): count for shard, count in rows}
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def _digest(record: Record) -> int | None:
+    if record.captured or record.state != "active":
+        return None
+    return int.from_bytes(hashlib.blake2b(_plain(record.text).encode(), digest_size=7).digest())
+
+
+def _to_row(record: Record) -> Row:
+    history = [(text, to_millis(replaced_at)) for text, replaced_at in record.history]
+    return (
+        *(record.id, record.text, record.kind, record.state),
+        record.project.number if record.project else None,
+        to_millis(record.created_at),
+        to_millis(record.updated_at),
+        to_millis(record.expires) if record.expires else None,
+        record.pinned,
+        array(record.tags) if record.tags else None,
+        array(history) if history else None,
+        *(record.supersedes, record.summarizes),
+        *(record.agent, record.branch, record.session, record.speaker),
+        _digest(record),
+    )
+
+
+def _from_row(row: Row) -> Record:
+    _, name, record_id, text, kind, state, project, created, updated, expires, *rest = row
+    pinned, tags, history, supersedes, summarizes, agent, branch, session, speaker = rest
+    return Record(
+        id=record_id,
+        text=text,
+        kind=kind,
+        state=state,
+        project=Project(project, name) if project else None,
+        created_at=from_millis(created),
+        updated_at=from_millis(updated),
+        expires=_moment(expires),
+        pinned=bool(pinned),
+        tags=tuple(json.loads(tags)) if tags else (),
+        history=tuple(Revision(old, from_millis(at)) for old, at in json.loads(history))
+        if history
+        else (),
+        supersedes=supersedes,
+        summarizes=summarizes,
+        agent=agent,
+        branch=branch,
+        session=session,
+        speaker=speaker,
+    )
+
+
+def _moment(millis: int | None) -> datetime | None:
+    return None if millis is None else from_millis(millis)

@@ -1,0 +1,90 @@
+"""Creating, recognizing and migrating the database file."""
+
+from contextlib import closing
+from pathlib import Path
+
+import apsw
+
+from .. import times
+from ..errors import StoreError
+from ..files import replacing
+from ..locks import locked
+
+APPLICATION_ID = int.from_bytes(b"MNST")
+MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
+VERSION = len(MIGRATIONS)
+BACKUPS = "backups"
+
+_MAGIC = b"SQLite format 3\0"
+
+
+def create(path: Path, wait: float) -> None:
+    """Make the store appear whole. A file that exists but is empty is therefore damaged."""
+    with locked(path.parent, "schema", wait=wait) as held:
+        if path.exists():
+            return
+        if not held:
+            raise apsw.BusyError
+        with closing(apsw.Connection(":memory:")) as draft, replacing(path) as file:
+            draft.pragma("application_id", APPLICATION_ID)
+            _migrate(draft)
+            file.write(draft.serialize("main") or b"")
+
+
+def prepare(connection: apsw.Connection, path: Path, wait: float) -> None:
+    """Bring a connection that has run no statement yet to WAL mode and the current version."""
+    if _uses_wal(connection, path) and version(connection, path) == VERSION:
+        return
+    with locked(path.parent, "schema", wait=wait) as held:
+        if not held:
+            raise apsw.BusyError
+        if not _uses_wal(connection, path):
+            # This is a new store or a backup copied into place. A log that a killed server left
+            # belongs to the file that was here before, and SQLite would replay it into this one.
+            for suffix in ("-wal", "-shm"):
+                path.with_name(path.name + suffix).unlink(missing_ok=True)
+            version(connection, path)
+            connection.pragma("journal_mode", "wal")
+        if (found := version(connection, path)) < VERSION:
+            stamp = f"{times.now():%Y%m%d-%H%M%S}"
+            copy(connection, path.parent / BACKUPS / f"format-{found}-{stamp}.db")
+            _migrate(connection)
+
+
+def version(connection: apsw.Connection, path: Path) -> int:
+    """The store's format version, if this release can read it."""
+    found: int = connection.pragma("user_version")
+    if found > VERSION:
+        raise StoreError(
+            f"{path} has format {found}, and this release reads up to {VERSION}; "
+            "upgrade memnest-mcp and restart the client"
+        )
+    return found
+
+
+def copy(connection: apsw.Connection, target: Path) -> None:
+    """Write a consistent, private copy while others go on writing."""
+    with replacing(target) as file:
+        connection.execute("VACUUM INTO ?", (file.name,))
+
+
+def _uses_wal(connection: apsw.Connection, path: Path) -> bool:
+    # Read through SQLite: closing a descriptor of our own would drop the process's POSIX locks.
+    _, header = connection.read("main", 0, 0, 100)
+    if not header.startswith(_MAGIC):
+        raise apsw.NotADBError("not a database")
+    if int.from_bytes(header[68:72]) != APPLICATION_ID:
+        raise StoreError(f"{path} belongs to another program; move it or set MEMNEST_HOME")
+    return header[18] == 2
+
+
+def _migrate(connection: apsw.Connection) -> None:
+    connection.execute("BEGIN IMMEDIATE")
+    try:
+        for script in MIGRATIONS[connection.pragma("user_version") :]:
+            connection.execute(script.read_text(encoding="utf-8")).fetchall()
+        connection.pragma("user_version", VERSION)
+        connection.execute("COMMIT")
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")

@@ -1,0 +1,57 @@
+"""Sealed secrets. This module never sees a value."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from ..times import from_millis, to_millis
+from .database import Database, Parameters
+
+
+class Secret(NamedTuple):
+    key: str
+    sealed: bytes
+    note: str
+    created_at: datetime
+    updated_at: datetime
+
+
+class Secrets:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def get(self, key: str) -> Secret | None:
+        return next(iter(self._select("WHERE key = ? AND NOT retired", (key,))), None)
+
+    def current(self) -> list[Secret]:
+        return self._select("WHERE NOT retired ORDER BY key", ())
+
+    def ever(self) -> list[Secret]:
+        """The current secrets, and the replaced and deleted ones."""
+        return self._select("ORDER BY number", ())
+
+    def put(self, secret: Secret) -> None:
+        with self._db.write():
+            self.retire(secret.key)
+            self._db.execute(
+                "INSERT INTO secrets (key, sealed, note, created_at, updated_at) "
+                "VALUES (?, ?, ?, ?, ?)",
+                (*secret[:3], to_millis(secret.created_at), to_millis(secret.updated_at)),
+            )
+
+    def set_note(self, key: str, note: str) -> None:
+        self._db.execute("UPDATE secrets SET note = ? WHERE key = ? AND NOT retired", (note, key))
+
+    def retire(self, key: str) -> None:
+        with self._db.write():
+            self._db.execute("UPDATE secrets SET retired = 1, note = '' WHERE key = ?", (key,))
+
+    def clear(self) -> None:
+        with self._db.write():
+            self._db.execute("DELETE FROM secrets")
+
+    def _select(self, clauses: str, parameters: Parameters) -> list[Secret]:
+        sql = f"SELECT key, sealed, note, created_at, updated_at FROM secrets {clauses}"
+        return [
+            Secret(key, sealed, note, from_millis(created), from_millis(updated))
+            for key, sealed, note, created, updated in self._db.rows(sql, parameters)
+        ]

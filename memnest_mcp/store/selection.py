@@ -1,0 +1,40 @@
+"""Which records a search or a listing may see."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from ..records import Shard
+from ..times import to_millis
+from .database import array
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    shards: tuple[Shard, ...]
+    kind: str | None = None
+    tags: tuple[str, ...] = ()  # A record must have them all, in any letter case.
+    since: datetime | None = None
+    until: datetime | None = None
+
+    @property
+    def filtered(self) -> bool:
+        """Whether this may be less than the whole of its shards."""
+        return bool(self.kind or self.tags or self.since or self.until)
+
+    def within(self, shard: Shard) -> "Selection":
+        return replace(self, shards=(shard,))
+
+    def condition(self) -> tuple[str, list[object]]:
+        """SQL on the table `records`, and its parameters."""
+        tests: list[tuple[str, object]] = [
+            ("records.shard IN (SELECT value FROM json_each(?))", array(self.shards)),
+            ("records.kind = ?", self.kind),
+            ("records.created_at >= ?", self.since and to_millis(self.since)),
+            ("records.created_at <= ?", self.until and to_millis(self.until)),
+            *(
+                ("lower(?) IN (SELECT lower(value) FROM json_each(records.tags))", tag)
+                for tag in self.tags
+            ),
+        ]
+        given = [(sql, value) for sql, value in tests if value is not None]
+        return " AND ".join(sql for sql, _ in given), [value for _, value in given]

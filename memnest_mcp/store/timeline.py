@@ -1,0 +1,129 @@
+"""Active records by time and by session, read from the records themselves and so never behind."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ..records import Record
+from .database import array
+from .store import Store
+
+Scopes = Sequence[int]  # Projects' numbers, and 0 for the user.
+Span = tuple[int, int]  # The first and the last millisecond.
+
+ALWAYS: Span = (-(1 << 62), 1 << 62)
+AMONG = "IN (SELECT value FROM json_each(?))"
+
+# An agent's summary of a node is shown with that node, and is a source of none.
+_SOURCE = "state = 'active' AND summarizes IS NULL"
+_IN_SPAN = f"INDEXED BY records_by_time WHERE shard {AMONG} AND created_at BETWEEN ? AND ?"
+_HEAD = (
+    "SELECT number, id, shard / 2, shard % 2, session, speaker, created_at, updated_at FROM records"
+)
+
+
+class Head(NamedTuple):
+    """A record without its text."""
+
+    number: int
+    id: str
+    scope: int
+    captured: bool
+    session: str | None
+    speaker: str | None
+    created: int
+    updated: int
+
+
+def shards(scopes: Scopes, *sides: bool) -> str:
+    """The scopes' memories (False), conversations (True) or both, as a parameter for AMONG."""
+    return array(scope * 2 + side for scope in scopes for side in sides or (False, True))
+
+
+class Timeline:
+    def __init__(self, store: Store) -> None:
+        self._db = store.db
+        self._records = store.records
+
+    def heads(self, numbers: Iterable[int]) -> list[Head]:
+        return self._heads(f"WHERE number {AMONG} AND {_SOURCE}", array(numbers))
+
+    def head(self, record_id: str) -> Head | None:
+        return next(iter(self._heads(f"WHERE id = ? AND {_SOURCE}", record_id)), None)
+
+    def session(self, scopes: Scopes, session: str) -> list[Head]:
+        return self._heads(
+            f"INDEXED BY records_by_session WHERE session = ? AND shard {AMONG} AND {_SOURCE} "
+            "ORDER BY created_at, number",
+            session,
+            shards(scopes, True),
+        )
+
+    def between(self, scopes: Scopes, span: Span, *sides: bool) -> list[Head]:
+        """Oldest first."""
+        clauses = f"{_IN_SPAN} AND {_SOURCE} ORDER BY created_at, number"
+        return self._heads(clauses, shards(scopes, *sides), *span)
+
+    def newest(self, scopes: Scopes, limit: int, *, captured: bool) -> list[Head]:
+        found = [
+            head
+            for scope in scopes
+            for head in self._heads(
+                f"WHERE shard = ? AND {_SOURCE} ORDER BY created_at DESC, number DESC LIMIT ?",
+                scope * 2 + captured,
+                limit,
+            )
+        ]
+        return sorted(found, key=lambda head: (head.created, head.number), reverse=True)[:limit]
+
+    def unnamed(self, scope: int, span: Span, gap: int) -> tuple[Span, list[Head]]:
+        """The turns without a session id, in `span` widened until it has a `gap` at each end."""
+        turns = f"FROM records {_IN_SPAN} AND {_SOURCE} AND session IS NULL"
+        where = shards([scope], True)
+        first, last = span
+        reach = f"SELECT created_at {turns} ORDER BY created_at"
+        while found := self._db.column(f"{reach} LIMIT 1", (where, first - gap + 1, first - 1)):
+            first = found[0]
+        while found := self._db.column(f"{reach} DESC LIMIT 1", (where, last + 1, last + gap - 1)):
+            last = found[0]
+        clauses = f"{turns.removeprefix('FROM records')} ORDER BY created_at, number"
+        return (first, last), self._heads(clauses, where, first, last)
+
+    def count(self, scopes: Scopes, span: Span, *, captured: bool) -> int:
+        """From the index alone, which is fast but also counts agents' summaries."""
+        where = (shards(scopes, captured), *span)
+        found = self._db.value(
+            f"SELECT count(*) FROM records {_IN_SPAN} AND state = 'active'", where
+        )
+        summaries = self._db.value(
+            "SELECT count(*) FROM tree_summaries CROSS JOIN records ON number = record "
+            f"WHERE shard {AMONG} AND created_at BETWEEN ? AND ? AND state = 'active'",
+            where,
+        )
+        return int(found - summaries)
+
+    def latest(self, scopes: Scopes, span: Span) -> int | None:
+        """When the last record in `span` was made."""
+        moment: int | None = self._db.value(
+            "SELECT max((SELECT created_at FROM records INDEXED BY records_by_time "
+            f"WHERE shard = value AND {_SOURCE} AND created_at BETWEEN ?2 AND ?3 "
+            "ORDER BY created_at DESC LIMIT 1)) FROM json_each(?1)",
+            (shards(scopes), *span),
+        )
+        return moment
+
+    def standing(self, scopes: Scopes, limit: int) -> tuple[list[Record], int]:
+        """Pinned records, then preferences and corrections, newest first; and how many there are."""
+        source = (
+            f"FROM records INDEXED BY records_standing WHERE shard {AMONG} AND state = 'active' "
+            "AND (pinned OR kind IN ('preference', 'correction'))"
+        )
+        numbers = self._db.column(
+            f"SELECT number {source} ORDER BY pinned DESC, created_at DESC, number DESC LIMIT ?",
+            (shards(scopes), limit),
+        )
+        found = self._records.by_number(numbers)
+        total = self._db.value(f"SELECT count(*) {source}", (shards(scopes),))
+        return [found[number] for number in numbers], int(total)
+
+    def _heads(self, clauses: str, *parameters: object) -> list[Head]:
+        return list(map(Head._make, self._db.rows(f"{_HEAD} {clauses}", parameters)))

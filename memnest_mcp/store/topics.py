@@ -1,0 +1,188 @@
+"""Topics: which episodes each one holds, its centre, its figures and where its keywords are."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from .database import array
+from .store import Store
+from .timeline import AMONG, Scopes, shards
+from .tree import UNCHANGED, Episode, Episodes
+
+OTHER = 0  # In place of a topic's number, for an episode that fits none.
+
+_TOPIC = "SELECT number, scope, named, sessions, memories, days, first, last, typical"
+_SCATTERED = "ORDER BY started % 65521 * 40503 % 65521, fingerprint"
+
+
+class Space(NamedTuple):
+    model: str | None
+    episodes: int
+    strays: int
+    mean: bytes
+    rarity: bytes
+
+
+class TopicRow(NamedTuple):
+    number: int
+    scope: int
+    named: int
+    sessions: int
+    memories: int
+    days: int
+    first: int
+    last: int
+    typical: int | None
+
+
+class Filing(NamedTuple):
+    topic: int
+    fit: float
+    embedded: bool
+    episode: int
+
+
+class Keyword(NamedTuple):
+    record: int
+    updated: int
+    start: int
+    end: int
+
+
+class TopicTable:
+    def __init__(self, store: Store) -> None:
+        self._db = store.db
+        self._episodes = Episodes(store)
+
+    def space(self, scope: int) -> Space | None:
+        rows = self._db.rows("SELECT * FROM tree_spaces WHERE scope = ?", (scope,))
+        return Space(*rows[0][1:]) if rows else None
+
+    def save_space(self, scope: int, space: Space) -> None:
+        with self._db.write(durable=False):
+            sql = "INSERT OR REPLACE INTO tree_spaces VALUES (?, ?, ?, ?, ?, ?)"
+            self._db.execute(sql, (scope, *space))
+
+    def restless(self) -> list[int]:
+        """The scopes with an episode to file or a topic to look at again."""
+        return self._db.column(
+            "SELECT number FROM (SELECT 0 AS number UNION SELECT number FROM projects) AS scopes "
+            "WHERE EXISTS (SELECT 1 FROM tree_episodes WHERE scope = scopes.number "
+            "AND topic IS NULL) UNION SELECT scope FROM tree_topics WHERE stale"
+        )
+
+    def size(self, scope: int) -> int:
+        return int(self._db.value("SELECT count(*) FROM tree_episodes WHERE scope = ?", (scope,)))
+
+    def unembedded(self, scope: int) -> float:
+        """The share of the scope's records that await their vectors."""
+        share = self._db.value(
+            "SELECT avg(number IN (SELECT record FROM backlog)) FROM records "
+            f"WHERE shard {AMONG} AND state = 'active'",
+            (shards([scope]),),
+        )
+        return float(share or 0)
+
+    def sample(self, scope: int, limit: int) -> list[Episode]:
+        return self._episodes.select(f"WHERE scope = ? {_SCATTERED} LIMIT ?", scope, limit)
+
+    def unfiled(self, scope: int, limit: int) -> list[Episode]:
+        return self._episodes.select("WHERE scope = ? AND topic IS NULL LIMIT ?", scope, limit)
+
+    def episodes(self, scope: int, topic: int, limit: int = -1) -> list[Episode]:
+        """Newest first. Those not filed yet count as having no topic."""
+        return self._episodes.select(
+            f"WHERE scope = ? AND {'coalesce(topic, 0)' if topic == OTHER else 'topic'} = ? "
+            "ORDER BY started DESC, number DESC LIMIT ?",
+            *(scope, topic, limit),
+        )
+
+    def strays(self, scopes: Scopes) -> int:
+        count = f"SELECT count(*) FROM tree_episodes WHERE scope {AMONG} AND topic"
+        sql = f"SELECT ({count} = 0) + ({count} IS NULL)"
+        return int(self._db.value(sql, (array(scopes),) * 2))
+
+    def file(self, filings: Sequence[Filing]) -> None:
+        with self._db.write(durable=False):
+            self._db.execute_many(
+                "UPDATE tree_episodes SET topic = ?, fit = ?, embedded = ? WHERE number = ?",
+                filings,
+            )
+            self._db.execute(
+                f"UPDATE tree_topics SET stale = 1 WHERE number {AMONG}",
+                (array({filing.topic for filing in filings}),),
+            )
+
+    def unfile_embedded(self, records: Iterable[int]) -> None:
+        """Have the episodes filed again that were filed before these records had vectors."""
+        with self._db.write(durable=False):
+            self._unfile(
+                f"NOT embedded AND number IN (SELECT episode FROM tree_members WHERE record {AMONG})",
+                array(records),
+            )
+
+    def redraw(self, scope: int, space: Space, centres: Sequence[tuple[int | None, bytes]]) -> None:
+        """Make these the scope's topics, each under an old number or a new one. All are empty."""
+        kept = array(number for number, _ in centres if number)
+        with self._db.write(durable=False):
+            self._unfile("scope = ?", scope)
+            self._db.execute(
+                f"DELETE FROM tree_topics WHERE scope = ? AND number NOT {AMONG}", (scope, kept)
+            )
+            self._db.execute("UPDATE tree_topics SET named = 0 WHERE scope = ?", (scope,))
+            for number, centre in centres:
+                self.put_centre(scope, number, centre)
+            self.save_space(scope, space)
+
+    def put_centre(self, scope: int, topic: int | None, centre: bytes) -> int:
+        with self._db.write(durable=False):
+            sql = (
+                "INSERT INTO tree_topics (number, scope, centre) VALUES (?, ?, ?) "
+                "ON CONFLICT DO UPDATE SET centre = excluded.centre, stale = 1 RETURNING number"
+            )
+            return int(self._db.value(sql, (topic, scope, centre)))
+
+    def centres(self, scope: int) -> dict[int, bytes | None]:
+        sql = "SELECT number, centre FROM tree_topics WHERE scope = ? ORDER BY number"
+        return dict(self._db.rows(sql, (scope,)))
+
+    def rows(self, scopes: Scopes, *, stale: bool = False) -> list[TopicRow]:
+        sql = f"{_TOPIC} FROM tree_topics WHERE scope {AMONG} AND stale >= ? ORDER BY number"
+        return list(map(TopicRow._make, self._db.rows(sql, (array(scopes), stale))))
+
+    def keywords(self, scopes: Scopes) -> list[tuple[int, int, int, int]]:
+        """Topic, record, start and end; a topic's name comes first."""
+        return self._db.rows(
+            "SELECT topic, record, start, end FROM tree_topics CROSS JOIN tree_keywords "
+            f"ON topic = number WHERE scope {AMONG} ORDER BY topic, rank",
+            (array(scopes),),
+        )
+
+    def settle(self, topic: TopicRow, keywords: Sequence[Keyword] | None) -> None:
+        """Save a topic's figures, and its keywords if they are new."""
+        with self._db.write(durable=False):
+            self._db.execute(
+                "UPDATE tree_topics SET (stale, named, sessions, memories, days, first, last, "
+                "typical) = (0, ?3, ?4, ?5, ?6, ?7, ?8, ?9) WHERE number = ?1",
+                topic,
+            )
+            if keywords is not None:
+                self._db.execute("DELETE FROM tree_keywords WHERE topic = ?", (topic.number,))
+                self._db.execute_many(
+                    f"INSERT INTO tree_keywords SELECT ?5, ?6, ?1, ?3, ?4 {UNCHANGED}",
+                    ((*keyword, topic.number, rank) for rank, keyword in enumerate(keywords)),
+                )
+
+    def dissolve(self, scope: int, topic: int) -> None:
+        with self._db.write(durable=False):
+            self._db.execute(
+                "UPDATE tree_episodes SET topic = 0 WHERE scope = ? AND topic = ?", (scope, topic)
+            )
+            self._db.execute("DELETE FROM tree_topics WHERE number = ?", (topic,))
+
+    def _unfile(self, condition: str, parameter: object) -> None:
+        self._db.execute(
+            "UPDATE tree_topics SET stale = 1 "
+            f"WHERE number IN (SELECT topic FROM tree_episodes WHERE {condition})",
+            (parameter,),
+        )
+        self._db.execute(f"UPDATE tree_episodes SET topic = NULL WHERE {condition}", (parameter,))

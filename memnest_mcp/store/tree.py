@@ -1,0 +1,226 @@
+"""The tree's episodes with their quotes, and the summaries that agents wrote for its nodes."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ..records import Record
+from .changes import Position
+from .database import array
+from .store import Store
+from .timeline import AMONG, Head, Scopes, Span, shards
+
+_POSITION = "tree"
+_EPISODE = "SELECT number, scope, session, unnamed, started, ended, fingerprint, topic, fit"
+# Work that was done outside the transaction counts only for a record that has not changed since.
+UNCHANGED = "FROM records WHERE number = ?1 AND updated_at = ?2 AND state = 'active'"
+
+
+class Episode(NamedTuple):
+    number: int
+    scope: int
+    session: str | None
+    unnamed: bool
+    started: int
+    ended: int
+    fingerprint: int
+    topic: int | None
+    fit: float
+
+
+class Excerpt(NamedTuple):
+    """Where a quote is, and how much it matters."""
+
+    record: int
+    start: int
+    end: int
+    weight: float
+
+
+class Draft(NamedTuple):
+    """An episode to be stored."""
+
+    session: str | None
+    members: Sequence[Head]
+    fingerprint: int
+    excerpts: Sequence[Excerpt]
+
+
+class Episodes:
+    def __init__(self, store: Store) -> None:
+        self._db = store.db
+        self._meta = store.meta
+
+    @property
+    def position(self) -> Position:
+        """How far along the change log the whole tree is."""
+        return Position(*json.loads(self._meta.get(_POSITION) or "[]"))
+
+    def advance(self, position: Position) -> None:
+        with self._db.write(durable=False):
+            self._meta.set(_POSITION, json.dumps(position))
+
+    def clear(self) -> None:
+        """Drop all that a refresh can make again."""
+        with self._db.write():
+            for table in ("quotes", "members", "episodes", "spaces"):
+                self._db.execute(f"DELETE FROM tree_{table}")
+            self.advance(Position())
+
+    def replace(self, gone: Iterable[int], drafts: Iterable[Draft]) -> None:
+        numbers = (array(gone),)
+        with self._db.write(durable=False):
+            self._db.execute(
+                "UPDATE tree_topics SET stale = 1 "
+                f"WHERE number IN (SELECT topic FROM tree_episodes WHERE number {AMONG})",
+                numbers,
+            )
+            self._db.execute(f"DELETE FROM tree_episodes WHERE number {AMONG}", numbers)
+            for draft in drafts:
+                self._insert(draft)
+
+    def holding(self, records: Iterable[int]) -> dict[int, Episode]:
+        """By the numbers of the records."""
+        rows = self._db.rows(
+            f"{_EPISODE}, record FROM tree_members JOIN tree_episodes ON number = episode "
+            f"WHERE record {AMONG}",
+            (array(records),),
+        )
+        return {row[-1]: Episode._make(row[:-1]) for row in rows}
+
+    def of_session(self, scope: int, session: str) -> list[Episode]:
+        return self.select("WHERE scope = ? AND session = ? AND NOT unnamed", scope, session)
+
+    def unnamed(self, scope: int, span: Span) -> list[Episode]:
+        return self.select(
+            "INDEXED BY tree_conversations WHERE scope = ? AND session IS NOT NULL AND unnamed "
+            "AND ended >= ? AND started <= ?",
+            scope,
+            *span,
+        )
+
+    def weightiest(self, scopes: Scopes, span: Span, limit: int) -> list[tuple[int, int | None]]:
+        """The numbers and topics of the episodes in `span` with the best quotes."""
+        within = self._db.rows(
+            f"SELECT number, topic FROM tree_episodes WHERE scope {AMONG} "
+            "AND started BETWEEN ? AND ? ORDER BY weight DESC, started DESC LIMIT ?",
+            (array(scopes), *span, limit),
+        )
+        return within + self._db.rows(f"SELECT number, topic {_RUNNING}", _running(scopes, span))
+
+    def sessions(self, scopes: Scopes, span: Span) -> int:
+        sql = (
+            "SELECT count(DISTINCT session) FROM tree_episodes INDEXED BY tree_conversations "
+            f"WHERE scope {AMONG} AND session IS NOT NULL AND ended BETWEEN ? AND ? "
+            "AND started <= ?"
+        )
+        return int(self._db.value(sql, (array(scopes), span[0], span[1] + _LONGEST, span[1])))
+
+    def members(self, episodes: Iterable[int]) -> dict[int, list[int]]:
+        """The active records of each episode that has any, oldest first."""
+        found: dict[int, list[int]] = {}
+        for episode, record in self._db.rows(
+            "SELECT episode, record FROM tree_members "
+            "CROSS JOIN tree_episodes ON tree_episodes.number = episode "
+            f"CROSS JOIN records ON records.number = record WHERE episode {AMONG} "
+            "AND state = 'active' AND shard / 2 = scope ORDER BY created_at, record",
+            (array(episodes),),
+        ):
+            found.setdefault(episode, []).append(record)
+        return found
+
+    def excerpts(self, episodes: Iterable[int], limit: int) -> list[Excerpt]:
+        """The best of these episodes' quotes."""
+        rows = self._db.rows(
+            "SELECT record, start, end, weight FROM tree_members CROSS JOIN tree_quotes "
+            f"USING (record) WHERE episode {AMONG} ORDER BY weight DESC, record DESC LIMIT ?",
+            (array(episodes), limit),
+        )
+        return list(map(Excerpt._make, rows))
+
+    def select(self, clauses: str, *parameters: object) -> list[Episode]:
+        """For the store's other modules: `clauses` follow `FROM tree_episodes`."""
+        rows = self._db.rows(f"{_EPISODE} FROM tree_episodes {clauses}", parameters)
+        return list(map(Episode._make, rows))
+
+    def _insert(self, draft: Draft) -> None:
+        first, last = draft.members[0], draft.members[-1]
+        number = self._db.value(
+            "INSERT INTO tree_episodes (scope, session, unnamed, started, ended, fingerprint, "
+            "weight) VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING number",
+            (
+                *(first.scope, draft.session, first.captured and first.session is None),
+                *(first.created, last.created, draft.fingerprint),
+                max((excerpt.weight for excerpt in draft.excerpts), default=0),
+            ),
+        )
+        self._db.execute_many(
+            "INSERT OR REPLACE INTO tree_members VALUES (?, ?)",
+            ((head.number, number) for head in draft.members),
+        )
+        updated = {head.number: head.updated for head in draft.members}
+        self._db.execute_many(
+            f"INSERT OR REPLACE INTO tree_quotes SELECT ?1, ?3, ?4, ?5 {UNCHANGED}",
+            ((record, updated[record], *rest) for record, *rest in draft.excerpts),
+        )
+
+
+# No episode lasts this long, which bounds the search for those that run over a midnight.
+_LONGEST = 2 * 24 * 3_600_000
+_RUNNING = (
+    f"FROM tree_episodes INDEXED BY tree_conversations WHERE scope {AMONG} "
+    "AND session IS NOT NULL AND ended BETWEEN ? AND ? AND started < ?"
+)
+
+
+def _running(scopes: Scopes, span: Span) -> tuple[object, ...]:
+    return array(scopes), span[0], span[0] + _LONGEST, span[0]
+
+
+class Summaries:
+    def __init__(self, store: Store) -> None:
+        self._db = store.db
+        self._records = store.records
+
+    def attach(self, record: int, node: str, sources: Sequence[int]) -> None:
+        with self._db.write():
+            self._db.execute(
+                "INSERT OR REPLACE INTO tree_summaries (record, node, sources) VALUES (?, ?, ?)",
+                (record, node, len(sources)),
+            )
+            self._db.execute(
+                "INSERT OR IGNORE INTO tree_sources SELECT value, ? FROM json_each(?)",
+                (record, array(sources)),
+            )
+
+    def current(self, scope: int, node: str) -> tuple[Record, int] | None:
+        """The newest summary of a node that still holds, and how many sources it had."""
+        rows = self._db.rows(
+            "SELECT record, sources FROM tree_summaries CROSS JOIN records ON number = record "
+            f"WHERE node = ? AND standing = 'current' AND state = 'active' AND shard {AMONG} "
+            "ORDER BY created_at DESC, number DESC LIMIT 1",
+            (node, shards([scope])),
+        )
+        if not rows:
+            return None
+        return self._records.by_number([rows[0][0]])[rows[0][0]], rows[0][1]
+
+    def unattached(self, records: Iterable[int]) -> list[Record]:
+        """The summaries among `records` that came by import."""
+        found = self._records.select(
+            f"WHERE number {AMONG} AND summarizes IS NOT NULL AND state = 'active' "
+            "AND number NOT IN (SELECT record FROM tree_summaries)",
+            (array(records),),
+        )
+        return list(found.values())
+
+    def doomed(self) -> list[Record]:
+        doomed = "SELECT record FROM tree_summaries WHERE standing = 'doomed'"
+        return list(self._records.select(f"WHERE number IN ({doomed})").values())
+
+    def settle(self, record_id: str) -> None:
+        """Note that a doomed summary has been dealt with, so that the user may restore it."""
+        self._db.execute(
+            "UPDATE tree_summaries SET standing = 'withdrawn' WHERE record = ?",
+            (self._records.number(record_id),),
+        )
