@@ -53,9 +53,9 @@ class Repository:
             config = (self.common / "config").stat()
             key = (self.common, config.st_ino, config.st_mtime_ns)
             if key not in _roots and not (self.common / "shallow").exists():
+                first = ("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
                 _roots[key] = subprocess.run(
-                    ["git", f"--git-dir={self.common}", "rev-list", "--max-parents=0"]
-                    + ["--first-parent", "HEAD", "--"],
+                    ["git", f"--git-dir={self.common}", *first],
                     stdin=subprocess.DEVNULL,
                     capture_output=True,
                     check=True,

@@ -100,6 +100,10 @@ class Memories:
             record = older
         return found
 
+    def neighbors(self, record: Record, count: int) -> tuple[list[Record], list[Record]]:
+        """The turns before a turn and those after it. A memory has none."""
+        return self._records.neighbors(record, count) if record.captured and count else ([], [])
+
     def merge_projects(self, source: Project, target: Project) -> int:
         """Give `target` the records and aliases of `source`. If interrupted, run it again."""
         if source == target:

@@ -11,19 +11,31 @@ from .errors import InputError, StoreError, check_choice
 from .gate import Gate, check
 from .index.indexes import Indexes
 from .memories import Memories, Saved
-from .projects import Place, Projects
-from .records import CAPTURED_KINDS, KINDS, MEMORY_KINDS, Project, Record, new_id, well_formed
+from .projects import Projects
+from .records import (
+    CAPTURED_KINDS,
+    KINDS,
+    MEMORY_KINDS,
+    WRITE_SCOPES,
+    Project,
+    Record,
+    State,
+    new_id,
+    well_formed,
+)
 from .settings import Settings
 from .store.selection import Selection
 from .store.store import Store
 from .vault import Vault
 
 if TYPE_CHECKING:
+    from .recall.context import Context
+    from .recall.outdated import Outdated
     from .recall.search import Found, Recall
+    from .transfer.transfer import Transfer
+    from .tree.tree import Tree
 
 MAX_QUERY_LENGTH = 100_000
-MAX_RESULTS = 100
-WRITE_SCOPES = ("project", "user")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +61,36 @@ class Nest:
         from .recall.search import Recall
 
         return Recall(self.store, self.indexes, self.settings)
+
+    @cached_property
+    def outdated(self) -> "Outdated":
+        from .recall.outdated import Outdated
+
+        return Outdated(self.store)
+
+    @cached_property
+    def context(self) -> "Context":
+        from .recall.context import Context
+
+        return Context(
+            self.store, self.indexes, self.outdated, lambda: self.recall, lambda: self.tree
+        )
+
+    @cached_property
+    def tree(self) -> "Tree":
+        from .tree.tree import Tree
+
+        return Tree(self.store, self.outdated)
+
+    @cached_property
+    def transfer(self) -> "Transfer":
+        from .transfer.transfer import Transfer
+
+        return Transfer(
+            *(self.store, self.settings, self.gate, self.vault, self.projects, self.memories),
+            erase_indexes=self.indexes.erase,
+            before_purge=self.outdated.settle,
+        )
 
     def remember(
         self,
@@ -101,7 +143,7 @@ class Nest:
             fields["project"] = self._owner(scope, project, record.project)
         if not fields and not restore:
             raise InputError(
-                "nothing to change; give text, kind, tags, scope, project, pinned, expires or restore"
+                "nothing to change; give a field such as text, tags or pinned, or restore"
             )
         return self._embedded(self.memories.edit(record.id, restore=restore, **fields))
 
@@ -157,14 +199,16 @@ class Nest:
         before = self.store.records.get(well_formed(cursor)) if cursor else None
         if cursor and not before:
             raise InputError("unknown cursor; pass the one from the last page, or none to start")
-        state = "trashed" if trash else "active"
+        state: State = "trashed" if trash else "active"
         records = self.store.records.newest(selection, state, limit + 1, before)
         return Listing(records[:limit], more=len(records) > limit)
 
-    def warm(self, progress: Callable[[int], object] = lambda _: None) -> None:
+    def warm(
+        self, progress: Callable[[int], object] = lambda _: None, *, rebuild: bool = False
+    ) -> None:
         """Download, embed and index everything now. What could not be done is in `notices`."""
         self.indexes.start(foreground=True)
-        self.indexes.finish(progress)
+        self.indexes.finish(progress, rebuild=rebuild)
 
     def notices(self) -> list[str]:
         """What is not at its best right now."""
@@ -186,7 +230,7 @@ class Nest:
             return None
         if held and not project:
             return held
-        place: Place = self.projects.resolve(project, create=True)
+        place = self.projects.resolve(project, create=True)
         if place.project is None:
             raise self.projects.nowhere()
         return place.project

@@ -8,11 +8,9 @@ from typing import Literal
 
 from . import git
 from .errors import InputError, StoreError, check_choice
-from .records import MAX_LABEL_LENGTH, Alias, Project, Shard, well_formed
+from .records import MAX_LABEL_LENGTH, SCOPES, SOURCES, Alias, Project, Shard, well_formed
 from .store.store import Store
 
-SCOPES = ("both", "project", "user", "all")
-SOURCES = ("all", "memories", "conversations")
 HOST_VARIABLES = ("CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR")
 _MAX_PATH_LENGTH = 4096
 
@@ -73,6 +71,21 @@ class Projects:
                 self._learn(project, top, repository)
         branch = repository.branch() if repository else None
         return Place(project, project.name if project else name, top, branch)
+
+    def known(self, project: str) -> Project:
+        """The stored project that a name, or a path that may be relative, means."""
+        as_path = not self._table.named(well_formed(project)) and os.path.isdir(project)
+        if found := self.resolve(str(Path(project).absolute()) if as_path else project).project:
+            return found
+        raise InputError(f"nothing is stored for {project}; {self._choices()}")
+
+    def rename(self, project: Project, name: str) -> Project:
+        name = well_formed(name).strip()
+        if not 0 < len(name) <= MAX_LABEL_LENGTH or Path(name).is_absolute() or name[0] == "~":
+            raise InputError(f"a name has 1 to {MAX_LABEL_LENGTH} characters and is not a path")
+        if any(other != project for other in self._table.named(name)):
+            raise InputError(f"another project is named {name!r}; choose another, or merge them")
+        return self._table.rename(project, name)
 
     def shards(self, place: Place, scope: str = "both", source: str = "all") -> tuple[Shard, ...]:
         """What a read from `place` may see."""

@@ -10,10 +10,15 @@ MEMORY_KINDS = ("fact", "decision", "preference", "correction", "fix", "config")
 CAPTURED_KINDS = ("turn", "summary")
 KINDS = MEMORY_KINDS + CAPTURED_KINDS
 
+SCOPES = ("both", "project", "user", "all")
+WRITE_SCOPES = ("project", "user")
+SOURCES = ("all", "memories", "conversations")
+
 MAX_TEXT_BYTES = 1 << 20
 MAX_TAGS = 20
 MAX_TAG_LENGTH = 64
 MAX_LABEL_LENGTH = 200  # An id, or the name of a project, session, agent or branch.
+MAX_RESULTS = 100
 TRASH_DAYS = 30
 
 # Only active records are searched. A purged one is a tombstone: an id without text.
@@ -31,8 +36,9 @@ class Alias(NamedTuple):
     """One way to recognize a project."""
 
     # id: random, given at creation; origin: the remote's normalized URL; root: the first commit;
-    # git: the git common directory; path: a folder that it was seen at.
-    kind: Literal["id", "origin", "root", "git", "path"]
+    # git: the git common directory; path: a folder that it was seen at;
+    # elsewhere: a folder on another machine, which matches none here.
+    kind: Literal["id", "origin", "root", "git", "path", "elsewhere"]
     value: str
 
 

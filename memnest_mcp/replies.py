@@ -83,6 +83,10 @@ class Replies:
             **_given(extras),
         }
 
+    def updated(self, saved: Saved) -> Reply:
+        extras = {"redacted": saved.redacted, "notice": "; ".join(self._nest.vault_notices())}
+        return self.detail(saved.record, **_given(extras))
+
     def found(self, found: "Found") -> Reply:
         notices = self._nest.notices()
         if found.elsewhere:
@@ -116,7 +120,7 @@ class Replies:
             raise InputError(f"offset is past the end; the text has {len(record.text)} characters")
         records = self._nest.store.records
         history = self._nest.memories.history(record)
-        around = records.neighbors(record, neighbors) if record.captured and neighbors else ([], [])
+        around = self._nest.memories.neighbors(record, neighbors)
         replaced_by = [r.id for r in records.successors(record.id) if r.state != "purged"]
 
         def draw(count: int, room: int) -> Reply:

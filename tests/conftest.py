@@ -41,6 +41,11 @@ def user_home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
 def settings(user_home):
     return Settings.load()
 

@@ -41,6 +41,17 @@ class DerivedIndex(ABC):
             return None
         return self._store.changes.count_after(position, vectors=self.follows_vectors)
 
+    def problem(self) -> str | None:
+        """What is wrong with the saved snapshot. One that is merely not built yet is fine."""
+        with locked(self._store.home, self.lock, wait=5) as held:
+            if not held or not self.folder.exists():
+                return None
+            try:
+                self.verify()
+            except DamagedIndexError as error:
+                return str(error)
+            return None if self.position() else f"{self.folder} belongs to another store or model"
+
     def catch_up(self, *, wait: float = 0, rebuild: bool = False) -> bool:
         """Replay what the snapshot lacks, or rebuild it. False if another process is at it.
 

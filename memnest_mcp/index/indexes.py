@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ..errors import EngineError
@@ -66,7 +65,7 @@ class Indexes:
             self._lucene.join()
             self._meaning.join()
 
-    def start_model(self, patience: float) -> None:
+    def start_model(self, patience: float = _PATIENCE) -> None:
         """Load the store's model alone, from the cache. Calls wait `patience` seconds for it."""
         if model := self._store.embeddings.model:
             self._meaning.start(partial(self._open_model, model, 1), patience)
@@ -129,17 +128,15 @@ class Indexes:
                     break
             self._catch_up(meaning.faiss, rebuild)
 
-    def switch_model(self, name: str, progress: Callable[[int], Progress]) -> str:
+    def switch_model(self, name: str, progress: Progress) -> str:
         """Embed everything with another model while the old one still answers, then change over."""
         from ..models import library
         from .backlog import embed
 
         model = library.fetch(name, self._settings.cache, progress=True)
         embedder = self._open_model(model, os.cpu_count() or 1).embedder
-        lacking = self._store.embeddings.lacking(model)
-        advance = progress(len(lacking))
-        for count in embed(self._store, embedder, lacking):
-            advance(count)
+        for count in embed(self._store, embedder, self._store.embeddings.lacking(model)):
+            progress(count)
         self._store.embeddings.switch_model(model)
         return model
 
@@ -153,21 +150,29 @@ class Indexes:
             left = [str(path) for path in folder.rglob("*") if path.is_file()]
         return left if all(held) else [f"{folder} (another process is still writing it)"]
 
-    def damaged(self) -> list[Path]:
-        """The folders of loaded indexes that fail a check of every byte."""
-        found = []
-        for index in self._loaded():
-            try:
-                index.verify()
-            except EngineError:
-                found.append(index.folder)
-        return found
+    def inspect(self) -> list[str]:
+        """What a check of every byte finds wrong with the saved indexes. Repairs nothing."""
+        from . import java
+        from .faiss import FaissIndex
+
+        indexes: list[DerivedIndex] = [FaissIndex(self._store)]
+        with suppress(EngineError):  # Without Java there is no Lucene to check.
+            if home := java.find(self._settings):
+                java.start(home)
+                from .lucene import LuceneIndex
+
+                indexes.append(LuceneIndex(self._store))
+        return [problem for index in indexes if (problem := index.problem())]
 
     @property
     def lexical(self) -> str:
         lucene = self._lucene.get()
         lag = lucene.lag() if lucene else None
         return "fts5" if lag is None or lag > candidates.MOST_KEYWORD_LAG else "lucene"
+
+    def absent(self) -> list[str]:
+        """Why each engine that is not loaded is not."""
+        return [engine.absence for engine in (self._lucene, self._meaning) if engine.absence]
 
     def notices(self) -> list[str]:
         """Every way in which search is not at its best right now."""
@@ -180,9 +185,9 @@ class Indexes:
         if pending := self._store.embeddings.pending():
             found.append(f"{pending} records await embedding and are found by keyword only")
         lag = meaning.faiss.lag()
-        if lag is None or lag > candidates.MOST_VECTOR_TAIL:
-            if max(self._store.passages.sizes().values(), default=0) > candidates.MOST_VECTOR_TAIL:
-                found.append("the vector index is being rebuilt; older records may be missed")
+        largest = max(self._store.passages.sizes().values(), default=0)
+        if min(largest, largest if lag is None else lag) > candidates.MOST_VECTOR_TAIL:
+            found.append("the vector index is being rebuilt, so older records may be missed")
         return found
 
     def _loaded(self) -> list[DerivedIndex]:

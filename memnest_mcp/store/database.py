@@ -32,6 +32,7 @@ class Database:
         self.path = path
         self._thread = threading.local()
         self._used = False
+        self.lock_wait = LOCK_WAIT
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
         with self._advising():
@@ -78,9 +79,13 @@ class Database:
         with self._advising():
             schema.copy(self._connection, target)
 
-    def damage(self) -> list[str]:
-        """What SQLite's own check finds wrong with the file."""
-        return [line for line in self.column("PRAGMA quick_check(5)") if line != "ok"]
+    def check(self) -> None:
+        """Raise StoreError unless the file passes SQLite's own check and can be written."""
+        with self._advising():
+            if (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
+                raise apsw.CorruptError(" ".join(verdict.split()))
+        with self.write():
+            pass
 
     def close(self) -> None:
         """Close this thread's connection, and empty the log unless someone is using it."""
@@ -100,11 +105,11 @@ class Database:
 
     def _connect(self) -> apsw.Connection:
         if not self.path.exists():
-            schema.create(self.path, LOCK_WAIT)
+            schema.create(self.path, self.lock_wait)
         connection = apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
-        connection.set_busy_handler(_wait_for_lock)
+        connection.set_busy_handler(self._wait_for_lock)
         try:
-            schema.prepare(connection, self.path, LOCK_WAIT)
+            schema.prepare(connection, self.path, self.lock_wait)
             connection.execute(
                 "PRAGMA secure_delete = on; PRAGMA foreign_keys = on; PRAGMA temp_store = memory;"
                 "PRAGMA journal_size_limit = 16777216"
@@ -135,8 +140,8 @@ class Database:
             yield
         except (apsw.BusyError, apsw.ProtocolError) as error:
             raise StoreError(
-                f"another process has held {self.path} for {LOCK_WAIT:.0f} s and may be suspended; "
-                "resume or end it, then try again"
+                f"another process has held {self.path} for {self.lock_wait:g} s and may be "
+                "suspended; resume or end it, then try again"
             ) from error
         except (apsw.CorruptError, apsw.NotADBError) as error:
             raise StoreError(
@@ -156,8 +161,9 @@ class Database:
                 "writable, or set MEMNEST_HOME to another, then try again"
             ) from error
 
-
-def _wait_for_lock(attempts: int) -> bool:
-    # SQLite's own handler backs off to 100 ms, and so misses the gaps that a bulk writer leaves.
-    time.sleep(0.001 + os.urandom(1)[0] / 128_000)  # 2 ms on average
-    return attempts < LOCK_WAIT / 0.002
+    def _wait_for_lock(self, attempts: int) -> bool:
+        # SQLite's own handler backs off to 100 ms, and so misses the gaps that a bulk writer leaves.
+        if attempts == 0:
+            self._thread.deadline = time.monotonic() + self.lock_wait
+        time.sleep(0.001 + os.urandom(1)[0] / 128_000)
+        return bool(time.monotonic() < self._thread.deadline)

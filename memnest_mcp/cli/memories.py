@@ -1,0 +1,218 @@
+"""remember, search, list, show, forget and restore."""
+
+import io
+import sys
+import textwrap
+from typing import Any
+
+import click
+
+from .. import times
+from ..errors import InputError
+from ..nest import Nest
+from ..records import (
+    KINDS,
+    MAX_TEXT_BYTES,
+    MEMORY_KINDS,
+    SCOPES,
+    SOURCES,
+    TRASH_DAYS,
+    WRITE_SCOPES,
+    Record,
+)
+from ..replies import Replies
+from .common import json_option, open_nest, project_option, say, say_json, warn
+
+_PREVIEW = 400
+
+_scope_option = click.option(
+    "--scope",
+    type=click.Choice(SCOPES),
+    default="both",
+    help="Default: both, this project's and the user's. `all` is every project.",
+)
+_kind_option = click.option("--kind", type=click.Choice(KINDS), help="Only this kind.")
+_tag_option = click.option("--tag", "tags", multiple=True, help="Only with this tag; repeatable.")
+
+
+@click.command()
+@click.argument("text", nargs=-1)
+@click.option("--kind", type=click.Choice(MEMORY_KINDS), help="Default: fact.")
+@click.option(
+    "--scope",
+    type=click.Choice(WRITE_SCOPES),
+    help="Default: project. `user` follows you into every project.",
+)
+@project_option
+@click.option("--tag", "tags", multiple=True, help="Add a tag; repeatable.")
+@click.option("--supersedes", metavar="ID", help="The memory that this one replaces.")
+@click.option("--pinned", is_flag=True, default=None, help="Put it in every briefing.")
+@click.option("--expires", metavar="DATE", help="The last day on which it is recalled unasked.")
+@json_option
+def remember(text: tuple[str, ...], tags: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Save a memory.
+
+    Without TEXT, or with `-`, it is read from stdin.
+    """
+    nest = open_nest()
+    whole = _stdin() if text in ((), ("-",)) else " ".join(text)
+    nest.indexes.start_model()
+    saved = nest.remember(whole, tags=tags or None, agent="cli", **options)
+    reply = Replies(nest).saved(saved)
+    if as_json:
+        return say_json(reply)
+    where = f"project {reply['project']}" if reply["project"] else "the user scope"
+    say(f"{'Already saved as' if saved.existed else 'Saved'} {reply['id']} in {where}.")
+    if saved.redacted:
+        warn(f"Masked {saved.redacted} credential(s). Keep those with `memnest-mcp secret set`.")
+    for other in reply["similar"]:
+        warn(f"It may replace {other['id']}: {textwrap.shorten(other['text'], 100)}")
+    return _notices(nest.vault_notices())
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@click.option("-n", "--n-results", type=click.IntRange(1, 1000), default=5, help="Default: 5.")
+@_scope_option
+@project_option
+@click.option("--source", type=click.Choice(SOURCES), default="all", help="Default: all.")
+@_kind_option
+@_tag_option
+@click.option("--since", metavar="DATE", help="From this day or time on.")
+@click.option("--until", metavar="DATE", help="Up to and including this day or time.")
+@click.option("--min-confidence", type=click.FloatRange(0, 1), help="0 withholds nothing.")
+@json_option
+def search(query: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Find memories and conversations by token or by meaning."""
+    nest = open_nest()
+    nest.indexes.start(foreground=True)
+    found = nest.search(" ".join(query), **options)
+    reply = Replies(nest).found(found)
+    if as_json:
+        return say_json(reply)
+    for hit, shown in zip(found.hits, reply["results"], strict=True):
+        marks = [f"confidence {hit.confidence:.2f}", *(["outdated"] if hit.outdated else [])]
+        _show(hit.record, shown["text"], *marks)
+    if not found.hits:
+        say("Nothing stored answers that.")
+        if found.withheld:
+            warn(f"{found.withheld} weak match(es) withheld; --min-confidence 0 shows them.")
+    return _notices([reply["notice"]] if "notice" in reply else [])
+
+
+@click.command("list")
+@_scope_option
+@project_option
+@_kind_option
+@_tag_option
+@click.option("--trash", is_flag=True, help="List deleted records instead.")
+@click.option("--recalled", is_flag=True, help="List what agents were told unasked instead.")
+@click.option("--limit", type=click.IntRange(1, 1_000_000), default=20, help="Default: 20.")
+@click.option("--cursor", metavar="ID", help="Go on after this record.")
+@json_option
+def list_(as_json: bool, recalled: bool, **options: Any) -> None:
+    """List memories, newest first."""
+    nest = open_nest()
+    if recalled:
+        return _list_recalled(nest, as_json, **options)
+    listing = nest.newest(**options)
+    if as_json:
+        return say_json(Replies(nest).listing(listing))
+    for record in listing.records:
+        _show(record, _preview(record))
+    if listing.more:
+        warn(f"There are more: add --cursor {listing.records[-1].id}")
+    elif not listing.records:
+        say("Nothing here. `--scope all` looks in every project.")
+    return None
+
+
+@click.command()
+@click.argument("record_id", metavar="ID")
+@click.option("--neighbors", type=click.IntRange(0, 1000), default=0, help="Turns on each side.")
+@json_option
+def show(record_id: str, neighbors: int, as_json: bool) -> None:
+    """Print a record in full, with its history."""
+    nest = open_nest()
+    record = nest.memories.get(record_id)
+    if as_json:
+        return say_json(Replies(nest).detail(record, neighbors=neighbors))
+    before, after = nest.memories.neighbors(record, neighbors)
+    for shown in (*before, record, *after):
+        _show(shown, shown.text)
+    for old_id, (text, replaced_at) in nest.memories.history(record):
+        say(f"Until {times.local_day(replaced_at)}, as {old_id}:\n{textwrap.indent(text, '  ')}\n")
+    return None
+
+
+@click.command()
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+def forget(ids: tuple[str, ...]) -> None:
+    """Move records to the trash for 30 days."""
+    nest = open_nest()
+    for record in [nest.memories.get(record_id) for record_id in ids]:
+        nest.memories.forget(record.id)
+        say(f"Moved {record.id} to the trash. `restore` brings it back for {TRASH_DAYS} days.")
+
+
+@click.command()
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+def restore(ids: tuple[str, ...]) -> None:
+    """Take records out of the trash."""
+    nest = open_nest()
+    for record in [nest.memories.get(record_id) for record_id in ids]:
+        nest.update(record.id, restore=True)
+        say(
+            f"Restored {record.id}." if record.state != "active" else f"{record.id} is not deleted."
+        )
+
+
+def _list_recalled(
+    nest: Nest, as_json: bool, scope: str, project: str | None, limit: int, **_: object
+) -> None:
+    told = nest.context.recalled(nest.projects.shards(nest.projects.resolve(project), scope), limit)
+    if as_json:
+        draw = Replies(nest).record
+        results = [
+            {**draw(t.record), "recalled_in": t.session, "recalled_at": times.iso(t.at)}
+            for t in told
+        ]
+        return say_json({"results": results})
+    for item in told:
+        when = f"{item.at.astimezone():%Y-%m-%d %H:%M}"
+        _show(item.record, _preview(item.record), f"told to session {item.session} at {when}")
+    return None if told else say("Nothing has been recalled here yet.")
+
+
+def _stdin() -> str:
+    if sys.stdin.isatty():
+        raise InputError('give the text, as in: memnest-mcp remember "The API is on port 8080"')
+    from ..transfer.decoding import encoding_of
+
+    piped = io.BytesIO(sys.stdin.buffer.read(4 * MAX_TEXT_BYTES + 8))  # UTF-32 at the limit.
+    return piped.getvalue().decode(encoding_of(piped, "stdin"), "replace").strip("\ufeff\r\n")
+
+
+def _preview(record: Record) -> str:
+    return record.text if len(record.text) <= _PREVIEW else f"{record.text[:_PREVIEW]}…"
+
+
+def _show(record: Record, text: str, *marks: str) -> None:
+    facts = [
+        record.id,
+        str(times.local_day(record.created_at)),
+        record.project.name if record.project else "user",
+        record.speaker or record.kind,
+        *(f"#{tag}" for tag in record.tags),
+        "pinned" if record.pinned else "",
+        "expired" if record.expired(times.now()) else "",
+        record.state if record.state != "active" else "",
+        *marks,
+    ]
+    heading = "  ".join(filter(None, facts)).replace("\n", " ")
+    say(f"{heading}\n{textwrap.indent(text, '  ')}\n")
+
+
+def _notices(notices: list[str]) -> None:
+    for notice in notices:
+        warn(f"Note: {notice}")

@@ -1,0 +1,97 @@
+"""How a tool is described to clients, and how a call is checked against that description."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ..errors import InputError, check_choice
+
+_TYPES = {"string": str, "integer": int, "number": int | float, "boolean": bool, "array": list}
+_EXPECTED = {
+    "string": "a string",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "array": "a list of strings",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Argument:
+    """Flat, with one type. Some clients drop defaults and bounds, so descriptions give them."""
+
+    type: Literal["string", "integer", "number", "boolean", "array"]
+    description: str = ""
+    choices: tuple[str, ...] = ()
+    within: tuple[float, float] | None = None
+    may_be_empty: bool = False  # Otherwise "" counts as not given, as null always does.
+
+    def schema(self) -> dict[str, Any]:
+        parts = {
+            "type": self.type,
+            "items": self.type == "array" and {"type": "string"},
+            "enum": list(self.choices),
+            "description": self.description,
+        }
+        return {name: part for name, part in parts.items() if part}
+
+    def checked(self, name: str, value: Any) -> Any:
+        if self.type == "integer" and isinstance(value, float) and value.is_integer():
+            value = int(value)
+        if (
+            not isinstance(value, _TYPES[self.type])  # type: ignore[arg-type]
+            or isinstance(value, bool) != (self.type == "boolean")
+            or (isinstance(value, list) and not all(isinstance(item, str) for item in value))
+        ):
+            # The value is not repeated: it may be a secret.
+            raise InputError(f"{name} must be {_EXPECTED[self.type]}")
+        if self.choices:
+            check_choice(name, value, self.choices)
+        if self.within and not self.within[0] <= value <= self.within[1]:
+            raise InputError(f"{name} must be from {self.within[0]:,} to {self.within[1]:,}")
+        return value
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str
+    arguments: Mapping[str, Argument]
+    required: tuple[str, ...] = ()
+    effect: Literal["reads", "adds", "changes"] = "reads"
+    idempotent: bool = True
+
+    def definition(self) -> dict[str, Any]:
+        schema = {
+            "type": "object",
+            "properties": {name: argument.schema() for name, argument in self.arguments.items()},
+            **({"required": list(self.required)} if self.required else {}),
+        }
+        hints = {"readOnlyHint": self.effect == "reads", "openWorldHint": False}
+        if self.effect != "reads":
+            hints |= {
+                "destructiveHint": self.effect == "changes",
+                "idempotentHint": self.idempotent,
+            }
+        return {
+            "name": self.name,
+            "description": self.description,
+            "inputSchema": schema,
+            "annotations": hints,
+        }
+
+    def checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        arguments = {}
+        for name, value in given.items():
+            if (argument := self.arguments.get(name)) is None:
+                valid = ", ".join(self.arguments) or "no arguments"
+                raise InputError(
+                    f"unknown argument {json.dumps(name[:40])}; {self.name} takes {valid}"
+                )
+            blank = value == "" and not argument.may_be_empty and name not in self.required
+            if value is not None and not blank:
+                arguments[name] = argument.checked(name, value)
+        if missing := [name for name in self.required if name not in arguments]:
+            raise InputError(f"{self.name} needs {' and '.join(missing)}")
+        return arguments

@@ -1,0 +1,116 @@
+"""The server as a process: its wire, its imports and its exit."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import COMMAND
+
+HELLO = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "clientInfo": {"name": "raw", "version": "1"},
+}
+
+
+@pytest.fixture
+def spawn(project):
+    started = []
+
+    def spawn(**variables):
+        pipe = subprocess.PIPE
+        server = subprocess.Popen(COMMAND, stdin=pipe, stdout=pipe, env=os.environ | variables)
+        started.append(server)
+        ask(server, "initialize", HELLO)
+        server.stdin.write(b'{"jsonrpc":"2.0","method":"notifications/initialized"}\n')
+        return server
+
+    yield spawn
+    for server in started:
+        server.kill()
+        server.communicate() if not server.stdin.closed else server.stdout.close()
+
+
+def ask(server, method, params):
+    request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    server.stdin.write(json.dumps(request).encode() + b"\n")
+    server.stdin.flush()
+    return json.loads(server.stdout.readline().decode())["result"]
+
+
+def call(server, tool, **arguments):
+    result = ask(server, "tools/call", {"name": tool, "arguments": arguments})
+    assert not result["isError"], result
+    return json.loads(result["content"][0]["text"])
+
+
+def test_odd_characters_survive_any_locale_and_stdout_holds_only_replies(spawn):
+    server = spawn(LC_ALL="C", PYTHONIOENCODING="latin-1", PYTHONUTF8="0")
+    saved = call(server, "memory_remember", text="nul\0 half\ud83d whole🙂 한글 \\ud83d")
+    stored = call(server, "memory_get", id=saved["id"])["text"]
+    found = call(server, "memory_search", query="한글 \ud83d\0")["results"]
+    server.stdin.close()
+    assert stored == "nul\0 half\ufffd whole🙂 한글 \\ud83d"
+    assert [hit["id"] for hit in found] == [saved["id"]]
+    assert server.stdout.read() == b""
+    assert server.wait() == 0
+
+
+def test_it_answers_during_a_download_and_exits_when_stdin_closes(spawn, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as hub:
+        hub.settimeout(60)
+        endpoint = f"http://127.0.0.1:{hub.getsockname()[1]}"
+        server = spawn(MEMNEST_CACHE=str(tmp_path), HF_ENDPOINT=endpoint, NO_PROXY="127.0.0.1")
+        call(server, "memory_remember", text="The API is on port 8080.")
+        download, _ = hub.accept()  # Never answered.
+        found = call(server, "memory_search", query="8080")
+        server.stdin.close()
+        assert server.wait(30) == 0
+        with download:
+            download.settimeout(30)
+            while download.recv(4096):  # Ends when the downloading process has.
+                pass
+    assert len(found["results"]) == 1
+    assert "being downloaded" in found["notice"]
+
+
+def test_with_downloads_cached_nothing_touches_the_network(spawn, warm_nest, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as trap:
+        address = f"http://127.0.0.1:{trap.getsockname()[1]}"
+        server = spawn(MEMNEST_HOME=str(tmp_path), HF_ENDPOINT=address, HTTPS_PROXY=address)
+        status = call(server, "memory_status")
+        trap.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            trap.accept()
+    assert (status["lexical"], status["vectors"]) == ("lucene", "faiss")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without a signal")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_it_cleanly(spawn, settings, number):
+    server = spawn()
+    call(server, "memory_remember", text="The API is on port 8080.")
+    server.send_signal(number)
+    assert server.wait(30) == 0
+    assert not any(log.stat().st_size for log in settings.home.glob("*-wal"))
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("import memnest_mcp.server.serve", {"apsw", "click", "numpy"}),
+        (
+            "from memnest_mcp.cli.main import commands; commands(['--help'], standalone_mode=False)",
+            {"mcp", "numpy"},
+        ),
+    ],
+)
+def test_nothing_heavy_is_imported_before_it_is_needed(code, unwanted):
+    script = f"{code}; import sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1]
+    assert {*unwanted, "faiss", "jnius", "onnxruntime"}.isdisjoint(loaded.split())
