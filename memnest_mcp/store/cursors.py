@@ -47,8 +47,3 @@ class Cursors:
                 (times.to_millis(since),),
             )
         )
-
-    def unseen(self, ids: Iterable[str]) -> set[str]:
-        """The ids that no record has ever had. A deleted or purged turn keeps its own."""
-        sql = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM records)"
-        return set(self._db.column(sql, (array(ids),)))

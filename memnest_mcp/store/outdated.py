@@ -1,12 +1,17 @@
 """The facts that memories used to state: superseded, edited away or deleted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from ..records import Record, Shard
+from ..records import Entry, Project, Record, Shard
+from ..times import after
+from .passages import record_of
 from .store import Store
+
+_BATCH = 200
+_NO_LIMIT = -1
 
 
 class Correction(NamedTuple):
@@ -20,6 +25,7 @@ class Corrections:
     def __init__(self, store: Store) -> None:
         self._db = store.db
         self._records = store.records
+        self._passages = store.passages
 
     def version(self) -> int:
         """Differs whenever any memory does."""
@@ -46,6 +52,24 @@ class Corrections:
             yield Correction(memory.text, new, max([memory.updated_at, *times]), last.id)
         elif memory.state == "trashed" and not self._records.twin(replace(memory, state="active")):
             yield Correction(memory.text, None, memory.updated_at, memory.id)
+
+    def turns_with(self, terms: Iterable[str], project: Project | None) -> Iterator[list[Record]]:
+        """Batches of the captured records that hold any of the terms, in one project or in all."""
+        weights = dict.fromkeys(terms, 1.0)
+        for shard in self._passages.sizes():
+            if shard.captured and (project is None or shard == Shard.of(project, captured=True)):
+                keys = self._passages.matching(shard, weights, _NO_LIMIT, None)
+                numbers = sorted(set(map(record_of, keys)))
+                for start in range(0, len(numbers), _BATCH):
+                    yield list(self._records.by_number(numbers[start : start + _BATCH]).values())
+
+    def retire(self, turns: Iterable[Record]) -> None:
+        """Take turns out of search, and keep their text."""
+        with self._db.write():
+            for turn in turns:
+                if self._records.get(turn.id) == turn:
+                    retired = replace(turn, state="superseded", updated_at=after(turn.updated_at))
+                    self._records.put(Entry(retired, passages=(), redacted=0))
 
     def _last_heir(self, memory: Record, heirs: dict[str, Record]) -> Record:
         """`heirs` keeps the answers, so that a long line is walked once."""

@@ -81,3 +81,9 @@ def append(path, *lines):
     with path.open("a", encoding="utf-8", newline="") as file:
         file.writelines(lines)
     return path
+
+
+def stored(nest):
+    """The active turns and summaries, oldest first."""
+    clauses = "WHERE shard % 2 AND state = 'active' ORDER BY created_at, number"
+    return list(nest.store.records.select(clauses).values())

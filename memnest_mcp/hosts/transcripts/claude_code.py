@@ -9,9 +9,10 @@ from .messages import Json, Message, UnknownRecord, instant, text_blocks, visibl
 AGENT = "claude-code"
 
 _BOOKKEEPING = frozenset({
-    "agent-color", "agent-name", "agent-setting", "ai-title", "attachment", "custom-title",
-    "file-history-snapshot", "last-prompt", "mode", "permission-mode", "pr-link", "progress",
-    "queue-operation", "summary", "system", "tag", "worktree-state",
+    "agent-color", "agent-name", "agent-setting", "ai-title", "api-request", "api-request-blob",
+    "api-request-route", "api-request-shape", "atis-latch", "attachment", "cost-state",
+    "custom-title", "file-history-snapshot", "last-prompt", "mode", "permission-mode", "pr-link",
+    "progress", "queue-operation", "summary", "system", "tag", "tools-used", "worktree-state",
 })  # fmt: skip
 _INJECTED = ("system-reminder", "ide_opened_file", "ide_selection")
 _NOT_TYPED = (

@@ -50,6 +50,12 @@ class Cursor:
         self.agent, self.place, self.context = None, {}, {}
         self.known = self.unknown = self.damaged = 0
 
+    @property
+    def lost(self) -> bool:
+        """Whether so little made sense that the host has probably changed its format."""
+        strange = self.unknown + self.damaged
+        return strange > 2 * self.known and (self.agent is None or strange >= 3)
+
     @contextmanager
     def counting(self) -> Iterator[None]:
         """Read one record. Readers trust its shape; one that has another is damaged."""

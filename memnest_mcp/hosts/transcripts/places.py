@@ -1,6 +1,7 @@
 """Where hosts keep their transcripts, and which of them have changed."""
 
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +12,8 @@ from typing import NamedTuple
 FOLLOWED_SECONDS = 7 * 24 * 3600  # Older history is read only when the user asks for it.
 ACTIVE_SECONDS = 3600
 RESCAN_SECONDS = 60
+
+_NAMES = re.compile(r"\.jsonl|^session-.*\.json$|^open(code|claw).*\.(db|sqlite)$")
 
 
 class Place(NamedTuple):
@@ -47,6 +50,16 @@ def places(agent: str | None = None) -> list[Place]:
         ),
     ]
     return [place for place in known if agent in (None, place.agent)]
+
+
+def under(folder: Path) -> dict[str, Stamp]:
+    """The files at any depth that may be transcripts."""
+    return {
+        str(path): found
+        for path in folder.rglob("*")
+        if _NAMES.search(path.name) and not _is_sidecar(path.name) and path.is_file()
+        if (found := stamp(str(path)))
+    }
 
 
 def stamp(path: str) -> Stamp | None:

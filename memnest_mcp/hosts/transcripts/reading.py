@@ -1,5 +1,6 @@
 """Any host's transcript, recognized by its content and read in batches of bounded size."""
 
+import json
 import re
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -18,6 +19,8 @@ _DATABASE_READERS = (
     (openclaw.TABLES, openclaw),
 )
 _TIMESTAMP = re.compile(rb'"timestamp": ?"([^"]+)"')
+_COMPARED_TIMES = 50
+_FOLDER = re.compile(rb'"cwd": ?("[^"]+")')
 
 
 def batches(path: Path, cursor: Cursor) -> Generator[list[Message], None, None]:
@@ -38,12 +41,19 @@ def batches(path: Path, cursor: Cursor) -> Generator[list[Message], None, None]:
     yield batch
 
 
-def seniority(path: Path) -> tuple[list[bytes], float]:
-    """Sorts a session before its forks, so that the turns they share are credited to it."""
+def precedence(path: Path) -> tuple[bool, list[bytes], float]:
+    """The order to read transcripts in.
+
+    A session goes before its forks, so that the turns they share are credited to it. One whose
+    folder is gone goes last, when the repository that it was a worktree of is already known.
+    """
     try:
-        return _TIMESTAMP.findall(lines.head(path)), path.stat().st_mtime
-    except OSError:
-        return [], 0
+        head = lines.head(path)
+        folder = _FOLDER.search(head)
+        gone = folder is not None and not Path(json.loads(folder[1])).is_dir()
+        return gone, _TIMESTAMP.findall(head)[:_COMPARED_TIMES], path.stat().st_mtime
+    except (OSError, ValueError):
+        return False, [], 0
 
 
 def _from_lines(path: Path, cursor: Cursor) -> Iterator[list[Message]]:

@@ -1,0 +1,63 @@
+"""The `capture` command."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+from tqdm import tqdm
+
+from ..hosts.capture import Capture, Tally
+from .common import json_option, open_nest, say, say_json, warn
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path), metavar="[PATH]...")
+@json_option
+def capture(paths: tuple[Path, ...], as_json: bool) -> None:
+    """Bring in past conversations from your agents' transcripts.
+
+    Reads Claude Code, Codex, pi, OpenCode, OpenClaw and Gemini CLI where they keep their
+    history, or else the files and folders that you name. It keeps what you and the agent said,
+    with credentials masked, and no tool output. It is safe to interrupt and to run again.
+    """
+    with tqdm(desc="Reading", unit="B", unit_scale=True, disable=None, delay=0.3) as bar:
+
+        def advance(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        tally = Capture(open_nest()).backfill(paths, advance)
+    if as_json:
+        say_json(asdict(tally))
+    else:
+        say("\n".join(_report(tally)))
+        for problem in tally.problems:
+            warn(f"Problem: {problem}")
+    if tally.problems:
+        raise SystemExit(1)
+
+
+def _report(tally: Tally) -> list[str]:
+    if not tally.transcripts:
+        return ["Found no transcripts. If they are kept elsewhere, name the file or folder."]
+    lines = [
+        f"Captured {_count(tally.turns, 'new turn')} and "
+        f"{_count(tally.summaries, 'summary', 'summaries')} "
+        f"from {_count(tally.transcripts, 'transcript')}."
+    ]
+    if tally.redacted:
+        lines.append(f"Masked {_count(tally.redacted, 'credential')}.")
+    if tally.left_out:
+        lines.append(
+            f"Left out {_count(tally.left_out, 'message')}, by the settings capture_exclude "
+            "and openclaw_sessions."
+        )
+    if tally.damaged:
+        lines.append(f"Skipped {_count(tally.damaged, 'damaged record')}.")
+    if tally.turns or tally.summaries:
+        lines.append("Keyword search finds them now; `memnest-mcp warm` indexes their meaning.")
+    return lines
+
+
+def _count(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
