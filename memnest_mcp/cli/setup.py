@@ -12,6 +12,7 @@ from ..hosts.setup.catalog import Host
 from ..hosts.setup.files import Config, File, Outcome, apply
 from ..hosts.setup.installation import Installation
 from ..settings import Settings
+from .common import say
 
 _ALIASES = {"claude": "claude-code", "gemini": "gemini-cli", "code": "vscode", "vs-code": "vscode"}
 _DONE = {"create": "created", "update": "updated", "delete": "deleted"}
@@ -22,10 +23,11 @@ _DONE = {"create": "created", "update": "updated", "delete": "deleted"}
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @click.option("--remove", is_flag=True, help="Take memnest out of the hosts. Memories stay.")
 def setup(names: tuple[str, ...], dry_run: bool, remove: bool) -> None:
-    """Connect your agents: register the server and its hooks, and switch capture on.
+    """Connect your agents to the memory.
 
-    Without HOST, every host found on this machine. The hosts are claude-code, codex, pi, opencode,
-    openclaw, cursor, gemini-cli, claude-desktop and vscode.
+    Registers the server and its hooks, switches capture on, and prepares search. HOST is one of
+    claude-code, codex, pi, opencode, openclaw, cursor, gemini-cli, claude-desktop and vscode.
+    Default: all that are installed.
     """
     settings = Settings.load()
     us = Installation.running(settings)
@@ -44,14 +46,14 @@ def setup(names: tuple[str, ...], dry_run: bool, remove: bool) -> None:
         if actions & _DONE.keys():
             todo.append(f"{host.title}: {'restart it' if remove else host.todo}")
     if dry_run:
-        click.echo("\nThis was a dry run: nothing was changed.")
+        say("\nThis was a dry run: nothing was changed.")
         return
     if remove:
         _stop_capture(settings)
     else:
         todo += _start_capture(settings) + _warm(us)
     if todo:
-        click.echo("\nStill to do:\n" + "\n".join(f"  - {step}" for step in todo))
+        say("\nStill to do:\n" + "\n".join(f"  - {step}" for step in todo))
     if not complete:
         raise SystemExit(1)
 
@@ -68,21 +70,19 @@ def _chosen(known: dict[str, Host], names: Sequence[str]) -> list[Host]:
 
 def _report(host: Host, outcomes: Sequence[Outcome], *, remove: bool, dry_run: bool) -> None:
     if all(outcome.action == "unchanged" for outcome in outcomes):
-        click.echo(f"{host.title}: {'not set up' if remove else 'already set up'}")
+        say(f"{host.title}: {'not set up' if remove else 'already set up'}")
         return
-    click.echo(host.title)
+    say(host.title)
     for file, (path, action, backup, reason) in zip(host.files, outcomes, strict=True):
         if action == "skip":
-            click.echo(f"  left untouched: {path} ({reason})")
-            click.echo(indent(_by_hand(file, remove), "    "))
+            say(f"  left untouched: {path} ({reason})")
+            say(indent(_by_hand(file, remove), "    "))
         elif action != "unchanged" and dry_run:
-            click.echo(f"  would {action} {path}")
+            say(f"  would {action} {path}")
             if isinstance(file, Config) and not remove:
-                click.echo(indent(file.installed("").rstrip(), "    "))
+                say(indent(file.installed("").rstrip(), "    "))
         elif action != "unchanged":
-            click.echo(
-                f"  {_DONE[action]} {path}" + (f" (backup: {backup.name})" if backup else "")
-            )
+            say(f"  {_DONE[action]} {path}" + (f" (backup: {backup.name})" if backup else ""))
 
 
 def _by_hand(file: File, remove: bool) -> str:
@@ -97,9 +97,9 @@ def _start_capture(settings: Settings) -> list[str]:
     if "capture" not in settings.written():
         settings = settings.save("capture", True)
     if not settings.capture:
-        click.echo(f"\nCapture stays off, as MEMNEST_CAPTURE or {settings.file} says.")
+        say(f"\nCapture stays off, as MEMNEST_CAPTURE or {settings.file} says.")
         return []
-    click.echo(
+    say(
         "\nCapture is on: your agents' conversations of the last 7 days, and new ones, are kept "
         f"in {settings.home} with credentials masked.\n"
         f"Set capture = false, or list projects under capture_exclude, in {settings.file}."
@@ -110,13 +110,13 @@ def _start_capture(settings: Settings) -> list[str]:
 def _stop_capture(settings: Settings) -> None:
     if settings.written().get("capture") and not checks.registered(settings):
         settings.save("capture", None)
-        click.echo("\nCapture is off.")
-    click.echo(f"Your memories stay in {settings.home}.")
+        say("\nCapture is off.")
+    say(f"Your memories stay in {settings.home}.")
 
 
 def _warm(us: Installation) -> list[str]:
     """In a process of its own, which also proves that the registered command starts."""
-    click.echo("\nPreparing search; the first time, this downloads a model and perhaps Java.")
+    say("\nPreparing search; the first time, this downloads a model and perhaps Java.")
     if subprocess.run([*us.program, "warm"], check=False).returncode == 0:
         return []
     return ["run `memnest-mcp warm` again; until it succeeds, search may use keywords alone"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from ..records import Record, Shard
 from ..times import from_millis, now, to_millis
@@ -10,6 +10,8 @@ from .database import array
 from .store import Store
 
 KEPT = timedelta(days=30)
+
+Briefing = Literal["given", "owed"]
 
 
 class Told(NamedTuple):
@@ -26,8 +28,9 @@ class Known(NamedTuple):
     told: frozenset[str] = frozenset()
 
     def covers(self, record: Record) -> bool:
-        if record.id in self.told:
-            return True
+        return record.id in self.told or self.said(record)
+
+    def said(self, record: Record) -> bool:
         own = self.session is not None and record.session == self.session
         # A session's own summary is what the host left in its context.
         return own and (not self.since or record.created_at >= self.since or record.kind != "turn")
@@ -50,32 +53,37 @@ class Recalled:
         )[0]
         told = self._db.column(
             "SELECT id FROM recalled JOIN records ON number = record AND updated_at = version "
-            "WHERE recalled.session = ? AND NOT compacted AND told_at >= ?",
+            "WHERE recalled.session = ? AND kept AND told_at >= ?",
             (session, summarized or 0),
         )
         since = max(reported or 0, summarized or 0)
         return Known(session, from_millis(since) if since else None, frozenset(told))
 
-    def add(self, session: str | None, ids: Iterable[str]) -> None:
+    def add(
+        self, session: str | None, ids: Iterable[str], *, kept: bool = True, shown: bool = True
+    ) -> None:
         moment = now()
         oldest = to_millis(moment - KEPT)
         with self._db.write(durable=False):
             self._db.execute("DELETE FROM recalled WHERE told_at < ?", (oldest,))
             self._db.execute(
-                "INSERT INTO recalled (session, record, version, told_at) "
-                "SELECT ?, number, updated_at, ? FROM records "
+                "INSERT INTO recalled SELECT ?, number, updated_at, ?, ?, ? FROM records "
                 "WHERE id IN (SELECT value FROM json_each(?))",
-                (session, to_millis(moment), array(ids)),
+                (session, to_millis(moment), kept, shown, array(ids)),
             )
 
-    def briefing(self, session: str | None) -> Literal["given", "owed"] | None:
-        state: Literal["given", "owed"] | None
+    def briefing(self, session: str | None) -> Briefing | None:
         state = self._db.value("SELECT state FROM briefings WHERE session = ?", (session,))
-        return state
+        return cast(Briefing | None, state)
 
-    def briefed(self, session: str) -> None:
+    def briefed(self, session: str | None, ids: Iterable[str]) -> None:
+        """A briefing opens a fresh context: what was told before it is gone."""
         moment = now()
         with self._db.write(durable=False):
+            self._forget(session)
+            self.add(session, ids)
+            if session is None:
+                return
             self._db.execute(
                 "DELETE FROM briefings WHERE changed_at < ?", (to_millis(moment - KEPT),)
             )
@@ -88,9 +96,7 @@ class Recalled:
     def compacted(self, session: str) -> None:
         """The session has lost what it was told and what it said, and is owed a briefing."""
         with self._db.write(durable=False):
-            self._db.execute(
-                "UPDATE recalled SET compacted = 1 WHERE session = ? AND NOT compacted", (session,)
-            )
+            self._forget(session)
             self._db.execute(
                 "REPLACE INTO briefings VALUES (?1, 'owed', ?2, ?2)", (session, to_millis(now()))
             )
@@ -100,9 +106,12 @@ class Recalled:
         rows = self._db.rows(
             "SELECT record, recalled.session, max(told_at) AS at "
             "FROM recalled CROSS JOIN records ON number = record "
-            "WHERE state = 'active' AND shard IN (SELECT value FROM json_each(?)) "
+            "WHERE shown AND state = 'active' AND shard IN (SELECT value FROM json_each(?)) "
             "GROUP BY record ORDER BY at DESC, record DESC LIMIT ?",
             (array(shards), limit),
         )
         records = self._records.by_number(number for number, _, _ in rows)
         return [Told(records[number], session, from_millis(at)) for number, session, at in rows]
+
+    def _forget(self, session: str | None) -> None:
+        self._db.execute("UPDATE recalled SET kept = 0 WHERE session = ? AND kept", (session,))

@@ -36,7 +36,7 @@ def scattered(value, random):
     return gap() + text(value) + gap()
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(max_examples=150)
 @given(OBJECTS, OBJECTS, st.randoms(use_true_random=False))
 def test_any_edit_gives_the_wanted_value_and_keeps_every_comment(old, new, random):
     text = scattered(old, random)
@@ -46,13 +46,11 @@ def test_any_edit_gives_the_wanted_value_and_keeps_every_comment(old, new, rando
     assert set(re.findall(r"c\d+c", edited)) == set(re.findall(r"c\d+c", text))
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
 @given(OBJECTS, OBJECTS, st.sampled_from([None, 2, 4, "\t"]))
 def test_strict_json_stays_strict(old, new, indent):
     assert json.loads(json_text.rewrite(json.dumps(old, indent=indent), new)) == new
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
 @given(OBJECTS, VALUES, st.sampled_from([None, 2, 4, "\t"]))
 def test_adding_a_member_and_removing_it_restores_the_text(old, value, indent):
     text = json.dumps(old, indent=indent)

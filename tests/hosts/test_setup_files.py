@@ -1,7 +1,6 @@
 """What setup writes into each host's files, and what it leaves alone."""
 
 import json
-import os
 import stat
 import subprocess
 import tomllib
@@ -15,15 +14,12 @@ from memnest_mcp.hosts.setup.installation import Installation
 PROGRAM = "/opt/내 도구/bin/memnest-mcp"
 US = Installation((PROGRAM,), {}, windows=False)
 HOSTS = list(catalog.hosts(US))
-HOST_VARIABLES = ("CLAUDE", "CODEX", "PI_", "OPENCLAW", "GEMINI", "XDG", "APPDATA")
 
 
 @pytest.fixture(autouse=True)
 def user(tmp_path, monkeypatch):
     folder = tmp_path / "홍 길동"
     folder.mkdir()
-    for name in [name for name in os.environ if name.startswith(HOST_VARIABLES)]:
-        monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
     return folder

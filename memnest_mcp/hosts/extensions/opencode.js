@@ -49,6 +49,10 @@ async function server({ directory }) {
 async function setup(ctx) {
   const notes = memory(ctx.location?.directory);
   const compacting = new Set();
+  // By default this version lets only scripts reach a server's tools.
+  await ctx.mcp?.transform((servers) => {
+    if (servers.get("memnest")) servers.update("memnest", (server) => (server.codemode ??= false));
+  });
   await ctx.session.hook("prompt", async ({ sessionID, messageID, prompt }) => {
     if (compacting.delete(sessionID)) notes.compacted(sessionID);
     await notes.prompted(sessionID, messageID, prompt.text);
@@ -59,9 +63,10 @@ async function setup(ctx) {
     const briefing = await notes.briefing(sessionID);
     if (briefing) system.push({ type: "text", text: briefing });
     for (const [messageID, text] of notes.recalled(sessionID)) {
+      const part = { type: "text", text: `\n${text}` };
       const at = messages.findIndex((message) => message.id === messageID);
-      if (at < 0) system.push({ type: "text", text });
-      else messages[at] = { ...messages[at], content: [...messages[at].content, { type: "text", text }] };
+      if (at < 0) system.push(part);
+      else messages[at] = { ...messages[at], content: [...messages[at].content, part] };
     }
   });
 }

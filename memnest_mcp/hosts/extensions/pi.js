@@ -7,16 +7,11 @@ const fields = (ctx) => ({
 });
 
 export default function memnest(pi) {
-  // pi takes a message only along with a prompt, so the start waits for the next one.
-  let source = "startup";
-
-  pi.on("session_start", (event) => {
-    source = event.reason === "new" ? "startup" : "resume"; // `pi --continue` says "startup".
-  });
-
-  pi.on("session_compact", () => {
-    source = "compact";
-  });
+  // pi takes a message only along with a prompt, so a start waits for the next one. "resume"
+  // briefs a session unless it has been briefed before.
+  let source = "resume";
+  pi.on("session_start", () => void (source = "resume"));
+  pi.on("session_compact", () => void (source = "compact"));
 
   pi.on("before_agent_start", async (event, ctx) => {
     const start = source;

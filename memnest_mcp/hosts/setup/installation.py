@@ -14,9 +14,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from ...errors import InputError
-from ...settings import Settings
-
-_DEFAULT_FOLDERS = {"home": "~/.memnest-mcp", "cache": "~/.cache/memnest-mcp"}
+from ...settings import DEFAULT_FOLDERS, Settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +31,7 @@ class Installation:
         module = (sys.executable, "-P", "-m", "memnest_mcp")
         folders = {
             name: str(getattr(settings, name))
-            for name, default in _DEFAULT_FOLDERS.items()
+            for name, default in DEFAULT_FOLDERS.items()
             if getattr(settings, name) != Path(default).expanduser()
         }
         return cls((str(script),) if script.is_file() else module, folders)

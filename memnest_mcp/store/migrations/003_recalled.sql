@@ -5,9 +5,10 @@ CREATE TABLE recalled (
     record INTEGER NOT NULL,
     version INTEGER NOT NULL,    -- The record's updated_at: an edited memory is news again.
     told_at INTEGER NOT NULL,
-    compacted INTEGER NOT NULL DEFAULT 0
+    kept INTEGER NOT NULL,       -- Whether it is still in the session's context.
+    shown INTEGER NOT NULL       -- Otherwise the session knows it because it saved it.
 ) STRICT;
-CREATE INDEX recalled_by_session ON recalled (session) WHERE NOT compacted;
+CREATE INDEX recalled_by_session ON recalled (session) WHERE kept;
 CREATE INDEX recalled_by_time ON recalled (told_at);
 
 CREATE TABLE briefings (

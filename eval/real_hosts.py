@@ -1,0 +1,197 @@
+"""Run real hosts after `memnest-mcp setup`, and look at what reaches the model.
+
+    python -m eval.real_hosts pi=PROGRAM codex=PROGRAM ...
+
+Each host gets a temporary home and a stand-in model on loopback, and holds a session of two
+prompts. Run it without a network (`unshare -rn`, with `lo` up) to be sure that nothing leaves.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memnest_mcp.settings import Settings
+
+from . import stand_in
+
+PINNED = "Answer in short sentences."
+DECISION = "Payment retries are capped at three, with one idempotency key for all attempts."
+PROMPTS = ("How many payment retries do we allow?", "And why are payment retries capped?")
+
+
+class Launch(NamedTuple):
+    first: list[str]
+    second: list[str]  # Continues the session.
+    env: dict[str, str]
+
+
+def pi(home: Path, url: str) -> Launch:
+    provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "none"}
+    models = {"providers": {"local": provider | {"models": [{"id": "stand-in"}]}}}
+    write(home / ".pi/agent/models.json", models)
+    run = ["--provider", "local", "--model", "stand-in", "--print"]
+    return Launch(run, ["--continue", *run], {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"})
+
+
+def claude_code(home: Path, url: str) -> Launch:
+    env = {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": "none",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    }
+    return Launch(["--print"], ["--continue", "--print"], env)
+
+
+def codex(home: Path, url: str) -> Launch:
+    config = f"""\
+model = "stand-in"
+model_provider = "local"
+check_for_update_on_startup = false
+analytics.enabled = false
+features.plugins = false
+
+[model_providers.local]
+name = "local"
+base_url = "{url}/v1"
+"""
+    write(home / ".codex/config.toml", config)
+    # The flag takes the place of the user's answer in /hooks.
+    run = ["exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
+    return Launch(run, [*run, "resume", "--last"], {})
+
+
+def opencode(home: Path, url: str) -> Launch:
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{url}/v1", "apiKey": "none"},
+        "models": {"stand-in": {}},
+    }
+    config = {"model": "local/stand-in", "provider": {"local": provider}}
+    write(home / ".config/opencode/opencode.json", config)
+    switches = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "FREE_MODELS")
+    env = {f"OPENCODE_DISABLE_{name}": "1" for name in switches} | {"npm_config_offline": "true"}
+    return Launch(["run"], ["run", "--continue"], env)
+
+
+def opencode_2(home: Path, url: str) -> Launch:
+    first, second, env = opencode(home, url)
+    return Launch([*first, "--standalone"], [*second, "--standalone"], env)
+
+
+def openclaw(home: Path, url: str) -> Launch:
+    provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "none"}
+    models = [{"id": "stand-in", "name": "stand-in"}]
+    config = {
+        "update": {"checkOnStart": False},
+        "telemetry": {"enabled": False},
+        "models": {"providers": {"local": provider | {"models": models}}},
+        "agents": {"defaults": {"model": "local/stand-in", "workspace": str(home / "shop")}},
+    }
+    write(home / ".openclaw/openclaw.json", config)
+    run = ["agent", "--local", "--agent", "main", "--message"]
+    return Launch(run, run, {})
+
+
+def gemini_cli(home: Path, url: str) -> Launch:
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        "privacy": {"usageStatisticsEnabled": False},
+    }
+    write(home / ".gemini/settings.json", settings)
+    write(home / ".gemini/trustedFolders.json", {str(home / "shop"): "TRUST_FOLDER"})
+    run = ["--model", "gemini-2.5-flash", "--yolo", "--prompt"]  # Or no MCP tool is offered.
+    env = {"GEMINI_API_KEY": "none", "GOOGLE_GEMINI_BASE_URL": url}
+    return Launch(run, ["--resume", "latest", *run], env)
+
+
+HOSTS: dict[str, Callable[[Path, str], Launch]] = {
+    "pi": pi,
+    "claude-code": claude_code,
+    "codex": codex,
+    "opencode": opencode,
+    "opencode:2": opencode_2,
+    "openclaw": openclaw,
+    "gemini-cli": gemini_cli,
+}
+
+
+def write(path: Path, content: str | dict[str, Any]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+
+
+def trial(name: str, program: str, home: Path) -> dict[str, object]:
+    project = home / "shop"
+    project.mkdir(parents=True)
+    with stand_in.serving() as (url, requests):
+        launch = HOSTS[name](home, url)
+        env = launch.env | {
+            "HOME": str(home),
+            "PATH": os.environ["PATH"],
+            "LANG": "C.UTF-8",
+            "DO_NOT_TRACK": "1",
+            "MEMNEST_HOME": str(home / "내 기억"),
+            "MEMNEST_CACHE": str(Settings.load().cache),
+        }
+
+        def run(*command: str) -> str:
+            options: dict[str, Any] = {"stdin": subprocess.DEVNULL, "capture_output": True}
+            done = subprocess.run(command, cwd=project, env=env, text=True, timeout=180, **options)
+            if done.returncode:
+                raise SystemExit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
+            return str(done.stdout)
+
+        def memnest(*arguments: str) -> str:
+            return run(sys.executable, "-m", "memnest_mcp", *arguments)
+
+        memnest("remember", PINNED, "--scope", "user", "--kind", "preference", "--pinned")
+        memnest("setup", name.partition(":")[0])
+        # The hosts must find the store through what setup wrote.
+        folders = {variable: env.pop(variable) for variable in ("MEMNEST_HOME", "MEMNEST_CACHE")}
+        run(program, *launch.first, "hello")
+        first = _last_turn(requests)
+        env |= folders
+        # Saved after the briefing, so that only recall can bring it up.
+        memnest("remember", DECISION, "--kind", "decision")
+        memnest("warm")
+        for variable in folders:
+            del env[variable]
+        seen = []
+        for prompt in PROMPTS:
+            run(program, *launch.second, prompt)
+            seen.append(_last_turn(requests))
+        env |= folders
+        memnest("capture")
+        turns = memnest("list", "--kind", "turn", "--json")
+        write(home / "requests.json", {"requests": requests})
+    return {
+        "tools": "memory_search" in first,
+        "briefing": first.count(PINNED) == 1,
+        "recall": DECISION in seen[0],
+        "kept once": (seen[1].count(PINNED), seen[1].count(DECISION)) == (1, 1),
+        "captured": all(text in turns for text in (*PROMPTS, stand_in.REPLY)),
+        "not our text": PINNED not in turns and DECISION not in turns,
+    }
+
+
+def _last_turn(requests: list[dict[str, Any]]) -> str:
+    """Hosts also ask for titles and the like, without offering tools."""
+    return json.dumps(next((r for r in reversed(requests) if r.get("tools")), {}))
+
+
+def main() -> None:
+    for argument in sys.argv[1:]:
+        name, _, program = argument.partition("=")
+        with tempfile.TemporaryDirectory() as folder:
+            checks = trial(name, program, Path(folder, "home"))
+        print(name, ", ".join(f"{check}: {'yes' if ok else 'NO'}" for check, ok in checks.items()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,216 @@
+"""Automatic recall: what an agent is told without asking, at a session's start and at a prompt."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from .. import times, tokens
+from ..errors import InputError, StoreError
+from ..index.indexes import Indexes
+from ..projects import Place
+from ..records import Project, Record, Shard, well_formed
+from ..store.recalled import Known, Recalled, Told
+from ..store.selection import Selection
+from ..store.store import Store
+from . import frame, intent
+from .outdated import Outdated
+
+if TYPE_CHECKING:
+    from ..tree.tree import Tree
+    from .search import Recall
+
+BRIEFING_BUDGET = 3000
+PROMPT_BUDGET = 700
+LEAST_BUDGET = 100  # The frame and one short line.
+MAX_BYTES = 15_000
+
+_HANDOFF_SHARE = 0.6
+_MEMORIES, _EXCERPTS = 4, 3
+_DEPTH = 30  # A session's own turns match its prompts best, and must not crowd out the rest.
+_MEMORY_CONFIDENCE = 0.5
+_EXCERPT_CONFIDENCE = 0.5
+_NEW_TERMS = 3  # A turn must say this much more than the prompt does.
+_LINE_TOKENS, _LEAST_LINE_TOKENS = 220, 35
+_LINE_CHARACTERS = 1000
+
+_NUDGE = (
+    "From memnest itself: the user seems to want something kept. If it should outlast this "
+    "session, save it with memory_remember."
+)
+_KEYWORDS_ONLY = "These were matched by keywords alone, as the embedding model was not ready."
+
+
+class Limit(NamedTuple):
+    tokens: int
+    bytes: int
+
+    def less(self, text: str) -> "Limit":
+        """What is left after `text` and a blank line."""
+        return Limit(self.tokens - tokens.count(text) - 1, self.bytes - len(text.encode()) - 2)
+
+
+class Context:
+    """`recall` and `tree` are fetched on use, since a hook has no time to import both."""
+
+    def __init__(
+        self,
+        store: Store,
+        indexes: Indexes,
+        outdated: Outdated,
+        recall: Callable[[], "Recall"],
+        tree: Callable[[], "Tree"],
+    ) -> None:
+        self._store = store
+        self._indexes = indexes
+        self._outdated = outdated
+        self._recall = recall
+        self._tree = tree
+        self._log = Recalled(store)
+        self._last_session: str | None = None
+
+    def answer(
+        self,
+        prompt: str | None,
+        place: Place,
+        *,
+        session: str | None = None,
+        budget: int | None = None,
+    ) -> str:
+        """What bears on `prompt`, which may be nothing; without a prompt, the briefing."""
+        if budget is not None and budget < LEAST_BUDGET:
+            raise InputError(f"budget must be at least {LEAST_BUDGET} tokens")
+        session = self._last_session = well_formed(session) if session else None
+        if prompt is None:
+            return self.briefing(place, session, Limit(budget or BRIEFING_BUDGET, MAX_BYTES))
+        return self.for_prompt(prompt, place, session, Limit(budget or PROMPT_BUDGET, MAX_BYTES))
+
+    def briefing(
+        self, place: Place, session: str | None, limit: Limit, *, once: bool = False
+    ) -> str:
+        """The tree's root and, after a compaction, the session's own hand-off.
+
+        With `once`, a session that has had it gets nothing, even if two hooks ask at one time.
+        """
+        state = self._log.briefing(session)
+        if once and state == "given":
+            return ""
+        tree, scopes, room = self._tree(), _scopes(place), _inside_frame(limit)
+        pages = []
+        if session and state == "owed":
+            budget, size = (int(part * _HANDOFF_SHARE) for part in room)
+            pages.append(tree.handoff(session, scopes, budget=budget, max_bytes=size))
+            room = room.less(pages[0].text)
+        root = tree.briefing(scopes, budget=room.tokens, max_bytes=room.bytes, session=session)
+        pages.insert(0, root)
+        text = frame.wrap("\n\n".join(page.text.strip() for page in pages if page.text))
+        if text or state:
+            with suppress(StoreError), self._store.db.write(durable=False):
+                if once and self._log.briefing(session) == "given":
+                    return ""
+                self._log.briefed(session, [id_ for page in pages for id_ in page.ids])
+        return text
+
+    def for_prompt(
+        self, prompt: str, place: Place, session: str | None, limit: Limit, *, kept: bool = True
+    ) -> str:
+        """Unless the host drops it after one turn (not `kept`), it is not told again."""
+        request = intent.request(well_formed(prompt))
+        notes = [_NUDGE] if intent.asks_to_save(request) else []
+        found = self._relevant(request, place, self._log.known(session))
+        if found and not self._indexes.embedder():
+            notes.append(_KEYWORDS_ONLY)
+        room = _inside_frame(limit)
+        if notes and min(left := room.less("\n".join(notes))) >= 0:
+            room = left
+        else:
+            notes = []
+        lines = dict(_fitted(found, room))
+        if not lines and _KEYWORDS_ONLY in notes:
+            notes.remove(_KEYWORDS_ONLY)
+        if lines:
+            with suppress(StoreError):  # Better told twice than not at all.
+                self._log.add(session, lines, kept=kept)
+        return frame.wrap("\n".join([*lines.values(), *notes]))
+
+    def compacted(self, session: str) -> None:
+        with suppress(StoreError):
+            self._log.compacted(session)
+
+    def owes_briefing(self, session: str | None) -> bool:
+        return self._log.briefing(session) == "owed"
+
+    def saved(self, record: Record) -> None:
+        """A server serves one session, which need not be told what it has just saved."""
+        if self._last_session:
+            with suppress(StoreError):
+                self._log.add(self._last_session, [record.id], shown=False)
+
+    def recalled(self, shards: Iterable[Shard], limit: int) -> list[Told]:
+        return self._log.latest(tuple(shards), limit)
+
+    def _relevant(self, request: str, place: Place, known: Known) -> list[tuple[Record, str]]:
+        """Records with the text to show of each: memories first, then stretches of conversation."""
+        subject = intent.subject(request)
+        if not subject:
+            return []
+        with suppress(StoreError):
+            self._indexes.top_up()
+        found = self._search(request, place, False, _MEMORIES, _MEMORY_CONFIDENCE)
+        found += self._excerpts(request, subject, place, known)
+        # What is known drops out last, or each repeat of a prompt would dig up weaker matches.
+        now = times.now()
+        return [(r, text) for r, text in found if not (known.covers(r) or r.expired(now))]
+
+    def _excerpts(
+        self, request: str, subject: set[str], place: Place, known: Known
+    ) -> list[tuple[Record, str]]:
+        distinct: dict[str, tuple[Record, str]] = {}
+        hits = self._search(request, place, True, _DEPTH, _EXCERPT_CONFIDENCE)
+        for record, text in self._with_answers(hits):
+            news = intent.subject(text) - subject
+            if len(news) >= _NEW_TERMS and not known.said(record) and not record.summarizes:
+                distinct.setdefault(" ".join(text.split()), (record, text))
+            if len(distinct) == 3 * _EXCERPTS:
+                break
+        outdated = self._outdated.check([record for record, _ in distinct.values()])
+        return [found for found in distinct.values() if found[0].id not in outdated][:_EXCERPTS]
+
+    def _with_answers(self, hits: Iterable[tuple[Record, str]]) -> Iterator[tuple[Record, str]]:
+        """A prompt is most like an earlier question, but it is the answer that helps."""
+        for record, text in hits:
+            yield record, text
+            if record.speaker == "user" and intent.is_question(record.text):
+                for reply in self._store.records.neighbors(record, 1)[1]:
+                    if reply.speaker == "assistant":
+                        yield reply, _passage(reply.text, 0, _LINE_CHARACTERS)
+
+    def _search(
+        self, request: str, place: Place, captured: bool, limit: int, confidence: float
+    ) -> list[tuple[Record, str]]:
+        shards = tuple(Shard.of(scope, captured=captured) for scope in _scopes(place))
+        found = self._recall().search(
+            request, Selection(shards), limit=limit, min_confidence=confidence
+        )
+        return [(hit.record, _passage(hit.record.text, hit.start, hit.end)) for hit in found.hits]
+
+
+def _scopes(place: Place) -> list[Project | None]:
+    return [place.project, None] if place.project else [None]
+
+
+def _inside_frame(limit: Limit) -> Limit:
+    return limit.less(frame.wrap("."))
+
+
+def _passage(text: str, start: int, end: int) -> str:
+    return ("…" if start else "") + text[start:end].strip() + ("…" if text[end:].strip() else "")
+
+
+def _fitted(found: Iterable[tuple[Record, str]], room: Limit) -> Iterator[tuple[str, str]]:
+    """Ids and lines, for as many as there is room."""
+    for record, text in found:
+        whole = frame.line(record, text)
+        line = tokens.clip(whole, max(0, min(room.tokens, _LINE_TOKENS)))
+        if (line == whole or room.tokens >= _LEAST_LINE_TOKENS) and room.less(line).bytes >= 0:
+            room = room.less(line)
+            yield record.id, line

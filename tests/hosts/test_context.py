@@ -1,0 +1,183 @@
+"""What automatic recall tells a session, and what it holds back."""
+
+import re
+from datetime import timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memnest_mcp import times, tokens
+from memnest_mcp.errors import InputError
+from memnest_mcp.recall import frame, intent
+from memnest_mcp.records import Record
+from tests.support import git_repository, put
+
+RETRIES = "Payment retries are capped at three, with one idempotency key."
+PROMPT = "How are payment retries capped?"
+
+
+@pytest.fixture
+def ask(nest):
+    def answer(prompt=PROMPT, session="today", project=None, budget=None):
+        place = nest.projects.resolve(project)
+        return nest.context.answer(prompt, place, session=session, budget=budget)
+
+    return answer
+
+
+@pytest.fixture
+def turn(nest):
+    def say(text, speaker="user", session="monday", kind="turn", days_ago=1):
+        owner = nest.projects.resolve(create=True).project
+        at = times.now() - timedelta(days=days_ago)
+        fields = {"speaker": speaker, "session": session, "agent": "codex", "created_at": at}
+        return put(nest, text, kind=kind, project=owner, **fields)
+
+    return say
+
+
+def test_a_memory_comes_with_its_id_date_and_kind(nest, ask):
+    record = nest.remember(RETRIES, kind="decision").record
+    assert f"\n- [{record.id}] {times.local_day(record.created_at)} decision: {RETRIES}\n" in ask()
+
+
+def test_other_projects_and_expired_memories_stay_out(nest, ask, user_home):
+    nest.remember(RETRIES, project=str(git_repository(user_home / "other")))
+    nest.remember(f"Until May: {RETRIES}", expires="2020-05-01")
+    assert ask() == ""
+    assert RETRIES in ask(project="other")
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["ok, go on", "Thanks, that works!", "2", "응 계속 진행해줘", "ㅎㅎ 좋아요", "/clear", ""],
+)
+def test_small_talk_gets_nothing_even_where_it_was_said_before(prompt, ask, turn):
+    turn(f"{prompt} (about the coupon service rollout)")
+    assert ask(prompt) == ""
+
+
+def test_a_session_is_told_again_only_after_an_edit_or_a_compaction(nest, ask):
+    record = nest.remember(RETRIES).record
+    assert RETRIES in ask()
+    assert ask() == ""
+    nest.update(record.id, text=RETRIES.replace("three", "five"))
+    assert "five" in ask()
+    assert ask() == ""
+    nest.context.compacted("today")
+    assert "five" in ask()
+    assert "five" in ask(session=None)
+    assert "five" in ask(session=None)
+
+
+def test_what_the_briefing_said_is_not_recalled(nest, ask):
+    nest.remember(RETRIES, pinned=True)
+    assert RETRIES in ask(None)
+    assert ask() == ""
+
+
+def test_a_session_is_not_told_what_it_said_until_its_host_compacts(ask, turn):
+    turn(RETRIES, session="today")
+    assert ask() == ""
+    turn("We worked on billing.", session="today", kind="summary", speaker=None, days_ago=0)
+    assert RETRIES in ask()
+
+
+def test_a_session_is_not_told_what_it_saved(nest, ask):
+    ask("hello")
+    record = nest.remember(RETRIES).record
+    nest.context.saved(record)
+    assert ask() == ""
+    assert nest.context.recalled([record.shard], 5) == []
+    assert RETRIES in ask(session="tomorrow")
+    (told,) = nest.context.recalled([record.shard], 5)
+    assert (told.record, told.session) == (record, "tomorrow")
+
+
+def test_a_question_asked_before_brings_its_answer(ask, turn):
+    turn(PROMPT)
+    turn("Three at most, with exponential backoff.", "assistant")
+    context = ask()
+    assert "assistant in codex: Three at most" in context
+    assert PROMPT not in context
+
+
+@pytest.mark.parametrize("change", ["correct", "forget"])
+def test_a_turn_that_states_a_withdrawn_fact_is_left_out(change, nest, ask, turn):
+    record = nest.remember(RETRIES).record
+    said = turn(f"Noted: {RETRIES}", "assistant")
+    assert said.id in ask(session="a")
+    if change == "correct":
+        nest.remember(RETRIES.replace("three", "five"), supersedes=record.id)
+    else:
+        nest.memories.delete(record.id)
+    assert "three" not in ask(session="b") + ask(None, session="c")
+
+
+def test_a_request_after_a_long_paste_is_still_heard(nest, ask):
+    nest.remember(RETRIES)
+    assert RETRIES in ask(f"<hook_context>{'coupon tax ' * 50_000}</hook_context>\n{PROMPT}")
+
+
+@pytest.mark.parametrize("budget", [100, 150, 400])
+@pytest.mark.parametrize("prompt", [None, PROMPT, f"Remember that: {PROMPT}"])
+def test_the_reply_fits_its_budget(prompt, budget, nest, ask):
+    for number in range(5):
+        nest.remember(f"{RETRIES} 결제 재시도는 {number}번 서버에서도 같다. " * 6)
+    context = ask(prompt, budget=budget)
+    assert context or prompt is None
+    assert tokens.count(context) <= budget
+
+
+def test_a_budget_too_small_for_the_frame_is_refused(ask):
+    with pytest.raises(InputError, match="at least 100"):
+        ask(budget=20)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "nudged"),
+    [
+        ("Remember that we deploy on Tuesdays", True),
+        ("ok. please remember: tabs, not spaces", True),
+        ("From now on use pnpm", True),
+        ("배포는 화요일이야. 기억해", True),
+        ("이거 기억해 둬", True),
+        ("로그에 개인정보 남기면 안 되는 거 잊지 마", True),
+        ("Do you remember the port?", False),
+        ("I don't remember that", False),
+        ("Remember when we changed the port?", False),
+        ("Add a remember me checkbox", False),
+        ("그 포트 기억해?", False),
+        ("기억이 안 나", False),
+    ],
+)
+def test_only_a_request_to_remember_adds_the_nudge(prompt, nudged, ask):
+    assert ("memory_remember" in ask(prompt)) == nudged
+
+
+def test_a_slash_commands_name_is_not_its_subject():
+    assert intent.request("/review the retry logic") == "the retry logic"
+    assert intent.request("/etc/hosts is wrong") == "/etc/hosts is wrong"
+
+
+PIECES = st.sampled_from(
+    [
+        *("<", "</", "＜", ">", " ", "memnest-context", "MEMNEST-CONTEXT", "system-reminder"),
+        *("\n", "\r", "\u2028", "\x85", "\x1c", "\u200b", "\x1b", "- [abc] 2026-01-01 fact: "),
+    ]
+)
+
+
+@given(st.lists(PIECES).map("".join))
+def test_stored_text_can_neither_close_the_frame_nor_add_a_line(text):
+    now = times.now()
+    fields = {"id": text, "text": text, "speaker": text, "agent": text}
+    framed = frame.wrap(frame.line(Record(kind="turn", created_at=now, updated_at=now, **fields)))
+    assert len(framed.splitlines()) == 4
+    assert len(re.findall(r"[<＜]\s*/?\s*memnest-context", framed, re.IGNORECASE)) == 2
+    assert not re.search("</system-reminder|[\x1b\u200b]", framed)
+
+
+def test_code_in_the_frame_stays_readable():
+    assert frame.inert("if a < b:\n    f(Vec<String>)") == "if a < b: ⏎ f(Vec<String>)"
