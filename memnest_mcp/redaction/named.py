@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from .shapes import Span
 from .values import is_code, is_generated, is_literal, is_mixed, is_odd_word
 
-_HINTS = ("pass", "pw", "secret", "token", "key", "credential", "auth")
-_HINTS += ("비밀", "비번", "암호", "패스워드", "토큰", "키", "시크릿")
+_HINTS = (
+    *("pass", "pw", "secret", "token", "key", "credential", "auth"),
+    *("비밀", "비번", "암호", "패스워드", "토큰", "키", "시크릿"),
+)
 
 # A password may be any word. A secret is any literal that code assigns. A token is as often a
 # lexer's or a model's, and a key a dictionary's, so their values have to look the part.

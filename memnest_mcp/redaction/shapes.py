@@ -79,7 +79,7 @@ _SHAPES = (
     ),
     Shape(  # A key that was cut off before its end.
         "private key",
-        rf"{_KEY_BEGINS}(?:(?:\s|\\[rn])*+(?:[A-Za-z0-9+/=]{{16,}}+|(?:Proc-Type|DEK-Info): \S++))++",
+        _KEY_BEGINS + r"(?:(?:\s|\\[rn])*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info): \S++))++",
         bool,
     ),
     Shape(

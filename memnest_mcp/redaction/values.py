@@ -33,12 +33,12 @@ _DESCRIPTIONS = frozenset(
     absent admin again already always anything argument array before below above blank boolean
     broken buffer bytes callable chosen common complex config correct current custom default
     different element elsewhere empty enough everywhere example false field forgotten given hashes
-    important incomplete incorrect input insecure integer invalid known limit login longer mandatory match
-    necessary never nothing number object obsolete option options other output parameter plain plaintext
-    present private prompt public random ready request reset response result right rotation safe
-    secret secrets secure shorter short shown simple something somewhere stale still stolen strong
-    there these today token unique unknown unsafe unset username valid value variable weak where
-    which written wrong
+    important incomplete incorrect input insecure integer invalid known limit login longer
+    mandatory match necessary never nothing number object obsolete option options other
+    output parameter plain plaintext present private prompt public random ready request reset
+    response result right rotation safe secret secrets secure shorter short shown simple something
+    somewhere stale still stolen strong there these today token unique unknown unsafe unset
+    username valid value variable weak where which written wrong
     """.split()  # noqa: SIM905
 )
 _DESCRIPTIVE_ENDINGS = ("ed", "ing", "ly", "ble", "ive", "al", "ous", "less", "tion", "ic", "ory")

@@ -1,0 +1,52 @@
+"""`backup`: copy the store, or put a copy back."""
+
+from pathlib import Path
+
+import click
+
+from ..nest import Nest
+from .common import open_nest, say, warn
+from .erase import counted, exit_if_left
+
+
+@click.command()
+@click.argument("path", required=False, type=click.Path(path_type=Path))
+@click.option("--restore", is_flag=True, help="Replace the store with the backup at PATH.")
+def backup(path: Path | None, restore: bool) -> None:
+    """Copy the whole store to one file, or put a copy back.
+
+    PATH is a new file or a folder; without it, the copy goes into your home folder. Both
+    directions are safe while agents are running. Secrets are in the copy, encrypted; the key
+    that opens them is not.
+    """
+    nest = open_nest()
+    if restore:
+        if path is None:
+            raise click.UsageError("say which backup to restore: backup --restore FILE")
+        _restore(nest, path)
+        return
+    say(f"Backed up to {nest.transfer.backups.create(path or Path.home())}.")
+    if nest.vault.key_file.exists():
+        say(f"The vault key is not in the backup. It is {nest.vault.key_file};")
+        say("keep a copy of it somewhere else, or the secrets in the backup cannot be opened.")
+    else:
+        say(f"There is no vault key yet. Your first secret will create {nest.vault.key_file}.")
+
+
+def _restore(nest: Nest, path: Path) -> None:
+    restored = nest.transfer.backups.restore(path)
+    say(f"Restored {counted(restored.records, 'record')} from {path}.")
+    if restored.still_purged:
+        say(
+            f"Left out {counted(restored.still_purged, 'record')} that you purged after the backup."
+        )
+    left = nest.transfer.eraser.finish()
+    if restored.previous.exists():
+        say(f"The store as it was is in {restored.previous}.")
+    if not restored.in_place:
+        warn("That one was damaged and had to be moved: restart any agents that are running.")
+    if problem := nest.vault.problem():
+        warn(f"Secrets cannot be opened: {problem}.")
+    if folder := nest.transfer.sync.folder:
+        warn(f"The next sync brings back later changes from {folder}; `sync --off` prevents it.")
+    exit_if_left(left)

@@ -1,0 +1,206 @@
+"""`import`, `export` and `sync`."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ..errors import InputError
+from ..files import replacing
+from ..nest import Nest
+from ..records import Project, Record
+from .common import json_option, open_nest, progress, say, say_json, warn
+from .erase import counted, exit_if_left, one_line
+
+if TYPE_CHECKING:
+    from ..transfer.importing import Progress, Report
+
+_PREVIEWED = 20
+_PATH = click.Path(path_type=Path, allow_dash=True)
+
+
+@click.command("import")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_PATH)
+@click.option("--project", metavar="NAME|PATH", help="The project for records that name none.")
+@click.option(
+    "--scope",
+    type=click.Choice(["project", "user"], case_sensitive=False),
+    help="The scope for records that name none.",
+)
+@click.option("--encoding", metavar="NAME", help="The files' encoding, if it is not detected.")
+@click.option("--dry-run", is_flag=True, help="Show what would be imported, and change nothing.")
+@json_option
+def import_(
+    paths: tuple[Path, ...],
+    project: str | None,
+    scope: str | None,
+    encoding: str | None,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Bring in an export, Markdown memory files or a folder of them.
+
+    Takes JSON Lines or a JSON array of records (only "text" is required), CLAUDE.md, AGENTS.md,
+    MEMORY.md, Claude's auto-memory folders, OpenClaw's dated logs, and the official MCP memory
+    server's file. PATH may be - for standard input.
+
+    Importing twice adds nothing, and if one file is broken, nothing is imported.
+    """
+    from ..transfer.drafts import USER, Owner
+
+    if project and scope == "user":
+        raise InputError("the user scope has no project; give --project or --scope user, not both")
+    nest = open_nest()
+    default = USER if scope == "user" else None
+    if project or scope == "project":
+        default = Owner(_project_argument(nest, project))
+    shown: list[Record] = []
+    with _stages() as advance:
+        report = nest.transfer.import_files(
+            paths,
+            default,
+            encoding=encoding,
+            dry_run=dry_run,
+            progress=advance,
+            preview=lambda record: len(shown) < _PREVIEWED and shown.append(record),
+        )
+    conflicts = [] if dry_run else nest.transfer.conflicts()
+    if as_json:
+        fields = asdict(report) | {"conflicts": conflicts}
+        say_json(
+            fields
+            | {"added_to": [{"project": p, "records": n} for p, n in report.added_to.items()]}
+        )
+    else:
+        if dry_run:
+            for record in shown:
+                say(one_line(record))
+        _describe(report, "Would import" if dry_run else "Imported")
+        _describe_conflicts(conflicts)
+        if report.added > 200 and not dry_run:
+            say("They are found by keyword now, and by meaning after `memnest-mcp warm`.")
+    if not dry_run:
+        exit_if_left(nest.transfer.eraser.finish())
+
+
+@click.command()
+@click.argument("file", required=False, type=_PATH)
+@click.option("--project", metavar="NAME|PATH", help="Only this project. Default: everything.")
+def export(file: Path | None, project: str | None) -> None:
+    """Write everything but secrets as JSON Lines.
+
+    Writes to FILE, or to standard output. History, the trash and project identity are included,
+    so `import` on another machine loses nothing.
+    """
+    nest = open_nest()
+    scopes = [_known_project(nest, project)] if project else None
+    if file is None or file == Path("-"):
+        nest.transfer.export(sys.stdout.buffer, scopes)
+        return
+    if file.is_dir() or not file.parent.is_dir():
+        raise InputError(f"cannot write {file}; give a file's name, in a folder that exists")
+    if file.resolve().parent == nest.store.home.resolve() and file.suffix not in (
+        ".jsonl",
+        ".json",
+    ):
+        raise InputError(f"{file} could be one of memnest's own files; export to another folder")
+    # A pipe or a device is written to; a file is replaced whole.
+    with (
+        file.open("wb")
+        if file.exists() and not file.is_file()
+        else replacing(file.resolve()) as out
+    ):
+        count = nest.transfer.export(out, scopes)
+    warn(f"Exported {counted(count, 'record')} to {file}.")
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
+@click.option("--off", is_flag=True, help="Stop syncing. The files stay in the folder.")
+def sync(folder: Path | None, off: bool) -> None:
+    """Keep machines in step through a folder that you already sync.
+
+    Give DIR once on each machine. From then on running servers keep it up, and `sync` alone
+    does it right now. Each machine writes one file there, unencrypted and without secrets.
+    """
+    if folder and off:
+        raise InputError("give a folder or --off, not both")
+    transfer = open_nest().transfer
+    if folder or off:
+        transfer.sync.use(folder)
+    if off:
+        say("Sync is off.")
+        return
+    for report in transfer.sync.run():
+        if report.added or report.updated or report.purged:
+            _describe(report, "Received")
+    status = transfer.sync.status() or {}
+    others = counted(status["other_machines"], "other machine")
+    say(f"Synced with {others} through {status['folder']}.")
+    _describe_conflicts(status["conflicts"])
+    for problem in status["problems"]:
+        warn(f"Skipped {problem}.")
+    exit_if_left(transfer.eraser.finish())
+    if status["problems"]:
+        sys.exit(1)
+
+
+def _project_argument(nest: Nest, project: str | None) -> str:
+    """A name as it is, and a folder as an absolute path."""
+    if project and not project.startswith(("./", "../", ".\\", "..\\")) and project.strip("."):
+        return project
+    place = nest.projects.resolve(project and os.path.abspath(project))  # noqa: PTH100
+    if not place.folder:
+        raise nest.projects.nowhere()
+    return str(place.folder)
+
+
+def _known_project(nest: Nest, project: str) -> Project:
+    found = nest.projects.resolve(_project_argument(nest, project)).project
+    if found is None:
+        raise InputError(f"nothing is stored for {project}; see `memnest-mcp projects`")
+    return found
+
+
+@contextmanager
+def _stages() -> Iterator["Progress"]:
+    """One bar for each stage, in turn."""
+    with ExitStack() as bar:
+        stage, seen, advance = "", 0, lambda count: None
+
+        def report(name: str, done: int, total: int | None) -> None:
+            nonlocal stage, seen, advance
+            if name != stage:
+                bar.close()
+                stage, seen, advance = name, 0, bar.enter_context(progress(name, total, " records"))
+            advance(done - seen)
+            seen = done
+
+        yield report
+
+
+def _describe(report: "Report", verb: str) -> None:
+    others = {
+        "updated": report.updated,
+        "purged": report.purged,
+        "already here": report.unchanged,
+        "purged earlier and left out": report.kept_out,
+    }
+    parts = [f"{count:,} {what}" for what, count in others.items() if count]
+    if report.redacted:
+        parts.append(f"{counted(report.redacted, 'secret')} masked")
+    say(", ".join([f"{verb} {counted(report.added, 'new record')}", *parts]) + ".")
+    for project, count in report.added_to.most_common(20):
+        say(f"  {count:,} in " + (f"the project {project}" if project else "the user scope"))
+    for note in report.notes[:20]:
+        warn(f"Note: {note}.")
+
+
+def _describe_conflicts(conflicts: list[list[str]]) -> None:
+    for ids in conflicts:
+        say(f"Conflict: {' and '.join(ids)} are versions of one memory; `forget` the wrong one.")

@@ -1,0 +1,55 @@
+"""Copies of the database: looking into one, and putting one in the live one's place."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+import apsw
+
+from ..errors import StoreError
+from ..records import Record
+from .database import LOCK_WAIT, array
+from .store import Store
+
+
+def holds_removed_text(store: Store, copy: Path) -> bool:
+    """Whether `copy` has text that has since been purged or masked. If in doubt, it has."""
+    removed = store.db.rows(
+        "SELECT id, text FROM records WHERE state = 'purged' OR instr(text, '[REDACTED]')"
+    )
+    try:
+        with closing(apsw.Connection(str(copy), flags=apsw.SQLITE_OPEN_READONLY)) as connection:
+            found = connection.execute(
+                "SELECT 1 FROM json_each(?) AS removed CROSS JOIN records "
+                "ON records.id = removed.value ->> 0 AND text != removed.value ->> 1 LIMIT 1",
+                (array(removed),),
+            )
+            return bool(found.fetchall())
+    except apsw.Error:
+        return True
+
+
+def tombstones(store: Store) -> list[Record]:
+    return list(store.records.select("WHERE state = 'purged'").values())
+
+
+def overwrite(live: Path, copy: Path, while_locked: Callable[[], object]) -> None:
+    """Replace the content of `live` in one transaction, which running servers see like any other.
+
+    `while_locked` runs when writers are already shut out, and readers still see the old content.
+    """
+    try:
+        with (
+            closing(apsw.Connection(str(copy), flags=apsw.SQLITE_OPEN_READWRITE)) as source,
+            closing(apsw.Connection(str(live), flags=apsw.SQLITE_OPEN_READWRITE)) as target,
+        ):
+            target.set_busy_timeout(int(LOCK_WAIT * 1000))
+            with target.backup("main", source, "main") as backup:
+                backup.step(1)
+                while_locked()
+                backup.step()
+    except apsw.Error as error:
+        raise StoreError(
+            f"cannot write {live} ({error}), so it was left as it is; free some disk space, "
+            "or end the process that holds it, then try again"
+        ) from error

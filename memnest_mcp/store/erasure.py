@@ -1,0 +1,88 @@
+"""Finding what is to be purged, and leaving no trace of it in the database's files."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from datetime import datetime
+
+import apsw
+
+from ..records import Project, Record, new_id
+from ..times import to_millis
+from .database import array
+from .store import Store
+
+_OWED = "erasure_owed"
+_BATCH = 200
+
+
+class Erasure:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._db = store.db
+
+    def find(
+        self,
+        *,
+        ids: Iterable[str] | None = None,
+        session: str | None = None,
+        project: Project | None = None,
+        trashed_before: datetime | None = None,
+        holding: str | None = None,
+    ) -> Iterator[Record]:
+        """The records that meet every given condition, tombstones aside."""
+        conditions = {
+            "id IN (SELECT value FROM json_each(?))": None if ids is None else array(ids),
+            "session = ?": session,
+            "project = ?": project and project.number,
+            "state = 'trashed' AND updated_at < ?": trashed_before and to_millis(trashed_before),
+            "instr(concat(text, history, tags, agent, branch, session, speaker), ?)": holding,
+        }
+        given = {sql: value for sql, value in conditions.items() if value is not None}
+        where = " AND ".join(["state != 'purged'", *given])
+        numbers = self._db.column(f"SELECT number FROM records WHERE {where}", [*given.values()])
+        for start in range(0, len(numbers), _BATCH):
+            yield from self._store.records.by_number(numbers[start : start + _BATCH]).values()
+
+    def summaries_of(self, ids: Iterable[str]) -> list[str]:
+        """The ids of agents' summaries that were written from these records."""
+        return self._db.column(
+            "SELECT DISTINCT written.id FROM json_each(?) AS wanted "
+            "CROSS JOIN records AS source ON source.id = wanted.value "
+            "CROSS JOIN tree_sources ON tree_sources.record = source.number "
+            "CROSS JOIN records AS written ON written.number = summary "
+            "WHERE written.state != 'purged'",
+            (array(ids),),
+        )
+
+    def owe(self) -> None:
+        """Call in the transaction that removes text, so that a crash cannot skip the rest."""
+        self._store.meta.set(_OWED, new_id())
+
+    def owed(self) -> str | None:
+        return self._store.meta.get(_OWED)
+
+    def settle(self, debt: str) -> None:
+        """Mark the erasure as done, unless more text was removed since `debt` was read."""
+        with self._db.write():
+            self._db.execute("DELETE FROM meta WHERE key = ? AND value = ?", (_OWED, debt))
+
+    def rewrite(self) -> None:
+        """Rewrite the database without what was removed from it."""
+        # FTS5 keeps a deleted row's terms until their segments are merged.
+        with self._db.write():
+            self._db.execute("INSERT INTO postings (postings) VALUES ('optimize')")
+        # secure_delete misses the copies that rebalancing left in the unused part of a page.
+        self._db.execute("PRAGMA temp_store = file; VACUUM; PRAGMA temp_store = memory")
+
+    def empty_log(self, wait: float) -> bool:
+        """Whether the write-ahead log could be emptied. A reader in mid-transaction prevents it."""
+        deadline = time.monotonic() + wait
+        # A connection of its own, which never waits: a waiting checkpoint shuts out all writers.
+        with closing(apsw.Connection(str(self._db.path), flags=apsw.SQLITE_OPEN_READWRITE)) as db:
+            while time.monotonic() < deadline:
+                with suppress(apsw.Error):
+                    if not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
+                        return True
+                time.sleep(0.02)
+        return False

@@ -1,0 +1,111 @@
+"""Whole copies of the store: records, embeddings and sealed secrets, but not the vault's key."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import times
+from ..errors import InputError, StoreError
+from ..files import private_folder, replacing
+from ..records import Entry
+from ..store import copies
+from ..store.erasure import Erasure
+from ..store.schema import BACKUPS
+from ..store.store import Store
+
+_MAGIC = b"SQLite format 3\0"
+
+
+class Restored(NamedTuple):
+    records: int
+    still_purged: int  # Records in the backup that were purged after it was made.
+    previous: Path  # Where the store that it replaced is kept.
+    in_place: bool  # Whether running servers have followed.
+
+
+class Backups:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def create(self, target: Path) -> Path:
+        """Copy the store to a new file, or into a folder, while others go on writing."""
+        if target.is_dir():
+            target /= f"memnest-{_stamp()}.db"
+        if target.exists():
+            raise InputError(f"{target} exists; give a new file, or a folder")
+        if not target.parent.is_dir():
+            raise InputError(f"there is no folder {target.parent}; create it, or give another")
+        self._store.changes.head()  # Any failure from here on is the target's.
+        try:
+            self._store.db.copy_to(target)
+        except StoreError as error:
+            if self._store.db.damage():
+                raise
+            raise InputError(f"cannot write {target} ({error.__cause__}); give another") from None
+        return target
+
+    def restore(self, backup: Path) -> Restored:
+        """Make the store what `backup` holds. What was purged since stays purged."""
+        live, folder = self._store.db.path, private_folder(self._store.home / BACKUPS)
+        previous = folder / f"before-restore-{_stamp()}.db"
+        if backup.resolve() == live.resolve():
+            raise InputError(f"{backup} is the store itself; give a file that `backup` wrote")
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".restoring-") as scratch:
+            staged = _checked_copy(backup, Store(Path(scratch)))
+            try:
+                in_place = self._is_sound()
+                still_purged = self._carry_tombstones(staged) if in_place else 0
+                records = sum(staged.records.counts().values())
+            finally:
+                staged.db.close()
+            if in_place:
+                copies.overwrite(live, staged.db.path, lambda: self._store.db.copy_to(previous))
+            else:
+                self._store.db.close()
+                for end in ("", "-wal", "-shm"):
+                    if (part := Path(f"{live}{end}")).exists():
+                        part.replace(f"{previous}{end}")
+                staged.db.path.replace(live)
+        return Restored(records, still_purged, previous, in_place)
+
+    def _is_sound(self) -> bool:
+        """False if the live file cannot be written over, or is not worth copying by SQL."""
+        try:
+            return not self._store.db.damage()
+        except StoreError:
+            return False
+
+    def _carry_tombstones(self, staged: Store) -> int:
+        tombstones, erasure = copies.tombstones(self._store), Erasure(staged)
+        revived = sum(1 for _ in erasure.find(ids=[record.id for record in tombstones]))
+        with staged.db.write():
+            staged.records.put(*(Entry(record, (), 0) for record in tombstones))
+            if revived:
+                erasure.owe()
+        return revived
+
+
+def _checked_copy(backup: Path, staged: Store) -> Store:
+    """`backup` as a store of its own, in the current format. The file itself is only read."""
+    try:
+        with backup.open("rb") as source:
+            if source.read(len(_MAGIC)) != _MAGIC:
+                raise InputError(f"{backup} is not a backup; for an export, use `import`")
+            source.seek(0)
+            with replacing(staged.db.path) as copy:
+                shutil.copyfileobj(source, copy)
+    except OSError as error:
+        raise InputError(f"cannot copy {backup} ({error.strerror}); nothing was changed") from None
+    try:
+        if staged.db.damage():
+            raise StoreError(f"{backup} is damaged")
+    except StoreError as error:
+        staged.db.close()
+        cause = str(error).replace(str(staged.db.path), str(backup)).partition(";")[0]
+        raise InputError(f"{cause}; give another backup. Nothing was changed") from None
+    return staged
+
+
+def _stamp() -> str:
+    return f"{times.now():%Y%m%d-%H%M%S-%f}"[:-3]

@@ -1,0 +1,264 @@
+"""One import: everything is read and checked first, and then merged in short transactions.
+
+Between the two, records wait in a nameless temporary file, already redacted. Merging is
+idempotent, so an import that is killed while it writes is finished by running it again.
+"""
+
+import pickle
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import IO, NamedTuple
+
+from .. import times
+from ..errors import InputError, StoreError
+from ..files import private_folder
+from ..gate import Gate
+from ..records import Entry, Project, Record, derived_id
+from ..store.erasure import Erasure
+from ..store.store import Store
+from .decoding import FileError
+from .drafts import UNDATED, Draft, Owner, Source
+from .merging import merge, tombstone
+from .owners import Destination, Owners
+
+Progress = Callable[[str, int, int | None], object]  # A stage, the records done, and their total.
+
+_BATCH_RECORDS = 250
+_BATCH_CHARACTERS = 200_000
+_PAUSE = 0.005  # Seconds between transactions. Waiting writers ask for the lock every 2 ms.
+
+
+@dataclass(slots=True)
+class Report:
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    purged: int = 0  # Here, by a tombstone in the file.
+    kept_out: int = 0  # By a tombstone here.
+    redacted: int = 0
+    added_to: Counter[str | None] = field(default_factory=Counter)  # By project; None is the user.
+    notes: list[str] = field(default_factory=list)
+
+
+class _Staged(NamedTuple):
+    entry: Entry
+    owner: Owner
+    identified: bool  # Whether the file gave its id.
+    dated: bool
+
+
+class Import:
+    def __init__(
+        self,
+        store: Store,
+        gate: Gate,
+        owners: Owners,
+        before_purge: Callable[[Sequence[Record]], object],
+        progress: Progress,
+    ) -> None:
+        self._store = store
+        self._gate = gate
+        self._owners = owners
+        self._before_purge = before_purge
+        self._progress = progress
+        self._now = times.now()
+        self._planned: dict[Owner, Destination] = {}
+        self._staged = 0
+        self.report = Report()
+
+    def run(
+        self,
+        files: Iterable[tuple[Source, Iterator[Draft]]],
+        default: Owner | None = None,
+        *,
+        dry_run: bool = False,
+        preview: Callable[[Record], object] = lambda _: None,
+    ) -> Report:
+        """`default` owns the records that name no owner. `preview` sees each that is new."""
+        try:
+            with tempfile.TemporaryFile(dir=private_folder(self._store.home)) as spool:
+                for source, drafts in files:
+                    for batch in _batches(self._stage(source, drafts, default)):
+                        pickle.dump(batch, spool)
+                    self.report.notes += sorted(source.notes)
+                    self.report.redacted += source.masked
+                spool.seek(0)
+                self._apply(spool, dry_run, preview)
+        except OSError as error:
+            raise StoreError(
+                f"cannot write in {self._store.home} ({error.strerror}); "
+                "free some disk space or make the folder writable, then import again"
+            ) from error
+        return self.report
+
+    def _stage(
+        self, source: Source, drafts: Iterator[Draft], default: Owner | None
+    ) -> Iterator[_Staged]:
+        repeats = Counter[str]()
+        here = None
+        while chunk := list(islice(drafts, 50)):
+            stored = self._store.records.by_id(d.record.id for d in chunk if d.record.id.isascii())
+            for draft in chunk:
+                try:
+                    owner = draft.owner or default or draft.likely_owner or here
+                    if owner is None:
+                        owner = here = self._owners.here()
+                    staged = self._checked(
+                        draft.record, owner, stored.get(draft.record.id), repeats
+                    )
+                except InputError as error:
+                    raise FileError(source.name, draft.line, str(error)) from None
+                if staged:
+                    self._staged += 1
+                    yield staged
+                else:
+                    self.report.unchanged += 1
+            self._progress("checking", self._staged + self.report.unchanged, None)
+
+    def _checked(
+        self, record: Record, owner: Owner, stored: Record | None, repeats: Counter[str]
+    ) -> _Staged | None:
+        """The record as it would be stored, or None if it plainly brings nothing new."""
+        if owner not in self._planned:
+            self._planned[owner] = self._owners.plan(owner)
+        project, key = self._planned[owner]
+        if stored and stored == replace(record, project=project):
+            return None
+        if record.id and record.id == record.supersedes:
+            raise InputError("a record cannot supersede itself")
+        if not record.id.isprintable() or not (record.supersedes or "").isprintable():
+            raise InputError("an id holds a control character; use letters, digits and signs")
+        entry = self._gate.admit(
+            tombstone(record, record.updated_at) if record.state == "purged" else record
+        )
+        record, identified = entry.record, bool(record.id)
+        dated = record.created_at != UNDATED
+        if not identified:
+            # Saying "yes" twice makes two turns, but a memory is one however often it is given.
+            identity = _identity(record, key)
+            repeats[identity] += 1
+            if repeats[identity] > 1 and not record.captured:
+                return None
+            record = replace(record, id=derived_id(identity, str(repeats[identity])))
+        if not dated:
+            record = replace(record, created_at=self._now, updated_at=self._now)
+        return _Staged(replace(entry, record=record), owner, identified, dated)
+
+    def _apply(self, spool: IO[bytes], dry_run: bool, preview: Callable[[Record], object]) -> None:
+        projects = {owner: planned.project for owner, planned in self._planned.items()}
+        if not dry_run:
+            projects = self._owners.settle(projects)
+        corrections: list[Record] = []
+        done = 0
+        while done < self._staged:
+            batch: list[_Staged] = pickle.load(spool)
+            if dry_run:
+                entries = self._changes(batch, projects)
+            else:
+                entries = self._write(batch, projects)
+                corrections += [replace(e.record, text="") for e in entries if e.record.supersedes]
+            for entry in entries:
+                preview(entry.record)
+            done += len(batch)
+            self._progress("importing", done, self._staged)
+        for correction in corrections:
+            self._retire_predecessor(correction)
+
+    def _write(self, batch: list[_Staged], projects: dict[Owner, Project | None]) -> list[Entry]:
+        doomed = [s.entry.record.id for s in batch if s.entry.record.state == "purged"]
+        if doomed:
+            self._before_purge(list(Erasure(self._store).find(ids=doomed)))
+        with self._store.db.write():
+            entries = self._changes(batch, projects, owe=Erasure(self._store).owe)
+            self._store.records.put(*entries)
+        time.sleep(_PAUSE)
+        return entries
+
+    def _changes(
+        self,
+        batch: list[_Staged],
+        projects: dict[Owner, Project | None],
+        owe: Callable[[], None] = lambda: None,
+    ) -> list[Entry]:
+        """What to write for `batch`, counted in the report. `owe` hears that text is removed."""
+        stored = self._store.records.by_id(staged.entry.record.id for staged in batch)
+        entries, report = {}, self.report
+        for staged in batch:
+            theirs = replace(staged.entry.record, project=projects[staged.owner])
+            ours = stored.get(theirs.id)
+            if not ours and not staged.identified and not theirs.captured:
+                ours = self._store.records.twin(theirs)
+            merged = _merged(ours, theirs, staged) if ours else theirs
+            if merged == ours:
+                refused = merged.state == "purged" and theirs.state != "purged"
+                report.kept_out += refused
+                report.unchanged += not refused
+                continue
+            if ours is None:
+                report.added += 1
+                if merged.state != "purged":
+                    report.added_to[merged.project.name if merged.project else None] += 1
+            elif merged.state == "purged" and ours.state != "purged":
+                report.purged += 1
+                owe()
+            else:
+                report.updated += 1
+                if ours.text not in (merged.text, *(old.text for old in merged.history)):
+                    owe()  # The other machine masked a secret in it.
+            report.redacted += staged.entry.redacted
+            stored[merged.id] = merged
+            entries[merged.id] = (
+                replace(staged.entry, record=theirs)
+                if merged is theirs
+                else self._gate.admit(merged)
+            )
+        return list(entries.values())
+
+    def _retire_predecessor(self, correction: Record) -> None:
+        """An export marks what was replaced, but a file that a person wrote may not."""
+        old = self._store.records.get(correction.supersedes or "")
+        stands = correction.state in ("active", "superseded")
+        if stands and old and old.state == "active" and old.updated_at <= correction.created_at:
+            at = correction.created_at + times.MILLISECOND
+            entry = self._gate.admit(replace(old, state="superseded", updated_at=at))
+            with self._store.db.write():
+                if self._store.records.get(old.id) == old:
+                    self._store.records.put(entry)
+
+
+def _identity(record: Record, scope: str) -> str:
+    if not record.captured:
+        return derived_id("import", scope, record.state, record.text.strip())
+    circumstances = (record.session or "", record.speaker or "", record.created_at.isoformat())
+    return derived_id("import", scope, record.kind, *circumstances, record.text)
+
+
+def _merged(ours: Record, theirs: Record, staged: _Staged) -> Record:
+    if not staged.identified:
+        return ours
+    if staged.dated:
+        return merge(ours, theirs)
+    # Without a time, only a text or a deletion that this record has never had counts as newer.
+    at = times.after(ours.updated_at)
+    if theirs.state == "purged":
+        return ours if ours.state == "purged" else tombstone(ours, at)
+    if ours.state != "active" or theirs.text in (ours.text, *(old.text for old in ours.history)):
+        return ours
+    return merge(ours, replace(theirs, created_at=ours.created_at, updated_at=at))
+
+
+def _batches(staged: Iterable[_Staged]) -> Iterator[list[_Staged]]:
+    batch: list[_Staged] = []
+    characters = 0
+    for item in staged:
+        batch.append(item)
+        characters += len(item.entry.record.text)
+        if len(batch) == _BATCH_RECORDS or characters >= _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch

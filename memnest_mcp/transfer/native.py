@@ -1,0 +1,156 @@
+"""The native format: one record as one JSON object."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, cast, get_args
+
+from ..errors import InputError, check_choice
+from ..records import KINDS, STATES, Alias, Record, Revision, State
+from ..times import iso
+from .dates import read_date
+from .drafts import UNDATED, USER, Owner
+
+_LABELS = ("supersedes", "summarizes", "agent", "branch", "session", "speaker")
+FIELDS = frozenset(
+    ("id", "text", "kind", "scope", "project", "aliases", "state", "created_at", "updated_at")
+) | {"tags", "pinned", "expires", "history", *_LABELS}
+_ALIAS_KINDS = {"id": "id", "origin": "origin", "root": "root", "folder": "elsewhere"}
+_SWITCHES = {"true": True, "yes": True, "y": True, "1": True}
+_SWITCHES |= {"false": False, "no": False, "n": False, "0": False}
+
+
+def dump(record: Record, aliases: Sequence[Alias]) -> str:
+    """One line. Each names its project in full, so that any selection of lines imports."""
+    names = {kind: name for name, kind in _ALIAS_KINDS.items()}
+    fields = {
+        "id": record.id,
+        "text": record.text,
+        "kind": record.kind,
+        "scope": record.scope,
+        "project": record.project.name if record.project else None,
+        "state": record.state,
+        "created_at": iso(record.created_at),
+        "updated_at": iso(record.updated_at),
+    }
+    where_known = {
+        "tags": record.tags,
+        "pinned": record.pinned,
+        "expires": record.expires and iso(record.expires),
+        **{name: getattr(record, name) for name in _LABELS},
+        "history": [{"text": text, "replaced_at": iso(at)} for text, at in record.history],
+        "aliases": [f"{names[kind]}:{value}" for kind, value in aliases],
+    }
+    line = json.dumps(
+        fields | {name: value for name, value in where_known.items() if value},
+        ensure_ascii=False,
+        separators=(",", ":"),
+    )
+    # Some readers end a line at these, and a terminal obeys the C1 controls.
+    return re.sub("[\x7f-\x9f\u2028\u2029]", lambda m: f"\\u{ord(m[0]):04x}", line) + "\n"
+
+
+def load(fields: Mapping[str, Any]) -> tuple[Record, Owner | None]:
+    """The record and its stated owner. Missing times are UNDATED, and a missing id is empty."""
+    state = cast(State, _choice(fields, "state", get_args(State)) or STATES[0])
+    record_id, text = _label(fields, "id") or "", fields.get("text")
+    if state == "purged" and not record_id:
+        raise InputError("a purged record needs its id")
+    if state != "purged" and not isinstance(text, str):
+        found = ", ".join(name[:30] for name in list(fields)[:12]) or "no fields"
+        raise InputError(f'each record needs a "text" that is a string; this one has {found}')
+    created, updated = (_moment(fields, name) for name in ("created_at", "updated_at"))
+    is_turn = fields.get("session") and fields.get("speaker")
+    expires = fields.get("expires")
+    record = Record(
+        id=record_id,
+        text=text if isinstance(text, str) else "",
+        kind=_choice(fields, "kind", KINDS) or ("turn" if is_turn else "fact"),
+        state=state,
+        created_at=created or updated or UNDATED,
+        updated_at=updated or created or UNDATED,
+        tags=_tags(fields.get("tags") or ()),
+        pinned=_switch(fields.get("pinned") or False),
+        expires=read_date(expires, "expires", end_of_day=True) if expires else None,
+        history=_history(fields.get("history") or []),
+        supersedes=_label(fields, "supersedes"),
+        summarizes=_label(fields, "summarizes"),
+        agent=_label(fields, "agent"),
+        branch=_label(fields, "branch"),
+        session=_label(fields, "session"),
+        speaker=_speaker(_label(fields, "speaker")),
+    )
+    return record, USER if state == "purged" else _owner(fields)
+
+
+def _owner(fields: Mapping[str, Any]) -> Owner | None:
+    project = _label(fields, "project")
+    if _choice(fields, "scope", ("project", "user")) == "user":
+        return USER
+    aliases = fields.get("aliases") or []
+    if not isinstance(aliases, list) or not all(isinstance(alias, str) for alias in aliases):
+        raise InputError('aliases must be a list like ["origin:example.com/team/shop"]')
+    # Kinds that this release does not know may come from a later one.
+    pairs = [alias.strip().partition(":")[::2] for alias in aliases]
+    known = (Alias(cast(Any, _ALIAS_KINDS[k]), v) for k, v in pairs if k in _ALIAS_KINDS and v)
+    return Owner(project, tuple(known)) if project else None
+
+
+def _label(fields: Mapping[str, Any], name: str) -> str | None:
+    value = fields.get(name)
+    if value is None:
+        return None
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        raise InputError(f"{name} must be a string, not {str(value)[:40]}")
+    return str(value).strip() or None
+
+
+def _choice(fields: Mapping[str, Any], name: str, choices: tuple[str, ...]) -> str | None:
+    value = _label(fields, name)
+    if value:
+        check_choice(name, value.lower(), choices)
+    return value and value.lower()
+
+
+def _speaker(name: str | None) -> str | None:
+    return name.lower() if name and name.lower() in ("user", "assistant") else name
+
+
+def _moment(fields: Mapping[str, Any], name: str) -> datetime | None:
+    if fields.get(name) in (None, ""):
+        return None
+    moment = read_date(fields[name], name)
+    if not 1900 <= moment.year < 3000:
+        raise InputError(f"{name} is in the year {moment.year}; give the real date or none")
+    return moment
+
+
+def _switch(value: object) -> bool:
+    switch = _SWITCHES.get(str(value).strip().lower())
+    if switch is None:
+        raise InputError(f"pinned must be true or false, not {str(value)[:40]}")
+    return switch
+
+
+def _tags(value: object) -> tuple[str, ...]:
+    tags = re.split("[,;|]", value) if isinstance(value, str) else value
+    if not isinstance(tags, list | tuple) or not all(isinstance(tag, str | int) for tag in tags):
+        raise InputError('tags must be a list like ["deploy", "ci"]')
+    return tuple(filter(None, (str(tag).strip() for tag in tags)))
+
+
+def _history(value: object) -> tuple[Revision, ...]:
+    advice = InputError('history must be a list like [{"text": "…", "replaced_at": "2026-03-15"}]')
+    if not isinstance(value, list):
+        raise advice
+    revisions = []
+    for old in value:
+        if not isinstance(old, dict) or not isinstance(old.get("text"), str):
+            raise advice
+        if not (replaced_at := _moment(old, "replaced_at")):
+            raise advice
+        revisions.append(Revision(old["text"], replaced_at))
+    return tuple(revisions)

@@ -1,0 +1,155 @@
+"""Which project here is the one that a file names, and how ours are named to other machines."""
+
+import os
+import platform
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import git
+from ..errors import InputError
+from ..memories import Memories
+from ..projects import Projects
+from ..records import MAX_LABEL_LENGTH, Alias, Project, derived_id, well_formed
+from ..redaction import redact
+from ..store.store import Store
+from .drafts import Owner
+
+
+def machine_name() -> str:
+    return platform.node().partition(".")[0].lower()
+
+
+def portable(aliases: Iterable[Alias]) -> list[Alias]:
+    """The aliases to export. A path says nothing about the same path on another machine.
+
+    So a repository travels without its paths, and a plain folder's are marked with the machine.
+    """
+    aliases = list(aliases)
+    shared = {alias for alias in aliases if alias.kind in ("id", "origin", "root")}
+    if all(alias.kind == "id" for alias in shared):
+        shared |= {alias for alias in aliases if alias.kind == "elsewhere"}
+        shared |= {Alias("elsewhere", _here() + path) for kind, path in aliases if kind == "path"}
+    return sorted(shared)
+
+
+class Destination(NamedTuple):
+    project: Project | None  # Numbered 0 if it has yet to be created.
+    key: str  # Goes into the ids of records that bring none, so it is the same on every import.
+
+
+class Owners:
+    """Serves one import."""
+
+    def __init__(self, store: Store, projects: Projects, memories: Memories) -> None:
+        self._store = store
+        self._table = store.projects
+        self._projects = projects
+        self._memories = memories
+        self._claimed: set[Project] = set()
+
+    def here(self) -> Owner:
+        place = self._projects.resolve()
+        if not place.folder:
+            raise InputError(
+                "this record names no project, and this folder is not one; "
+                "give --project NAME, or --scope user"
+            )
+        return Owner(str(place.folder))
+
+    def plan(self, owner: Owner) -> Destination:
+        """Where records would go. Creates nothing, and raises InputError if that is unclear."""
+        if owner.project is None:
+            return Destination(None, "")
+        if folder := _folder(owner):
+            place = self._projects.resolve(str(folder))
+            if not place.name:
+                raise self._projects.nowhere()
+            repository = git.find(place.folder or folder)
+            key = (repository and repository.origin()) or str(place.folder)
+            return Destination(place.project or Project(0, place.name), key)
+        name = _name(owner)
+        return Destination(next(iter(self._matches(owner)), Project(0, name)), name)
+
+    def settle(self, owners: Iterable[Owner]) -> dict[Owner, Project | None]:
+        """Create the projects that are new, and teach the others their new aliases."""
+        # Those that an id identifies go first, so that no guess takes their project.
+        ordered = sorted(owners, key=lambda o: not self._having(_local(o), "id"))
+        settled = {owner: self._settle(owner) for owner in ordered}
+        gone = set(settled.values()) - {None, *self._table.all()}
+        return {
+            o: self._settle(o) if project in gone else project for o, project in settled.items()
+        }
+
+    def _settle(self, owner: Owner) -> Project | None:
+        if owner.project is None:
+            return None
+        if folder := _folder(owner):
+            return self._projects.resolve(str(folder), create=True).project
+        aliases = _local(owner)
+        with self._store.db.write():
+            project, *same = self._matches(owner) or [self._table.create(_name(owner), aliases)]
+        for other in same:  # The other machine has merged them.
+            self._memories.merge_projects(other, project)
+        if new := set(aliases) - set(self._table.aliases(project)):
+            self._table.add_aliases(project, new)
+        if aliases:
+            self._claimed.add(project)
+        return project
+
+    def _matches(self, owner: Owner) -> list[Project]:
+        """The project that `owner` is, and then any that it shows to be the same one."""
+        aliases = _local(owner)
+        if certain := self._having(aliases, "id") + self._having(aliases, "origin"):
+            known = set(self._table.aliases(certain[0]))
+            news = any(alias not in known for alias in aliases if alias.kind in ("id", "origin"))
+            return list(dict.fromkeys(certain)) if news else certain[:1]
+        kinds = {alias.kind for alias in aliases}
+        named = self._table.named(_name(owner))
+        if not kinds and len(named) > 1:
+            choices = ", ".join(map(self._projects.describe, named))
+            raise InputError(f"several projects are named {owner.project!r}; use one of: {choices}")
+        # As for a folder: a root commit counts unless remotes tell the two apart, and a name
+        # counts only where one side has nothing else.
+        kin = self._having(aliases, "root")
+        likely = [p for p in kin if "origin" not in self._kinds(p)]
+        likely += kin if len(kin) == 1 and "origin" not in kinds else []
+        likely += self._having(aliases, "path")
+        likely += [p for p in named if self._kinds(p) == {"id"}]
+        likely += named if len(named) == 1 and kinds <= {"id"} else []
+        return [project for project in likely if not kinds or project not in self._claimed][:1]
+
+    def _having(self, aliases: list[Alias], kind: str) -> list[Project]:
+        return [p for alias in aliases if alias.kind == kind for p in self._table.having(alias)]
+
+    def _kinds(self, project: Project) -> set[str]:
+        return {alias.kind for alias in self._table.aliases(project)}
+
+
+def _here() -> str:
+    return derived_id("machine", machine_name())[:8] + ":"
+
+
+def _local(owner: Owner) -> list[Alias]:
+    """The reverse of `portable`."""
+    aliases, here = [], _here()
+    for kind, value in owner.aliases:
+        value = well_formed(value)
+        if kind == "elsewhere" and value.startswith(here):
+            aliases.append(Alias("path", value.removeprefix(here)))
+        elif kind == "origin" and ("://" in value or "@" in value):  # Typed with its credentials.
+            aliases.append(Alias(kind, git.normalize_url(value) or redact(value)[0]))
+        else:
+            aliases.append(Alias(kind, value))
+    return aliases
+
+
+def _folder(owner: Owner) -> Path | None:
+    path = Path(os.path.expanduser(owner.project or ""))
+    return path if path.is_absolute() and not owner.aliases else None
+
+
+def _name(owner: Owner) -> str:
+    if len(owner.project or "") > MAX_LABEL_LENGTH:
+        raise InputError(f"project is over {MAX_LABEL_LENGTH} characters; shorten it")
+    return redact(well_formed(owner.project or ""))[0]
