@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -59,7 +60,7 @@ def import_(
     default = USER if scope == "user" else None
     if project or scope == "project":
         default = Owner(_project_argument(nest, project))
-    shown: list[Record] = []
+    shown: deque[Record] = deque(maxlen=_PREVIEWED)
     with _stages() as advance:
         report = nest.transfer.import_files(
             paths,
@@ -67,7 +68,7 @@ def import_(
             encoding=encoding,
             dry_run=dry_run,
             progress=advance,
-            preview=lambda record: len(shown) < _PREVIEWED and shown.append(record),
+            preview=shown.append,
         )
     conflicts = [] if dry_run else nest.transfer.conflicts()
     if as_json:
@@ -171,7 +172,8 @@ def _known_project(nest: Nest, project: str) -> Project:
 def _stages() -> Iterator["Progress"]:
     """One bar for each stage, in turn."""
     with ExitStack() as bar:
-        stage, seen, advance = "", 0, lambda count: None
+        stage, seen = "", 0
+        advance: Callable[[int], None] = lambda count: None  # noqa: E731
 
         def report(name: str, done: int, total: int | None) -> None:
             nonlocal stage, seen, advance

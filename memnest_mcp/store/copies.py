@@ -29,6 +29,10 @@ def holds_removed_text(store: Store, copy: Path) -> bool:
         return True
 
 
+def is_damage(error: StoreError) -> bool:
+    return isinstance(error.__cause__, apsw.CorruptError | apsw.NotADBError)
+
+
 def tombstones(store: Store) -> list[Record]:
     return list(store.records.select("WHERE state = 'purged'").values())
 

@@ -36,12 +36,10 @@ class Backups:
             raise InputError(f"{target} exists; give a new file, or a folder")
         if not target.parent.is_dir():
             raise InputError(f"there is no folder {target.parent}; create it, or give another")
-        self._store.changes.head()  # Any failure from here on is the target's.
         try:
             self._store.db.copy_to(target)
         except StoreError as error:
-            if self._store.db.damage():
-                raise
+            self._store.db.check()  # Raises if the fault is the store's.
             raise InputError(f"cannot write {target} ({error.__cause__}); give another") from None
         return target
 
@@ -70,11 +68,14 @@ class Backups:
         return Restored(records, still_purged, previous, in_place)
 
     def _is_sound(self) -> bool:
-        """False if the live file cannot be written over, or is not worth copying by SQL."""
+        """False if the live file is too damaged to be written over."""
         try:
-            return not self._store.db.damage()
-        except StoreError:
-            return False
+            self._store.db.check()
+        except StoreError as error:
+            if copies.is_damage(error):
+                return False
+            raise
+        return True
 
     def _carry_tombstones(self, staged: Store) -> int:
         tombstones, erasure = copies.tombstones(self._store), Erasure(staged)
@@ -98,8 +99,7 @@ def _checked_copy(backup: Path, staged: Store) -> Store:
     except OSError as error:
         raise InputError(f"cannot copy {backup} ({error.strerror}); nothing was changed") from None
     try:
-        if staged.db.damage():
-            raise StoreError(f"{backup} is damaged")
+        staged.db.check()
     except StoreError as error:
         staged.db.close()
         cause = str(error).replace(str(staged.db.path), str(backup)).partition(";")[0]

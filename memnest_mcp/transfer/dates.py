@@ -32,7 +32,7 @@ def _as_iso(text: str, name: str) -> str | None:
     year_first = bool(re.match(r"\d{4}", plain))
     try:
         first, second = (
-            parser.parse(plain, default, dayfirst=dayfirst, tzinfos=_offset)
+            parser.parse(plain, default=default, dayfirst=dayfirst, tzinfos=_offset)
             for default, dayfirst in (
                 (datetime(2000, 1, 1, 0), False),
                 (datetime(2004, 3, 3, 1), not year_first),

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -59,7 +58,7 @@ def split(text: str) -> Iterator[Piece]:
 
 def _bodies(blocks: list[_Block]) -> list[tuple[int, str]]:
     groups: list[tuple[int, list[str]]] = []
-    for before, block in pairwise([None, *blocks]):
+    for before, block in zip([None, *blocks], blocks, strict=False):
         introduced = before is not None and before.type == "paragraph" and _introduces(before.text)
         if block.items:
             lead = [groups[-1][1].pop()] if introduced else []

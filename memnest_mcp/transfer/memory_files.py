@@ -92,7 +92,7 @@ def _front_matter(text: str) -> tuple[dict[str, str], str]:
     if not match:
         return {}, text
     fields = re.findall(
-        r"(?m)^([ \t]*)([\w-]+):[ \t]*(?:[>|]-?$)?(.*(?:\n\1[ \t]+(?![\w-]+:).*)*)", match[1]
+        r"(?m)^([ \t]*)([\w-]+):[ \t]*(?:[>|]-?$)?(.*(?:\n\1[ \t]++(?![\w-]+:).*)*)", match[1]
     )
     about = {name.lower(): " ".join(value.split()).strip("\"'") for _, name, value in fields}
     return about, text[match.end() :]
@@ -130,7 +130,9 @@ def _likely_owner(path: Path) -> Owner | None:
     path, home = path.absolute(), Path.home()
     if path.parts[-4:-3] == ("projects",) and path.parent.name == "memory":
         folder = _folder_named(path.parts[-3], Path(path.anchor))
-        return folder and (USER if folder == home else Owner(str(folder)))
+        if folder is None:
+            return None
+        return USER if folder == home else Owner(str(folder))
     if path.is_relative_to(home) and path.relative_to(home).parts[0].startswith("."):
         return USER
     repository = git.find(path.parent)

@@ -34,6 +34,7 @@ _REST = 20  # A server spends at most one part in this many of its time on synci
 @dataclass(slots=True)
 class _State:
     name: str  # Of this machine's file.
+    home: str  # A copy of the home folder must not write the same file.
     folder: str = ""
     synced_at: str | None = None
     position: tuple[int, int] = (0, 0)  # What of the change log our file holds.
@@ -195,11 +196,13 @@ class Sync:
                     write_atomically(self._store.home / _STATE, after.encode())
 
     def _state(self) -> _State:
-        try:
-            return _State(**json.loads((self._store.home / _STATE).read_bytes()))
-        except (OSError, ValueError, TypeError):
-            machine = re.sub("[^a-z0-9]+", "-", machine_name())[:40].strip("-") or "machine"
-            return _State(f"memnest-{machine}-{new_id()[:6]}.jsonl")
+        home = str(self._store.home.resolve())
+        with suppress(OSError, ValueError, TypeError):
+            state = _State(**json.loads((self._store.home / _STATE).read_bytes()))
+            if state.home == home:
+                return state
+        machine = re.sub("[^a-z0-9]+", "-", machine_name())[:40].strip("-") or "machine"
+        return _State(f"memnest-{machine}-{new_id()[:6]}.jsonl", home)
 
 
 def _files(folder: Path) -> list[Path]:

@@ -1,0 +1,52 @@
+import io
+import json
+from dataclasses import replace
+
+import pytest
+
+from memnest_mcp.nest import Nest
+
+
+class Machine(Nest):
+    """A store of its own, with the two ends of a transfer as plain calls."""
+
+    def export(self):
+        file = io.BytesIO()
+        self.transfer.export(file)
+        return file.getvalue()
+
+    def records(self):
+        return [json.loads(line) for line in self.export().splitlines()]
+
+    def texts(self, state="active"):
+        return [record["text"] for record in self.records() if record["state"] == state]
+
+    def take(self, content, name="incoming.jsonl", **options):
+        """Import bytes, text, or a list of records."""
+        if isinstance(content, list):
+            content = "".join(json.dumps(record) + "\n" for record in content)
+        path = self.settings.home.with_name(self.settings.home.name + "-in") / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return self.transfer.import_files([path], **options)
+
+
+@pytest.fixture
+def machine(settings, project, tmp_path_factory):
+    """Makes empty stores. The working directory is the repository `shop`."""
+    made = []
+
+    def make(home=None):
+        home = home or tmp_path_factory.mktemp("machine") / "home"
+        made.append(Machine(replace(settings, home=home)))
+        return made[-1]
+
+    yield make
+    for nest in made:
+        nest.close()
+
+
+@pytest.fixture
+def here(machine, settings):
+    """The store that commands and servers use too."""
+    return machine(settings.home)

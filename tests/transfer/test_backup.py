@@ -1,0 +1,88 @@
+import threading
+
+import pytest
+
+from memnest_mcp.errors import InputError
+from tests.support import agent, files_holding, run
+
+
+def test_a_backup_is_consistent_while_another_connection_writes(here, machine, tmp_path):
+    stop, started = threading.Event(), threading.Event()
+
+    def correct_again_and_again():
+        last = None
+        while not stop.is_set():
+            last = here.remember(f"It follows {last}", supersedes=last).record.id
+            started.set()
+        here.close()
+
+    writer = threading.Thread(target=correct_again_and_again)
+    writer.start()
+    try:
+        assert started.wait(30)
+        out = run("backup", tmp_path / "copy.db").stdout
+    finally:
+        stop.set()
+        writer.join()
+    assert "vault.key" in out
+    other = machine()
+    other.transfer.backups.restore(tmp_path / "copy.db")
+    assert len(other.texts()) == 1
+    assert other.texts("superseded")
+
+
+@pytest.mark.anyio
+async def test_a_running_server_follows_a_restore(here, project, machine, tmp_path):
+    async with agent(project) as server:
+
+        async def found(query):
+            reply = await server.call("memory_search", query=query, min_confidence=0)
+            return {hit["text"] for hit in reply["results"]}
+
+        await server.call("memory_remember", text="Deploys need a review")
+        await server.call("secret_set", key="DB", value="blue-fish-7")
+        backup = here.transfer.backups.create(tmp_path)
+        await server.call("memory_remember", text="Deploys run on Friday")
+        assert len(await found("deploys")) == 2
+        run("backup", "--restore", backup)
+        await server.call("memory_remember", text="Deploys are announced")
+        assert await found("deploys") == {"Deploys need a review", "Deploys are announced"}
+        assert (await server.call("secret_get", key="DB"))["value"] == "blue-fish-7"
+    (previous,) = (here.settings.home / "backups").iterdir()
+    other = machine()
+    other.transfer.backups.restore(previous)
+    assert "Deploys run on Friday" in other.texts()
+
+
+def test_what_was_purged_stays_purged_and_the_rest_can_be_undone(here, tmp_path):
+    record = here.remember("The zyxquokka client pays late").record
+    backup = here.transfer.backups.create(tmp_path)
+    here.transfer.eraser.purge([record])
+    out = run("backup", "--restore", backup).stdout
+    assert "Left out 1 record" in out
+    assert "before-restore" in out
+    assert files_holding(here.settings.home, "zyxquokka") == []
+
+
+def test_a_damaged_store_is_set_aside_and_restored(here, tmp_path):
+    here.remember("Deploys need a review")
+    backup = here.transfer.backups.create(tmp_path)
+    here.close()
+    here.store.db.path.write_bytes(b"not a database" * 500)
+    assert "restart" in run("backup", "--restore", backup).stderr
+    assert "Deploys need a review" in run("export").stdout
+    assert len(files_holding(here.settings.home / "backups", "not a database")) == 1
+
+
+def test_a_bad_backup_or_target_changes_nothing(here, tmp_path):
+    here.remember("Deploys need a review")
+    backups, before = here.transfer.backups, here.export()
+    good = backups.create(tmp_path)
+    (tmp_path / "cut.db").write_bytes(good.read_bytes()[:20_000])
+    (tmp_path / "all.jsonl").write_bytes(before)
+    for name, cause in (("cut.db", "damaged"), ("all.jsonl", "use `import`"), ("no.db", "No such")):
+        with pytest.raises(InputError, match=cause):
+            backups.restore(tmp_path / name)
+    with pytest.raises(InputError, match="exists"):
+        backups.create(good)
+    assert here.export() == before

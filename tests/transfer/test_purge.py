@@ -1,0 +1,145 @@
+import random
+from contextlib import closing
+from datetime import timedelta
+
+import apsw
+import pytest
+
+from memnest_mcp import times
+from memnest_mcp.transfer import erasing
+from tests.support import agent, eventually, files_holding, put, run
+
+WORD = "zyxquokka"  # Also its own stem, so that the indexes hold it as it is.
+
+
+def ask(*arguments, answer="y", status=0):
+    done = run("purge", *arguments, input=f"{answer}\n", status=status)
+    return done.stdout + done.stderr
+
+
+@pytest.mark.anyio
+async def test_purged_text_is_in_no_byte_while_another_server_runs(here, project, tmp_path):
+    home = here.settings.home
+    doomed = here.remember(f"The {WORD} client pays late", tags=[WORD]).record
+    here.update(doomed.id, text=f"The {WORD.upper()} client pays on time")
+    put(here, f"Call {WORD} tomorrow", kind="turn", session="s", project=doomed.project)
+    kept = here.remember("Invoices go out on Monday").record
+    here.warm()
+    run("sync", tmp_path / "cloud")
+    here.store.db.copy_to(home / "backups" / "format-1-20260315-093000.db")
+    (home / "view.html").write_text(WORD)
+    (home / "index" / "lucene-8").mkdir()
+    (home / "index" / "lucene-8" / "_0.cfs").write_text(WORD)
+    async with agent(project) as other:
+        assert (await other.call("memory_search", query=WORD))["results"]
+        await other.call("memory_remember", text=f"{WORD} moved to Busan")
+        old_indexes = {path: path.read_bytes() for path in home.glob("index/lucene*/_*")}
+        assert "Purged 3 records" in run("purge", "--matching", WORD, "--yes").stdout
+        for folder in (home, tmp_path / "cloud"):
+            assert files_holding(folder, WORD) == files_holding(folder, WORD.upper()) == []
+        # Lucene compresses its terms, so its files must be new ones.
+        assert not any(
+            path.exists() and path.read_bytes() == old for path, old in old_indexes.items()
+        )
+        assert WORD not in await other.text("memory_search", query=WORD, min_confidence=0)
+        found = await other.call("memory_search", query="invoices", min_confidence=0)
+        assert [hit["id"] for hit in found["results"]] == [kept.id]
+    assert here.store.db.value("SELECT count(*) FROM embeddings") == 1
+
+
+def test_no_stale_copy_survives_in_a_page_that_was_rebalanced(here):
+    rng = random.Random(1)
+    texts = [f"{WORD if n % 3 else 'kept'}{n} " * rng.randrange(1, 40) for n in range(900)]
+    for grown in range(3):
+        rng.shuffle(order := list(range(900)))
+        here.take([{"id": str(n), "text": texts[n] + "x" * grown} for n in order])
+    assert here.transfer.eraser.purge(here.transfer.eraser.select(matching=WORD)) == []
+    assert files_holding(here.settings.home, WORD) == []
+    assert len(here.texts()) == 300
+
+
+def test_conditions_select_and_combine(here):
+    here.take(
+        [
+            {"id": "a", "text": "Acme pays", "project": "shop"},
+            {"id": "b", "text": "ACME asks", "project": "blog", "session": "s", "speaker": "user"},
+            {"id": "c", "text": "한글", "project": "blog", "state": "trashed"},
+        ]
+    )
+    blog = here.projects.resolve("blog").project
+
+    def selected(*ids, **conditions):
+        return "".join(sorted(r.id for r in here.transfer.eraser.select(ids, **conditions)))
+
+    assert selected("a", "c") == "ac"
+    assert selected(matching="acme") == "ab"
+    assert selected(matching="\u1112\u1161\u11ab") == selected(trash=True) == "c"
+    assert selected(project=blog) == "bc"
+    assert selected(session="s") == selected(project=blog, matching="acme") == "b"
+    assert selected(matching="%") == ""
+
+
+def test_purge_previews_and_waits_for_a_yes(here):
+    here.take([{"text": "Acme pays late", "project": "acme-site"}])
+    assert "Acme pays late" in ask("--project", "acme-site", answer="", status=1)
+    assert "say what to purge" in ask(status=1)
+    assert here.texts() == ["Acme pays late"]
+    assert "Purged 1 record." in ask("--project", "acme-site")
+    assert files_holding(here.settings.home, "cme") == []
+
+
+def test_purge_names_copies_that_are_not_its_own_and_fails(here, machine, tmp_path):
+    record = here.remember(f"The {WORD} client pays late").record
+    other = machine()
+    for nest in (here, other):
+        nest.transfer.sync.use(tmp_path / "cloud")
+        nest.transfer.sync.run()
+    (stray := here.settings.home / "mine.jsonl").write_bytes(here.export())
+    out = ask(record.id, status=1)
+    (theirs,) = files_holding(tmp_path / "cloud", WORD)
+    assert str(stray) in out
+    assert theirs in out
+    other.transfer.tend()
+    run("sync", env={"MEMNEST_HOME": str(other.settings.home)})
+    assert files_holding(tmp_path / "cloud", WORD) == files_holding(other.settings.home, WORD) == []
+
+
+def test_a_reader_that_holds_the_log_is_named_and_the_erasure_is_finished_later(here, monkeypatch):
+    monkeypatch.setattr(erasing, "_LOG_WAIT", 0.1)
+    record = here.remember(f"The {WORD} client").record
+    with closing(apsw.Connection(str(here.store.db.path))) as reader:
+        reader.execute("BEGIN; SELECT count(*) FROM records").fetchall()
+        (left,) = here.transfer.eraser.purge([record])
+    assert "memory.db" in left
+    assert "Finishing" in ask()
+    assert files_holding(here.settings.home, WORD) == []
+    assert not here.transfer.eraser.unfinished
+
+
+def test_a_leaked_secret_is_counted_and_then_masked(here):
+    secret = f"{WORD}/7é"
+    edited = here.remember(f"Use {secret} on staging").record
+    here.update(edited.id, text="Ask for the staging login")
+    here.remember(f"It is in https://example.com/?x={WORD}%2F7%C3%A9")
+    here.vault.set("STAGING", secret)
+    here.vault.set("STAGING", "a-newer-value", overwrite=True)
+    assert len(here.transfer.eraser.leaks("STAGING")) == 2
+    out = ask("--secret", "STAGING")
+    assert "Masked STAGING in 2 records" in out
+    assert WORD not in out
+    assert files_holding(here.settings.home, WORD) == []
+    assert here.memories.get(edited.id).history[0].text == "Use [REDACTED] on staging"
+
+
+@pytest.mark.anyio
+async def test_a_running_server_purges_trash_after_thirty_days(here, project):
+    backups = here.settings.home / "backups"
+    here.store.db.copy_to(backups / "format-1-earlier.db")
+    for text, days in ((WORD, 31), ("recent", 29)):
+        put(here, text, state="trashed", created_at=times.now() - timedelta(days=days))
+    here.store.db.copy_to(backups / "format-2-later.db")
+    async with agent(project):
+        eventually(lambda: here.texts("purged") and not here.transfer.eraser.unfinished)
+    assert here.texts("trashed") == ["recent"]
+    assert files_holding(here.settings.home, WORD) == []
+    assert [path.name for path in backups.iterdir()] == ["format-1-earlier.db"]

@@ -1,0 +1,97 @@
+import shutil
+
+import pytest
+
+from memnest_mcp.errors import InputError
+from tests.support import agent, eventually, run
+
+
+@pytest.fixture
+def cloud(tmp_path):
+    return tmp_path / "cloud"
+
+
+@pytest.fixture
+def pair(here, machine, cloud):
+    other = machine()
+    for nest in (here, other):
+        nest.transfer.sync.use(cloud)
+    return here, other
+
+
+def sync(*nests):
+    for nest in nests:
+        nest.transfer.sync.run()
+
+
+def test_each_machine_has_one_file_and_a_quiet_sync_writes_nothing(pair, cloud):
+    a, b = pair
+    a.remember("From a")
+    b.remember("From b", scope="user")
+    sync(a, b, a, b)
+    assert a.export() == b.export()
+    assert a.texts() == ["From a", "From b"]
+    written = {path: path.stat().st_mtime_ns for path in cloud.iterdir()}
+    sync(a, b)
+    assert len(written) == 2
+    assert {path: path.stat().st_mtime_ns for path in cloud.iterdir()} == written
+
+
+def test_a_half_copied_file_is_reported_and_read_once_it_is_whole(pair, cloud):
+    a, b = pair
+    b.remember("From b")
+    sync(b)
+    (file,) = cloud.iterdir()
+    whole = file.read_bytes()
+    file.write_bytes(whole[:-20])
+    assert f"{file}, line 1" in run("sync", status=1).stderr
+    assert len(a.transfer.sync.status()["problems"]) == 1
+    file.write_bytes(whole)
+    sync(a)
+    assert (a.texts(), a.transfer.sync.status()["problems"]) == (["From b"], [])
+
+
+def test_a_folder_out_of_reach_is_reported_and_not_recreated(pair, cloud):
+    a, _ = pair
+    sync(a)
+    shutil.rmtree(cloud)
+    with pytest.raises(InputError, match="in reach"):
+        sync(a)
+    assert not cloud.exists()
+    assert a.transfer.sync.status()["problems"]
+    cloud.mkdir()
+    sync(a)
+    assert a.transfer.sync.status()["problems"] == []
+
+
+def test_a_home_that_was_copied_to_a_new_machine_gets_a_file_of_its_own(
+    pair, machine, cloud, tmp_path
+):
+    a, _ = pair
+    sync(a)
+    a.close()
+    copy = machine(shutil.copytree(a.settings.home, tmp_path / "copy"))
+    sync(copy)
+    assert len(list(cloud.iterdir())) == 2
+
+
+@pytest.mark.anyio
+async def test_a_running_server_syncs_and_its_status_shows_a_conflict(pair, project, cloud):
+    a, b = pair
+    old = a.remember("The port is 80").record.id
+    sync(a, b)
+    rivals = [n.remember(f"It is 8{i}", supersedes=old).record.id for i, n in enumerate(pair)]
+    sync(b)
+    async with agent(project) as server:
+        eventually(lambda: sum(b"It is 80" in f.read_bytes() for f in cloud.glob("*.jsonl")))
+        status = (await server.call("memory_status"))["sync"]
+    assert status["conflicts"] == [sorted(rivals)]
+    assert status["last_sync"]
+
+
+def test_sync_says_how_to_start_and_can_be_stopped(here, cloud, user_home):
+    assert "sync DIR" in run("sync", status=1).stderr
+    assert "the store itself" in run("sync", user_home, status=1).stderr
+    run("sync", cloud)
+    run("sync", "--off")
+    assert here.transfer.sync.status() is None
