@@ -111,7 +111,8 @@ class Memories:
         moved = 0
         while True:
             batch = self._records.in_project(source, _MOVE_BATCH)
-            entries = [self._changed(record, project=target) for record in batch]
+            # Not an edit: a later `updated_at` would undo what other machines did to these records.
+            entries = [self._gate.admit(replace(record, project=target)) for record in batch]
             with self._store.db.write():
                 if self._records.in_project(source, _MOVE_BATCH) != batch:
                     continue

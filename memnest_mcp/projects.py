@@ -39,9 +39,12 @@ class Projects:
             raise InputError("project must be a folder's absolute path or a known project's name")
         path = Path(os.path.expanduser(project))
         if not path.is_absolute():
-            found = self._named(project)
-            here = self.resolve()
-            return here if here.project == found else Place(found, found.name)
+            here, found = self.resolve(), self._named(well_formed(project))
+            if found:
+                return here if here.project == found else Place(found, found.name)
+            if here.name == project:  # Nothing is stored for it yet.
+                return self.resolve(create=create)
+            raise InputError(f"no project is named {project[:80]!r}; {self._choices()}")
         place = self.at(path, create=create and os.path.exists(path))
         if not place.project and not os.path.exists(path):
             raise InputError(f"there is no folder {project}; {self._choices()}")
@@ -114,21 +117,16 @@ class Projects:
         aliases = dict(self._table.aliases(project))
         return aliases.get("path") or aliases.get("origin") or aliases["id"]
 
-    def _named(self, name: str) -> Project:
+    def _named(self, name: str) -> Project | None:
         found = (
-            self._table.named(well_formed(name))
-            or self._table.having(Alias("origin", git.normalize_url(name) or well_formed(name)))
-            or self._table.having(Alias("id", well_formed(name)))
+            self._table.named(name)
+            or self._table.having(Alias("origin", git.normalize_url(name) or name))
+            or self._table.having(Alias("id", name))
         )
         if len(found) > 1:
             choices = ", ".join(map(self.describe, found))
             raise InputError(f"{len(found)} projects are named {name!r}; give one of: {choices}")
-        if found:
-            return found[0]
-        here = self.resolve()
-        if here.name == name and here.folder and (new := self.at(here.folder, create=True).project):
-            return new
-        raise InputError(f"no project is named {name[:80]!r}; {self._choices()}")
+        return next(iter(found), None)
 
     def _choices(self) -> str:
         names = ", ".join(map(self.describe, self._table.all()[-40:]))

@@ -106,5 +106,11 @@ async def agent(cwd=None, *, mode="legacy", env=None):
     server = StdioServerParameters(
         command=COMMAND[0], args=COMMAND[1:], cwd=cwd, env={**os.environ, **(env or {})}
     )
-    async with Client(server, mode=mode) as client:
-        yield Agent(client)
+    try:
+        async with Client(server, mode=mode) as client:
+            yield Agent(client)
+    except ExceptionGroup as group:  # The SDK wraps a failed assertion several times over.
+        error = group
+        while isinstance(error, ExceptionGroup) and len(error.exceptions) == 1:
+            error = error.exceptions[0]
+        raise error from None

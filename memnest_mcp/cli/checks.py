@@ -40,7 +40,7 @@ def _store(nest: Nest) -> Finding:
     nest.store.db.check()
     problems = []
     if nest.transfer.eraser.unfinished:
-        problems.append("purged text may still lie in some file; run `memnest-mcp purge --finish`")
+        problems.append("purged text may still lie in some file; run `memnest-mcp purge`")
     return Finding(f"{sum(nest.store.records.counts().values())} records", problems)
 
 

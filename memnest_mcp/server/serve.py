@@ -54,9 +54,10 @@ class _Session:
             on_get_prompt=_get_prompt,
         )
         self._start_in(_START_UNASKED)
-        async with stdio_server(wire.lines(sys.stdin.buffer)) as streams:  # type: ignore[arg-type]
+        lines: Any = wire.lines(sys.stdin.buffer)  # The SDK only iterates over its `stdin`.
+        async with stdio_server(lines) as (requests, replies):
             try:
-                await server.run(*streams, server.create_initialization_options())
+                await server.run(requests, replies, server.create_initialization_options())
             except Exception:
                 _log.exception("the server failed")
                 self.exit(1)

@@ -7,13 +7,12 @@ from typing import Any, Literal
 
 from ..errors import InputError, check_choice
 
-_TYPES = {"string": str, "integer": int, "number": int | float, "boolean": bool, "array": list}
-_EXPECTED = {
-    "string": "a string",
-    "integer": "a whole number",
-    "number": "a number",
-    "boolean": "true or false",
-    "array": "a list of strings",
+_TYPES: dict[str, tuple[tuple[type, ...], str]] = {
+    "string": ((str,), "a string"),
+    "integer": ((int,), "a whole number"),
+    "number": ((int, float), "a number"),
+    "boolean": ((bool,), "true or false"),
+    "array": ((list,), "a list of strings"),
 }
 
 
@@ -39,18 +38,19 @@ class Argument:
     def checked(self, name: str, value: Any) -> Any:
         if self.type == "integer" and isinstance(value, float) and value.is_integer():
             value = int(value)
-        if (
-            not isinstance(value, _TYPES[self.type])  # type: ignore[arg-type]
-            or isinstance(value, bool) != (self.type == "boolean")
-            or (isinstance(value, list) and not all(isinstance(item, str) for item in value))
-        ):
+        if not self._admits(value):
             # The value is not repeated: it may be a secret.
-            raise InputError(f"{name} must be {_EXPECTED[self.type]}")
+            raise InputError(f"{name} must be {_TYPES[self.type][1]}")
         if self.choices:
             check_choice(name, value, self.choices)
         if self.within and not self.within[0] <= value <= self.within[1]:
             raise InputError(f"{name} must be from {self.within[0]:,} to {self.within[1]:,}")
         return value
+
+    def _admits(self, value: object) -> bool:
+        if isinstance(value, list):
+            return self.type == "array" and all(isinstance(item, str) for item in value)
+        return type(value) in _TYPES[self.type][0]
 
 
 @dataclass(frozen=True, slots=True)

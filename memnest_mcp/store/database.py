@@ -162,7 +162,7 @@ class Database:
             ) from error
 
     def _wait_for_lock(self, attempts: int) -> bool:
-        # SQLite's own handler backs off to 100 ms, and so misses the gaps that a bulk writer leaves.
+        # SQLite's own handler backs off to 100 ms, and misses the gaps that a bulk writer leaves.
         if attempts == 0:
             self._thread.deadline = time.monotonic() + self.lock_wait
         time.sleep(0.001 + os.urandom(1)[0] / 128_000)

@@ -25,6 +25,9 @@ def create(path: Path, wait: float) -> None:
             return
         if not held:
             raise apsw.BusyError
+        # A folder that the user made for us is ours to close; one that holds other things is not.
+        if {entry.name for entry in path.parent.iterdir()} <= {"locks", "config.toml"}:
+            path.parent.chmod(0o700)
         with closing(apsw.Connection(":memory:")) as draft, replacing(path) as file:
             draft.pragma("application_id", APPLICATION_ID)
             _migrate(draft)

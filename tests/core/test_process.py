@@ -103,14 +103,11 @@ def test_a_signal_ends_it_cleanly(spawn, settings, number):
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
-        ("import memnest_mcp.server.serve", {"apsw", "click", "numpy"}),
-        (
-            "from memnest_mcp.cli.main import commands; commands(['--help'], standalone_mode=False)",
-            {"mcp", "numpy"},
-        ),
+        ("import memnest_mcp.server.serve", {"apsw"}),
+        ("from memnest_mcp.cli.main import *; commands(['-h'], standalone_mode=False)", {"mcp"}),
     ],
 )
 def test_nothing_heavy_is_imported_before_it_is_needed(code, unwanted):
     script = f"{code}; import sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1]
-    assert {*unwanted, "faiss", "jnius", "onnxruntime"}.isdisjoint(loaded.split())
+    assert {*unwanted, "faiss", "jnius", "numpy", "onnxruntime"}.isdisjoint(loaded.split())

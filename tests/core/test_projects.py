@@ -1,0 +1,126 @@
+import shutil
+
+import pytest
+
+from memnest_mcp.errors import InputError
+from memnest_mcp.git import normalize_url
+from tests.support import files_holding, git, git_repository
+
+
+@pytest.fixture
+def at(nest):
+    return lambda folder: nest.projects.at(folder, create=True).project
+
+
+def test_a_repository_is_one_project_from_anywhere(at, nest, user_home):
+    first = git_repository(user_home / "a" / "api", "https://me:hunter2pw@example.com/team/API.git")
+    (first / "src").mkdir()
+    project = at(first)
+    git(first, "worktree", "add", "-b", "feature/x", user_home / "feature")
+    git(user_home, "clone", first, "local-clone")
+    second = git_repository(user_home / "b" / "other-name", "git@example.com:team/api")
+    for folder in (first / "src", user_home / "feature", user_home / "local-clone", second):
+        assert at(folder) == project
+    assert nest.projects.at(user_home / "feature").branch == "feature/x"
+    assert files_holding(nest.settings.home, "hunter2pw") == []
+
+
+def test_a_moved_repository_without_a_remote_keeps_its_project(at, user_home):
+    project = at(git_repository(user_home / "old"))
+    assert at((user_home / "old").rename(user_home / "new")) == project
+
+
+def test_git_init_and_a_new_remote_keep_the_project(at, user_home):
+    folder = user_home / "notes"
+    folder.mkdir()
+    project = at(folder)
+    git(folder, "init")
+    assert at(folder) == project
+    assert at(git_repository(folder, "https://example.com/a/notes")) == project
+    git(folder, "remote", "set-url", "origin", "https://example.com/b/renamed")
+    assert at(folder) == project
+
+
+def test_folders_of_one_name_are_not_confused(at, nest, user_home):
+    one, two = (git_repository(user_home / parent / "api") for parent in ("one", "two"))
+    assert at(one) != at(two)
+    with pytest.raises(InputError) as refusal:
+        nest.projects.resolve("api")
+    assert str(one) in str(refusal.value)
+    assert str(two) in str(refusal.value)
+    nest.projects.rename(at(two), "api-two")
+    assert nest.projects.resolve("api").project == at(one)
+
+
+def test_another_repository_at_an_old_path_is_another_project(at, user_home):
+    folder = git_repository(user_home / "work")
+    before = at(folder)
+    folder.rename(user_home / "archive")
+    assert at(git_repository(folder)) != before
+    assert at(user_home / "archive") == before
+
+
+def test_forks_are_told_apart_by_their_remotes(at, user_home):
+    upstream = git_repository(user_home / "upstream", "https://example.com/them/lib")
+    git(user_home, "clone", upstream, "fork")
+    git(user_home / "fork", "remote", "set-url", "origin", "https://example.com/me/lib")
+    assert at(upstream) != at(user_home / "fork")
+
+
+def test_a_removed_worktree_still_belongs_to_its_project(at, user_home):
+    main = git_repository(user_home / "main")
+    git(main, "worktree", "add", user_home / "gone")
+    project = at(main)
+    git(main, "worktree", "remove", user_home / "gone")
+    assert at(user_home / "gone" / "src") == at(main / ".worktrees" / "never-seen") == project
+
+
+def test_dotfiles_in_the_home_folder_do_not_make_it_a_project(at, user_home):
+    git_repository(user_home)
+    for name in ("one", "two"):
+        (user_home / name).mkdir()
+    assert at(user_home) is None
+    assert at(user_home / "one") != at(user_home / "two")
+
+
+def test_the_hosts_variable_wins_over_the_working_directory(nest, user_home, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(git_repository(user_home / "blog")))
+    assert nest.remember("Port 4000.").record.project.name == "blog"
+
+
+def test_reading_creates_no_project(nest):
+    assert nest.newest().records == nest.newest(project="shop").records == []
+    assert nest.store.projects.all() == []
+
+
+def test_a_folder_claims_the_project_that_was_imported_under_its_name(at, nest, project):
+    imported = nest.store.projects.create("shop")
+    assert at(project) == imported
+    assert at(git_repository(project.parent / "elsewhere" / "shop")) != imported
+
+
+def test_merging_moves_records_and_aliases(at, nest, project, user_home):
+    old = git_repository(user_home / "old")
+    nest.remember("Port 4000.", project=str(old))
+    nest.memories.forget(nest.remember("Port 5000.", project=str(old)).record.id)
+    assert nest.memories.merge_projects(at(old), at(project)) == 1
+    shutil.rmtree(old / ".git", ignore_errors=True)
+    assert nest.store.projects.all() == [at(old)] == [at(project)]
+    assert [hit.record.text for hit in nest.search("4000").hits] == ["Port 4000."]
+    assert len(nest.newest(trash=True).records) == 1
+
+
+@pytest.mark.parametrize(
+    ("url", "normal"),
+    [
+        ("https://user:p@ss@Example.com:8443/Team/Repo.git/", "example.com/team/repo"),
+        ("ssh://git@example.com:22/team/repo.git", "example.com/team/repo"),
+        ("git@example.com:team/repo.git", "example.com/team/repo"),
+        ("https://example.com/team/repo?token=abc", "example.com/team/repo"),
+        ("file:///srv/repo.git", None),
+        ("../repo", None),
+        ("C:\\work\\repo", None),
+    ],
+)
+def test_remote_urls_are_normalized(url, normal):
+    assert normalize_url(url) == normal
