@@ -33,6 +33,10 @@ class Head(NamedTuple):
     created: int
     updated: int
 
+    @property
+    def order(self) -> tuple[int, int]:
+        return self.created, self.number
+
 
 def shards(scopes: Scopes, *sides: bool) -> str:
     """The scopes' memories (False), conversations (True) or both, as a parameter for AMONG."""
@@ -73,7 +77,7 @@ class Timeline:
                 limit,
             )
         ]
-        return sorted(found, key=lambda head: (head.created, head.number), reverse=True)[:limit]
+        return sorted(found, key=lambda head: head.order, reverse=True)[:limit]
 
     def unnamed(self, scope: int, span: Span, gap: int) -> tuple[Span, list[Head]]:
         """The turns without a session id, in `span` widened until it has a `gap` at each end."""
@@ -112,7 +116,7 @@ class Timeline:
         return moment
 
     def standing(self, scopes: Scopes, limit: int) -> tuple[list[Record], int]:
-        """Pinned records, then preferences and corrections, newest first; and how many there are."""
+        """Pinned records, then preferences and corrections, newest first; and their number."""
         source = (
             f"FROM records INDEXED BY records_standing WHERE shard {AMONG} AND state = 'active' "
             "AND (pinned OR kind IN ('preference', 'correction'))"

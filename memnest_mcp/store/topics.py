@@ -17,8 +17,8 @@ _SCATTERED = "ORDER BY started % 65521 * 40503 % 65521, fingerprint"
 class Space(NamedTuple):
     model: str | None
     episodes: int
-    strays: int
-    mean: bytes
+    searched: int
+    trend: bytes
     rarity: bytes
 
 
@@ -85,6 +85,9 @@ class TopicTable:
     def sample(self, scope: int, limit: int) -> list[Episode]:
         return self._episodes.select(f"WHERE scope = ? {_SCATTERED} LIMIT ?", scope, limit)
 
+    def newest(self, scope: int, limit: int) -> list[Episode]:
+        return self._episodes.select("WHERE scope = ? ORDER BY started DESC LIMIT ?", scope, limit)
+
     def unfiled(self, scope: int, limit: int) -> list[Episode]:
         return self._episodes.select("WHERE scope = ? AND topic IS NULL LIMIT ?", scope, limit)
 
@@ -103,6 +106,7 @@ class TopicTable:
 
     def file(self, filings: Sequence[Filing]) -> None:
         with self._db.write(durable=False):
+            self._unfile(f"number {AMONG}", array(filing.episode for filing in filings))
             self._db.execute_many(
                 "UPDATE tree_episodes SET topic = ?, fit = ?, embedded = ? WHERE number = ?",
                 filings,
@@ -116,7 +120,8 @@ class TopicTable:
         """Have the episodes filed again that were filed before these records had vectors."""
         with self._db.write(durable=False):
             self._unfile(
-                f"NOT embedded AND number IN (SELECT episode FROM tree_members WHERE record {AMONG})",
+                "NOT embedded AND number IN "
+                f"(SELECT episode FROM tree_members WHERE record {AMONG})",
                 array(records),
             )
 

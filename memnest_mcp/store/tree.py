@@ -10,7 +10,7 @@ from .database import array
 from .store import Store
 from .timeline import AMONG, Head, Scopes, Span, shards
 
-_POSITION = "tree"
+_PROGRESS = "tree"
 _EPISODE = "SELECT number, scope, session, unnamed, started, ended, fingerprint, topic, fit"
 # Work that was done outside the transaction counts only for a record that has not changed since.
 UNCHANGED = "FROM records WHERE number = ?1 AND updated_at = ?2 AND state = 'active'"
@@ -50,22 +50,30 @@ class Episodes:
     def __init__(self, store: Store) -> None:
         self._db = store.db
         self._meta = store.meta
+        self._changes = store.changes
 
     @property
     def position(self) -> Position:
-        """How far along the change log the whole tree is."""
-        return Position(*json.loads(self._meta.get(_POSITION) or "[]"))
+        """How far along the change log the episodes are."""
+        return Position(*self._progress()[1:])
 
-    def advance(self, position: Position) -> None:
+    @property
+    def settled(self) -> bool:
+        """Whether the whole tree, topics included, is up to date."""
+        settled, *position = self._progress()
+        return bool(settled) and Position(*position) == self._changes.head()
+
+    def advance(self, position: Position, *, settled: bool) -> None:
         with self._db.write(durable=False):
-            self._meta.set(_POSITION, json.dumps(position))
+            self._meta.set(_PROGRESS, json.dumps([settled, *position]))
 
     def clear(self) -> None:
         """Drop all that a refresh can make again."""
         with self._db.write():
             for table in ("quotes", "members", "episodes", "spaces"):
                 self._db.execute(f"DELETE FROM tree_{table}")
-            self.advance(Position())
+            self._db.execute("UPDATE tree_topics SET stale = 1")
+            self.advance(Position(), settled=False)
 
     def replace(self, gone: Iterable[int], drafts: Iterable[Draft]) -> None:
         numbers = (array(gone),)
@@ -116,6 +124,13 @@ class Episodes:
         )
         return int(self._db.value(sql, (array(scopes), span[0], span[1] + _LONGEST, span[1])))
 
+    def latest_sessions(self, scopes: Scopes, limit: int) -> list[str]:
+        return self._db.column(
+            f"SELECT session FROM tree_episodes INDEXED BY tree_conversations WHERE scope {AMONG} "
+            "AND session IS NOT NULL GROUP BY session ORDER BY max(ended) DESC LIMIT ?",
+            (array(scopes), limit),
+        )
+
     def members(self, episodes: Iterable[int]) -> dict[int, list[int]]:
         """The active records of each episode that has any, oldest first."""
         found: dict[int, list[int]] = {}
@@ -142,6 +157,9 @@ class Episodes:
         """For the store's other modules: `clauses` follow `FROM tree_episodes`."""
         rows = self._db.rows(f"{_EPISODE} FROM tree_episodes {clauses}", parameters)
         return list(map(Episode._make, rows))
+
+    def _progress(self) -> list[int]:
+        return list(json.loads(self._meta.get(_PROGRESS) or "[true]"))
 
     def _insert(self, draft: Draft) -> None:
         first, last = draft.members[0], draft.members[-1]
@@ -205,12 +223,11 @@ class Summaries:
             return None
         return self._records.by_number([rows[0][0]])[rows[0][0]], rows[0][1]
 
-    def unattached(self, records: Iterable[int]) -> list[Record]:
-        """The summaries among `records` that came by import."""
+    def unattached(self) -> list[Record]:
+        """Those that came by import."""
         found = self._records.select(
-            f"WHERE number {AMONG} AND summarizes IS NOT NULL AND state = 'active' "
-            "AND number NOT IN (SELECT record FROM tree_summaries)",
-            (array(records),),
+            "INDEXED BY records_summarizing WHERE summarizes IS NOT NULL AND state = 'active' "
+            "AND number NOT IN (SELECT record FROM tree_summaries)"
         )
         return list(found.values())
 

@@ -4,6 +4,7 @@
 
 CREATE INDEX records_standing ON records (shard, pinned, created_at)
 WHERE state = 'active' AND (pinned OR kind IN ('preference', 'correction'));
+CREATE INDEX records_summarizing ON records (summarizes) WHERE summarizes IS NOT NULL;
 
 -- One memory, or an unbroken stretch of one session.
 CREATE TABLE tree_episodes (
@@ -44,8 +45,8 @@ CREATE TABLE tree_spaces (
     scope INTEGER PRIMARY KEY,
     model TEXT,
     episodes INTEGER NOT NULL,
-    strays INTEGER NOT NULL,   -- How many had no topic when new ones were last looked for.
-    mean BLOB NOT NULL,
+    searched INTEGER NOT NULL, -- How many there were when new topics were last looked for.
+    trend BLOB NOT NULL,       -- The mean embedding.
     rarity BLOB NOT NULL       -- By the hash of a word.
 ) STRICT;
 

@@ -1,0 +1,1 @@
+"""A map of everything remembered: calendar nodes, sessions, topics and the briefing."""

@@ -1,0 +1,174 @@
+"""The root: a map of everything remembered, in a fixed budget however long the history.
+
+Memories and the latest sessions are read from the records, so they are there at once and without a
+refresh. Extracts and topics are read ready-made. Nothing here writes or loads numpy.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from itertools import islice
+
+from ..recall import frame
+from ..records import Record
+from ..store.timeline import ALWAYS
+from ..times import from_millis, local_day, to_millis
+from . import extract, nodes, sessions
+from .extract import Quote
+from .lines import period_line, session_line, topic_line
+from .page import Line, Room, Section, counted, layout
+from .reader import Reader, Tally, quoted
+
+_STANDING_KINDS = ("preference", "correction")
+_WEEK = timedelta(days=7)
+_TOKENS_PER_CANDIDATE = 20  # So many tokens of budget earn one more record a look.
+_UNREAD_TURNS = 24  # Of those that the tree may not have seen yet, the last are read on the spot.
+_RECURRING_DAYS = 3
+
+
+def briefing(reader: Reader, room: Room, *, session: str | None = None) -> str:
+    """Empty if nothing is stored. The caller's own `session` is not among the latest."""
+    tally = reader.tally(ALWAYS)
+    if not tally.records:
+        return ""
+    candidates = min(room.tokens // _TOKENS_PER_CANDIDATE + 20, 2000)
+    standing, standing_total = reader.timeline.standing(reader.scopes, candidates)
+    pinned = [record for record in standing if record.pinned and reader.holds(record)]
+    rules = [record for record in standing if not record.pinned and reader.holds(record)]
+    unread = standing_total - len(standing)
+    recent, older = _memories(reader, candidates)
+    others = tally.memories - standing_total
+    sections = [
+        _pinned(reader, pinned, room),
+        Section(
+            "## Preferences and corrections",
+            (Line(reader.verbatim(record, room, 0.2)) for record in rules),
+            share=6,
+            rest=lambda shown: f"({len(rules) + unread - shown:,} more: memory_list by kind)",
+        ),
+        Section("## Summary", nodes.summary(reader, "root", tally.records, room, 0.25), share=3),
+        Section("## Latest sessions", _latest_sessions(reader, room, session), share=2),
+        _last_days(reader, recent, room, candidates),
+        Section(
+            "## Key memories",
+            reader.extract(older, room),
+            share=3,
+            rest=lambda _: (
+                f"(Chosen from {counted(memories=others)}: memory_search finds the rest)"
+            ),
+        ),
+        Section("## Recurring", _recurring(reader, room), share=1),
+        Section(
+            "## History",
+            _history(reader, room),
+            share=2,
+            rest=lambda _: "(More: months)",
+        ),
+        _topics(reader, room),
+    ]
+    return layout(_head(reader, tally), sections, room)
+
+
+def _head(reader: Reader, tally: Tally) -> list[str]:
+    projects = [frame.inert(owner.name) for owner in reader.owners if owner]
+    names = projects if len(projects) < 3 else [counted(projects=len(projects))]
+    title = " and ".join(names + ["the user"] * (None in reader.owners))
+    return [
+        f"# Memory of {title}: {tally}",
+        "memory_tree opens any date, week, month, session:ID or topic:NAME. * marks an excerpt.",
+    ]
+
+
+def _pinned(reader: Reader, records: Sequence[Record], room: Room) -> Section:
+    """Served before all else. If they cannot all be whole, the long ones give way."""
+    lines = [reader.verbatim(record, room, 0.8) for record in records]
+    left, share = 0.8, 0.8
+    for done, cost in enumerate(sorted(room.cost(line) / room.tokens for line in lines)):
+        if cost > (fair := left / (len(lines) - done)):
+            share = max(fair, 40 / room.tokens)
+            break
+        left -= cost
+    return Section(
+        "## Pinned",
+        (Line(reader.verbatim(record, room, share)) for record in records),
+        share=1e9,
+        rest=lambda shown: f"({len(records) - shown:,} more: raise the budget or unpin some)",
+    )
+
+
+def _memories(reader: Reader, limit: int) -> tuple[list[Quote], list[Quote]]:
+    """The newest memories that are not standing ones: those of the last week, and those before."""
+    heads = reader.timeline.newest(reader.scopes, limit, captured=False)
+    records = (r for r in reader.records(heads) if not r.pinned and r.kind not in _STANDING_KINDS)
+    quotes = [
+        replace(quote, weight=quote.weight + 2 / (1 + rank))  # What was just saved comes first.
+        for rank, quote in enumerate(map(extract.of_memory, records))
+    ]
+    since = reader.now - _WEEK
+    recent = [quote for quote in quotes if quote.record.created_at >= since]
+    return recent, quotes[len(recent) :]
+
+
+def _latest_sessions(reader: Reader, room: Room, own: str | None) -> Iterator[Line]:
+    found = sessions.latest(reader.timeline, reader.episodes, reader.scopes)
+    for session in islice((s for s in found if s.name != own), max(3, room.tokens // 1000)):
+        yield Line(session_line(reader, session, latest=True))
+
+
+def _last_days(reader: Reader, memories: list[Quote], room: Room, limit: int) -> Section:
+    """The last seven days; after a longer break, the seven before it."""
+    turns = reader.timeline.newest(reader.scopes, _UNREAD_TURNS, captured=True)
+    title, last = "## Last 7 days", reader.now
+    if turns and not memories and (ended := from_millis(turns[0].created)) < last - _WEEK:
+        title, last = f"## The 7 days to {local_day(ended)}", ended
+    span = to_millis(last - _WEEK), to_millis(last)
+    said = [quote for quote in reader.quotes_in(span, limit) if quote.record.captured]
+    known = reader.episodes.holding(turn.number for turn in turns)
+    unread = [turn for turn in turns if turn.number not in known and turn.created >= span[0]]
+    said += extract.quotes(reader.records(unread))
+    return Section(
+        title,
+        reader.extract([*memories, *said], room),
+        share=5 if memories else 3,
+        rest=lambda _: f"(Chosen from {reader.tally(span).brief}: open a day for the rest)",
+    )
+
+
+def _recurring(reader: Reader, room: Room) -> Iterator[Line]:
+    """The topics that came up on the most days, each with a typical remark."""
+    rows = [(row, topic) for topic in reader.topics for row in topic.rows]
+    rows = sorted(rows, key=lambda pair: -pair[0].days)[: max(3, room.tokens // 1000)]
+    for row, topic in rows:
+        if row.days >= _RECURRING_DAYS and row.typical:
+            line = f"- {topic.name}: on {row.days} days since {local_day(from_millis(row.first))}"
+            named = extract.focused(reader.quotes([row.typical], 6), topic.name)
+            yield Line("\n  ".join([line, *map(quoted, islice(reader.chosen(named), 1))]))
+
+
+def _history(reader: Reader, room: Room) -> Iterator[Line]:
+    """The last weeks and every month, as far back as there is room."""
+    months = reader.periods("month")
+    first_months = list(islice(months, 3))
+    weeks = list(islice(reader.periods("week"), max(4, room.tokens // 800)))
+    for period in (*first_months, *(weeks if len(weeks) > 1 else ())):
+        yield Line(period_line(reader, period, room), period.level == "month")
+    for period in months:
+        yield Line(period_line(reader, period, room), 1)
+
+
+def _topics(reader: Reader, room: Room) -> Section:
+    topics = reader.topics
+    keywords = 3 if len(topics) * 50 > room.tokens else 5
+    # A topic of this week must not lose its place to large ones that have gone quiet.
+    newest = max((topic.last for topic in topics), default=0)
+    week = _WEEK // timedelta(milliseconds=1)
+    ranked = sorted(topics, key=lambda t: -t.size * (1 + 2 * 0.5 ** ((newest - t.last) / week)))
+    lines = [Line(topic_line(reader, topic, keywords), -topic.size) for topic in ranked]
+    if topics and (strays := reader.table.strays(reader.scopes)):
+        lines.append(Line(f"- other ({strays:,})"))
+    return Section(
+        "## Topics (sessions and memories, last seen)",
+        lines,
+        share=6,
+        rest=lambda shown: f"({len(lines) - shown} more: topics)",
+    )

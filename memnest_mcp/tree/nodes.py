@@ -1,0 +1,154 @@
+"""What a node's name means, which records lie under it, and what an agent wrote about it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from ..errors import InputError
+from ..recall import frame
+from ..store.timeline import ALWAYS
+from ..store.topics import OTHER, TopicRow
+from ..store.tree import Episode
+from ..times import to_millis
+from . import sessions, words
+from .page import Line, Room, counted
+from .periods import Period
+from .reader import Reader, Topic
+from .sessions import Session
+
+Index = Literal["root", "months", "topics"]
+Node = Index | Period | Session | Topic
+
+_FORMS = "root, months, topics, 2026-03, 2026-W11, 2026-03-15, session:ID, session:last, topic:NAME"
+_LONGEST_NAME = 300
+_SESSIONS_CONSIDERED = 30
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Caller:
+    """Who is asking, as far as it is known. It decides what `session:last` means."""
+
+    session: str | None = None
+    branch: str | None = None
+    agent: str | None = None
+    since: int | None = None  # When its server started, in milliseconds.
+
+
+def resolve(reader: Reader, name: str, caller: Caller) -> Node:
+    name = name[:_LONGEST_NAME].strip()
+    prefix, colon, rest = (part.strip() for part in name.partition(":"))
+    match prefix.lower(), bool(colon):
+        case "root" | "", False:
+            return "root"
+        case "months", False:
+            return "months"
+        case "topics", False:
+            return "topics"
+        case "session", True:
+            return _last_session(reader, caller) if rest == "last" else _session(reader, rest)
+        case "topic", True:
+            return _topic(reader, rest)
+    if period := Period.parse(name):
+        return period
+    raise InputError(f"there is no node {name[:80]!r}; a node is one of: {_FORMS}")
+
+
+def name_of(node: Node) -> str:
+    return node if isinstance(node, str) else node.name if isinstance(node, Period) else node.node
+
+
+def episodes_of(reader: Reader, topic: Topic) -> list[Episode]:
+    """Newest first."""
+    found = [e for row in topic.rows for e in reader.table.episodes(row.scope, row.number)]
+    return sorted(found, key=lambda episode: -episode.started)
+
+
+def sources(reader: Reader, node: Node) -> list[int]:
+    """The numbers of the records under a node."""
+    if isinstance(node, Session):
+        return [turn.number for turn in node.turns]
+    if isinstance(node, Topic):
+        members = reader.episodes.members(e.number for e in episodes_of(reader, node))
+        return [record for records in members.values() for record in records]
+    span = node.millis if isinstance(node, Period) else ALWAYS
+    return [head.number for head in reader.timeline.between(reader.scopes, span)]
+
+
+def summary_key(node: Node) -> str:
+    """What a node's summaries are kept under. A topic keeps them when its name changes."""
+    if isinstance(node, Topic):
+        return f"topic#{max(node.rows, key=lambda row: row.scope).number}"
+    return name_of(node)
+
+
+def summary(reader: Reader, node: Node, size: int, room: Room, share: float) -> Iterator[Line]:
+    """The summary that an agent wrote for a node that now has `size` records, if one holds.
+
+    A project's summary covers the user's records too, as the agent saw both.
+    """
+    projects = [scope for scope in reader.scopes if scope]
+    if len(projects) > 1:
+        return
+    for scope in projects or reader.scopes:
+        found = reader.summaries.current(scope, summary_key(node))
+        if found and reader.holds(found[0]):
+            record, covered = found
+            newer = counted(records=max(0, size - covered))
+            mark = "agent-written" + (f", stale: {newer} came after it" if newer else "")
+            line = frame.line(record, f"({mark}) {record.text[: room.tokens * 8]}")
+            yield Line("*" + room.clip(line, share)[1:], to_millis(record.created_at))
+
+
+def other(reader: Reader) -> Topic:
+    """Where the episodes are that fit no topic."""
+    rows = [TopicRow(OTHER, scope, 0, 0, 0, 0, 0, 0, None) for scope in reader.scopes]
+    named = {row.number for topic in reader.topics for row in topic.rows}
+    nameless = [row for row in reader.table.rows(reader.scopes) if row.number not in named]
+    return Topic("other", [], rows + nameless)
+
+
+def _topic(reader: Reader, name: str) -> Topic:
+    """By its name; failing that by a keyword, which is what a former name becomes."""
+    if name.lower() == "other":
+        return other(reader)
+    wanted = words.keys(name)
+    topics = reader.topics
+    found = (
+        [topic for topic in topics if topic.name.lower() == name.lower()]
+        or [topic for topic in topics if wanted and wanted <= words.keys(topic.name)]
+        or [t for t in topics if wanted and wanted <= words.keys(", ".join(t.keywords))]
+    )
+    if not found:
+        names = ", ".join([*(topic.name for topic in topics[:40]), "other"])
+        raise InputError(f"no topic is named {name[:80]!r}; use memory_search, or one of: {names}")
+    return found[0]
+
+
+def _session(reader: Reader, name: str) -> Session:
+    if found := sessions.find(reader.timeline, reader.scopes, name):
+        return found
+    raise InputError(
+        f"there is no session {name[:80]!r} in this scope; root and each day list the sessions"
+    )
+
+
+def _last_session(reader: Reader, caller: Caller) -> Session:
+    latest = sessions.latest(reader.timeline, reader.episodes, reader.scopes)
+    others = [s for s in islice(latest, _SESSIONS_CONSIDERED) if s.name != caller.session]
+    if not others:
+        raise InputError("no earlier session is stored here; `memnest-mcp capture` reads them in")
+    last_turns = reader.records([session.turns[-1] for session in others])
+
+    ranks = []
+    for session, turn in zip(others, last_turns, strict=True):
+        # Most hosts do not tell a server its session: it is the one that has spoken since.
+        own = (
+            caller.session is None
+            and caller.since is not None
+            and turn.agent == caller.agent is not None
+            and session.turns[-1].created >= caller.since
+        )
+        elsewhere = caller.branch is not None and turn.branch not in (caller.branch, None)
+        ranks.append((own, elsewhere))
+    return others[ranks.index(min(ranks))]

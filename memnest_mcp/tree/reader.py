@@ -1,0 +1,167 @@
+"""One reading of the tree: some scopes, at one moment, with nothing in it that no longer holds."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from .. import times
+from ..recall import frame
+from ..recall.outdated import Outdated
+from ..records import Project, Record
+from ..store.store import Store
+from ..store.timeline import ALWAYS, Head, Span, Timeline
+from ..store.topics import TopicRow, TopicTable
+from ..store.tree import Episodes, Summaries
+from . import extract
+from .extract import Quote
+from .naming import Place
+from .page import Line, Room, counted
+from .periods import Level, Period, age
+
+_EPISODES = 400  # A period is described by so many of its weightiest episodes.
+
+
+class Topic(NamedTuple):
+    name: str
+    keywords: list[str]
+    rows: list[TopicRow]  # One for each scope that has a topic of this name.
+
+    @property
+    def node(self) -> str:
+        return f"topic:{self.name}"
+
+    @property
+    def size(self) -> int:
+        return sum(row.sessions + row.memories for row in self.rows)
+
+    @property
+    def last(self) -> int:
+        return max(row.last for row in self.rows)
+
+
+class Tally(NamedTuple):
+    sessions: int
+    turns: int
+    memories: int
+
+    @property
+    def records(self) -> int:
+        return self.turns + self.memories
+
+    def __str__(self) -> str:
+        return counted(**self._asdict())
+
+    @property
+    def brief(self) -> str:
+        return str(self._replace(turns=0) if self.sessions else self)
+
+
+class Reader:
+    """Use it inside one read transaction, so that offsets and texts agree."""
+
+    def __init__(self, store: Store, outdated: Outdated, owners: Sequence[Project | None]) -> None:
+        self.store = store
+        self.owners = owners
+        self.scopes = [owner.number if owner else 0 for owner in owners]
+        self.timeline = Timeline(store)
+        self.episodes = Episodes(store)
+        self.table = TopicTable(store)
+        self.summaries = Summaries(store)
+        self.now = times.now()
+        self._outdated = outdated
+        self._holds: dict[str, bool] = {}
+
+    def holds(self, record: Record) -> bool:
+        """Whether the record may be quoted: it is active, not expired, and not taken back."""
+        if record.id not in self._holds:
+            self._holds[record.id] = (
+                record.state == "active"
+                and not record.expired(self.now)
+                and not self._outdated.check([record])
+            )
+        return self._holds[record.id]
+
+    def records(self, heads: Sequence[Head]) -> Iterator[Record]:
+        """Loaded a few at a time, in order."""
+        for at in range(0, len(heads), 32):
+            numbers = [head.number for head in heads[at : at + 32]]
+            found = self.store.records.by_number(numbers)
+            yield from (found[number] for number in numbers)
+
+    def periods(self, level: Level, span: Span = ALWAYS) -> Iterator[Period]:
+        """Those that have records within `span`, newest first."""
+        first, last = span
+        while (moment := self.timeline.latest(self.scopes, (first, last))) is not None:
+            period = Period.of(level, times.local_day(times.from_millis(moment)))
+            yield period
+            last = min(period.millis[0], moment) - 1
+
+    def tally(self, span: Span) -> Tally:
+        turns = self.timeline.count(self.scopes, span, captured=True)
+        memories = self.timeline.count(self.scopes, span, captured=False)
+        return Tally(self.episodes.sessions(self.scopes, span) if turns else 0, turns, memories)
+
+    def quotes(self, episodes: Iterable[int], limit: int) -> list[Quote]:
+        """The best that were chosen for these episodes, yet to be checked with `holds`."""
+        excerpts = self.episodes.excerpts(episodes, limit)
+        records = self.store.records.by_number(excerpt.record for excerpt in excerpts)
+        return [Quote(records[number], *rest) for number, *rest in excerpts]  # type: ignore[arg-type]
+
+    def quotes_in(self, span: Span, limit: int) -> list[Quote]:
+        episodes = (number for number, _ in self.episodes.weightiest(self.scopes, span, limit))
+        first, last = map(times.from_millis, span)
+        return [q for q in self.quotes(episodes, limit) if first <= q.record.created_at <= last]
+
+    def chosen(self, quotes: Iterable[Quote]) -> Iterator[Quote]:
+        return (quote for quote in extract.varied(quotes) if self.holds(quote.record))
+
+    def extract(self, quotes: Iterable[Quote], room: Room) -> Iterator[Line]:
+        """Chosen best first, and shown in the order in which they were said."""
+        for quote in self.chosen(quotes):
+            line = quoted(quote)
+            if room.cost(line) <= max(room.tokens / 4, 80):
+                yield Line(line, quote.record.created_at.timestamp() + quote.start / 1e10)
+
+    def verbatim(self, record: Record, room: Room, share: float) -> str:
+        """The record whole if it takes no more than this share of the room."""
+        if record.expired(self.now):
+            return f"* [{frame.inert(record.id)}] (expired; memory_get still opens it)"
+        if not self.holds(record):
+            return "* (A turn is left out: what it states was later corrected or deleted.)"
+        line = frame.line(record, record.text[: room.tokens * 8])
+        clipped = room.clip(line, share)
+        return line if clipped == line else "*" + clipped[1:]
+
+    @cached_property
+    def topics(self) -> list[Topic]:
+        """Largest first."""
+        places = self.table.keywords(self.scopes)
+        records = self.store.records.by_number({record for _, record, _, _ in places})
+        words: dict[int, list[str]] = {}
+        for topic, record, start, end in places:
+            if self.holds(records[record]):
+                word = frame.inert(Place(records[record], start, end).text)
+                words.setdefault(topic, []).append(word)
+        found: dict[str, Topic] = {}
+        for row in self.table.rows(self.scopes):
+            if row.number in words:
+                name, *keywords = words[row.number]
+                found.setdefault(name.lower(), Topic(name, keywords, [])).rows.append(row)
+        return sorted(found.values(), key=lambda topic: (-topic.size, topic.name))
+
+    def topics_in(self, span: Span, limit: int) -> list[Topic]:
+        """Those that mark the period out from others."""
+        counts = Counter(t for _, t in self.episodes.weightiest(self.scopes, span, _EPISODES))
+        scores = [sum(counts[row.number] for row in t.rows) ** 1.7 / t.size for t in self.topics]
+        ranked = sorted(zip(scores, self.topics, strict=True), key=lambda pair: -pair[0])
+        return [topic for score, topic in ranked[:limit] if score]
+
+    def age(self, millis: int) -> str:
+        return age(times.from_millis(millis), self.now)
+
+
+def quoted(quote: Quote) -> str:
+    """A list item. Part of a record starts with `*`, and a whole one with `-`."""
+    line = frame.line(quote.record, quote.text)
+    return line if quote.whole else "*" + line[1:]

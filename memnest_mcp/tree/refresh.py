@@ -1,0 +1,67 @@
+"""Bringing the tree up to date with the change log. The caller holds the tree's lock.
+
+Every step commits on its own and can be repeated, so the work may stop after any of them.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from .. import times
+from ..errors import InputError
+from ..recall.outdated import Outdated
+from ..records import Entry, Record
+from ..store.store import Store
+from ..store.topics import TopicTable
+from ..store.tree import Episodes, Summaries
+from . import episodes, nodes
+from .reader import Reader
+
+_CHANGES_PER_STEP = 1000
+
+
+def steps(store: Store, outdated: Outdated) -> Iterator[None]:
+    table, topics = Episodes(store), TopicTable(store)
+    _trash_doomed(store)
+    position = table.position
+    while batch := store.changes.after(position, _CHANGES_PER_STEP, vectors=True):
+        episodes.update(store, batch.records)
+        topics.unfile_embedded(batch.records)
+        table.advance(position := batch.end, settled=False)
+        yield
+    for scope in topics.restless():
+        from .filing import Filer  # Loads numpy.
+
+        yield from Filer(store, outdated, scope).steps()
+    for summary in Summaries(store).unattached():
+        attach(store, outdated, summary, imported=True)
+    table.advance(position, settled=True)
+
+
+def attach(store: Store, outdated: Outdated, summary: Record, *, imported: bool = False) -> None:
+    """Tie a summary to the records under its node: for an imported one, those made before it."""
+    reader = Reader(store, outdated, list({summary.project: 0, None: 0}))
+    key, sources = "", []  # Where this store lacks the node, the summary is only searchable.
+    with store.db.write():
+        with suppress(InputError):
+            node = nodes.resolve(reader, summary.summarizes or "", nodes.Caller())
+            key, sources = nodes.summary_key(node), nodes.sources(reader, node)
+        if imported:
+            made = times.to_millis(summary.created_at)
+            sources = [h.number for h in reader.timeline.heads(sources) if h.created <= made]
+        reader.summaries.attach(store.records.number(summary.id), key if sources else "", sources)
+
+
+def _trash_doomed(store: Store) -> None:
+    """Take out of search, too, the summaries that may repeat what was deleted."""
+    summaries = Summaries(store)
+    if not summaries.doomed():
+        return
+    with store.db.write():
+        for summary in summaries.doomed():
+            if summary.state == "active":
+                moment = times.after(summary.updated_at)
+                store.records.put(
+                    Entry(replace(summary, state="trashed", updated_at=moment), (), 0)
+                )
+            summaries.settle(summary.id)

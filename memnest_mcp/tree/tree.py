@@ -1,0 +1,215 @@
+"""The tree as front ends use it. Reading it loads neither numpy nor a model."""
+
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .. import times
+from ..errors import InputError, StoreError
+from ..locks import locked
+from ..recall.outdated import Outdated
+from ..records import Project, Record, Shard, well_formed
+from ..store.selection import Selection
+from ..store.store import Store
+from ..store.timeline import Head
+from ..store.tree import Episodes
+from . import briefing, handoff, nodes, sessions
+from .nodes import Caller, Node
+from .page import Room
+from .periods import Period
+from .reader import Reader, Topic
+from .sessions import Session
+
+if TYPE_CHECKING:
+    from ..recall.search import Recall
+    from .markdown import Exported
+
+Owners = Sequence[Project | None]  # The scopes to read; None is the user's.
+
+BUDGET = 3000
+LEAST_BUDGET, MOST_BUDGET = 50, 1_000_000
+MAX_BYTES = 15_500  # Leaves room for a notice inside a reply's 16 KB.
+
+_CATCH_UP_SECONDS = 5.0  # How long opening a node may spend on a refresh.
+_LOCK_SECONDS = 600.0
+_HITS = 100
+_LONGEST_FOCUS = 2000
+_BEHIND = "(The tree is still being built, so extracts and topics are incomplete.)"
+_WHOLE_RECORD = re.compile(r"^- \[(.+?)\] ", re.MULTILINE)
+
+
+class Page(NamedTuple):
+    text: str
+
+    @property
+    def ids(self) -> list[str]:
+        """Of the records that it shows whole."""
+        return _WHOLE_RECORD.findall(self.text)
+
+
+class Tree:
+    def __init__(self, store: Store, outdated: Outdated) -> None:
+        self._store = store
+        self._outdated = outdated
+
+    def briefing(
+        self,
+        owners: Owners,
+        *,
+        budget: int = BUDGET,
+        max_bytes: int | None = MAX_BYTES,
+        session: str | None = None,
+    ) -> Page:
+        """The root as it stands, without a refresh. Empty if nothing is stored."""
+        if budget <= 0 or (max_bytes is not None and max_bytes <= 0):
+            return Page("")
+        with self._reading(owners) as reader:
+            return Page(briefing.briefing(reader, Room(budget, max_bytes), session=session))
+
+    def handoff(
+        self, session: str, owners: Owners, *, budget: int = BUDGET, max_bytes: int = MAX_BYTES
+    ) -> Page:
+        """The hand-off of this very session, without a refresh. Empty if it has no turns."""
+        with self._reading(owners) as reader:
+            found = sessions.find(reader.timeline, reader.scopes, session)
+            if found is None or min(budget, max_bytes) <= 0:
+                return Page("")
+            return Page(handoff.handoff(reader, found, Room(budget, max_bytes)))
+
+    def open(
+        self,
+        name: str,
+        owners: Owners,
+        *,
+        focus: str | None = None,
+        budget: int | None = None,
+        cursor: str | None = None,
+        max_bytes: int | None = MAX_BYTES,
+        caller: Caller | None = None,
+        recall: "Callable[[], Recall] | None" = None,
+    ) -> str:
+        """A node as Markdown. With `recall`, a focus is matched by meaning as well as by words."""
+        budget = BUDGET if budget is None else budget
+        if not LEAST_BUDGET <= budget <= MOST_BUDGET:
+            raise InputError(f"budget must be from {LEAST_BUDGET} to {MOST_BUDGET:,} tokens")
+        if cursor and not re.fullmatch(r"[0-9]{1,9}", cursor):
+            raise InputError("unknown cursor; pass the one from the last page, or none to start")
+        focus = well_formed((focus or "")[:_LONGEST_FOCUS]).strip() or None
+        caller = caller or Caller()
+        with suppress(StoreError):  # A store that cannot be written can still be read.
+            self.refresh(_CATCH_UP_SECONDS, wait=_CATCH_UP_SECONDS / 2)
+        room = Room(budget, max_bytes)
+        if behind := not Episodes(self._store).settled:
+            room = Room(max(budget - int(room.cost(_BEHIND)) - 1, 1), max_bytes)
+        with self._reading(owners) as reader:
+            node = nodes.resolve(reader, well_formed(name), caller)
+        found = self._search(recall(), focus, node, owners) if focus and recall else []
+        with self._reading(owners) as reader:
+            hits = [hit for hit in map(reader.timeline.head, found) if hit]
+            node = nodes.resolve(reader, nodes.name_of(node), caller)  # As it is after the search.
+            text = _render(reader, node, room, int(cursor or 0), focus, hits, caller)
+        return f"{text}\n{_BEHIND}" if behind else text
+
+    def refresh(self, seconds: float | None = None, *, wait: float = 0) -> bool:
+        """Catch up, for about `seconds` if given. Returns whether this process has more to do.
+
+        One process refreshes at a time. Without `seconds` this waits for its turn and finishes.
+        """
+        if Episodes(self._store).settled:
+            return False
+        from .refresh import steps
+
+        started = time.monotonic()
+        with locked(self._store.home, "tree", wait=wait if seconds else _LOCK_SECONDS) as held:
+            for _ in steps(self._store, self._outdated) if held else ():
+                if seconds and time.monotonic() - started > seconds:
+                    return True
+        return False
+
+    def rebuild(self) -> None:
+        """Make everything again from the records. Agents' summaries stay."""
+        with locked(self._store.home, "tree", wait=_LOCK_SECONDS):
+            Episodes(self._store).clear()
+        self.refresh()
+
+    def check(self, name: str, project: Project | None, caller: Caller | None = None) -> str:
+        """The lasting name of a node that `project`, or the user, is about to get a summary of."""
+        with self._reading(list({project: 0, None: 0})) as reader:
+            node = nodes.resolve(reader, well_formed(name), caller or Caller())
+            if node in ("months", "topics") or not nodes.sources(reader, node):
+                raise InputError(
+                    f"there is nothing to summarize under {name[:80]!r}; "
+                    "give a node that memory_tree shows records for"
+                )
+        return nodes.name_of(node)
+
+    def attach(self, summary: Record) -> None:
+        """Tie a summary to its sources. Call it in the transaction that stores the summary."""
+        from .refresh import attach
+
+        attach(self._store, self._outdated, summary)
+
+    def outline(self, owners: Owners) -> dict[str, Any]:
+        """The whole tree as data, for a page that draws it."""
+        from .outline import outline
+
+        with suppress(StoreError):
+            self.refresh()
+        with self._reading(owners) as reader:
+            return outline(reader)
+
+    def export_markdown(self, folder: Path, owners: Owners) -> "Exported":
+        from . import markdown
+
+        self.refresh()
+        with self._reading(owners) as reader:
+            return markdown.export(reader, folder)
+
+    @contextmanager
+    def _reading(self, owners: Owners) -> Iterator[Reader]:
+        with self._store.db.read():
+            yield Reader(self._store, self._outdated, owners)
+
+    def _search(self, recall: "Recall", focus: str, node: Node, owners: Owners) -> list[str]:
+        if isinstance(node, Session):
+            return []
+        shards = tuple(Shard.of(owner, captured=side) for owner in owners for side in (False, True))
+        selection = Selection(shards)
+        if isinstance(node, Period):
+            since, until = map(times.from_millis, node.millis)
+            selection = Selection(shards, since=since, until=until)
+        found = recall.search(focus, selection, limit=_HITS, min_confidence=0)
+        return [hit.record.id for hit in found.hits]
+
+
+def _render(
+    reader: Reader,
+    node: Node,
+    room: Room,
+    offset: int,
+    focus: str | None,
+    hits: list[Head],
+    caller: Caller,
+) -> str:
+    from . import pages
+
+    request = pages.Request(room, offset, focus, hits)
+    match node:
+        case Session() if offset:
+            return handoff.earlier_turns(reader, node, room, offset)
+        case Session():
+            return handoff.handoff(reader, node, room, focus)
+        case Period():
+            return pages.period_page(reader, node, request)
+        case Topic():
+            return pages.topic_page(reader, node, request)
+        case "months":
+            return pages.months_page(reader, request)
+        case "topics":
+            return pages.topics_page(reader, request)
+    if focus:
+        return pages.focused_root(reader, request)
+    return briefing.briefing(reader, room, session=caller.session) or "Nothing is stored here yet."
