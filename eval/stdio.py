@@ -10,6 +10,10 @@ from pathlib import Path
 from typing import Any, Self
 
 MEMNEST = (sys.executable, "-m", "memnest_mcp")
+EMPTY_SERVER = (
+    *(sys.executable, "-c"),
+    "from mcp.server.mcpserver import MCPServer; MCPServer('empty').run()",
+)
 
 
 class ToolError(Exception):
@@ -33,6 +37,7 @@ class Server:
             env=os.environ | env,
             cwd=cwd,
         )
+        self.connected = False
         self._requests = 0
 
     def __enter__(self) -> Self:
@@ -48,6 +53,7 @@ class Server:
         self.request("initialize", hello)
         self._send({"method": "notifications/initialized"})
         self.request("tools/list", {})
+        self.connected = True
         return time.perf_counter() - self.spawned
 
     def text(self, tool: str, **arguments: Any) -> str:

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from .recall.outdated import Outdated
     from .recall.search import Found, Recall
     from .transfer.transfer import Transfer
+    from .tree.nodes import Caller
     from .tree.tree import Tree
 
 MAX_QUERY_LENGTH = 100_000
@@ -78,9 +79,10 @@ class Nest:
 
     @cached_property
     def tree(self) -> "Tree":
-        from .tree.tree import Tree
+        from .tree.nodes import Caller
+    from .tree.tree import Tree
 
-        return Tree(self.store, self.outdated)
+        return Tree(self.store, self.outdated, self.indexes.embedder)
 
     @cached_property
     def transfer(self) -> "Transfer":
@@ -122,6 +124,31 @@ class Nest:
         if record.project and record.project == place.project:
             record = replace(record, branch=place.branch)
         return self._embedded(self.memories.save(record))
+
+    def summarize(
+        self,
+        node: str,
+        text: str,
+        caller: "Caller",
+        *,
+        scope: str | None = None,
+        project: str | None = None,
+        tags: Sequence[str] = (),
+        **others: object,
+    ) -> Saved:
+        """Save an agent's summary, to be shown in place of the tree's extract for `node`."""
+        if refused := [name for name, value in others.items() if value and name != "kind"]:
+            raise InputError(f"a summary lasts as long as its sources; leave out {refused[0]}")
+        now, owner = times.now(), self._owner(scope, project, None)
+        record = Record(
+            id=new_id(), text=text, created_at=now, updated_at=now,
+            kind="summary",
+            project=owner,
+            tags=tuple(tags),
+            agent=caller.agent,
+            summarizes=self.tree.check(node, owner, caller),
+        )
+        return self._embedded(self.memories.save(record, also=self.tree.attach))
 
     def update(
         self,
@@ -209,6 +236,9 @@ class Nest:
         """Download, embed and index everything now. What could not be done is in `notices`."""
         self.indexes.start(foreground=True)
         self.indexes.finish(progress, rebuild=rebuild)
+        if rebuild:
+            self.tree.rebuild()
+        self.tree.refresh()
 
     def notices(self) -> list[str]:
         """What is not at its best right now."""

@@ -90,10 +90,9 @@ class Projects:
             raise InputError(f"another project is named {name!r}; choose another, or merge them")
         return self._table.rename(project, name)
 
-    def shards(self, place: Place, scope: str = "both", source: str = "all") -> tuple[Shard, ...]:
-        """What a read from `place` may see."""
+    def owners(self, place: Place, scope: str = "both") -> list[Project | None]:
+        """Whose records a read from `place` may see. None is the user."""
         check_choice("scope", scope, SCOPES)
-        check_choice("source", source, SOURCES)
         if scope == "project" and place.name is None:
             raise self.nowhere()
         owners: list[Project | None] = [] if scope == "project" else [None]
@@ -101,6 +100,11 @@ class Projects:
             owners += self._table.all()
         elif scope != "user" and place.project:
             owners.append(place.project)
+        return owners
+
+    def shards(self, place: Place, scope: str = "both", source: str = "all") -> tuple[Shard, ...]:
+        check_choice("source", source, SOURCES)
+        owners = self.owners(place, scope)
         sides = {"all": (False, True), "memories": (False,), "conversations": (True,)}[source]
         return tuple(Shard.of(owner, captured=side) for owner in owners for side in sides)
 

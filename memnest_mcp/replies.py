@@ -121,6 +121,7 @@ class Replies:
         records = self._nest.store.records
         history = self._nest.memories.history(record)
         around = self._nest.memories.neighbors(record, neighbors)
+        outdated = self._nest.outdated.check([record]).get(record.id) if record.captured else None
         replaced_by = [r.id for r in records.successors(record.id) if r.state != "purged"]
 
         def draw(count: int, room: int) -> Reply:
@@ -133,6 +134,7 @@ class Replies:
                     for old_id, (text, at) in history[:count]
                 ],
                 "neighbors": [self.record(turn, aside) for turn in nearest],
+                **_given({"outdated": outdated and not outdated.deleted and outdated.memory}),
                 **_given({"older_history": len(history[count:]), "superseded_by": replaced_by[:5]}),
                 **extras,
             }

@@ -1,12 +1,16 @@
 """The tools themselves: a method for each, named after it, which calls the Nest."""
 
+import os
 from typing import Any
 
+from .. import times
 from ..hosts.capture import Capture
 from ..nest import Nest
+from ..projects import Place
 from ..replies import MAX_BYTES, Replies, Reply, dumps
 from ..settings import Settings
 from ..status import status
+from ..tree.nodes import Caller
 from ..upkeep import Upkeep
 
 
@@ -16,23 +20,30 @@ class Handlers:
         self._replies = Replies(self.nest, MAX_BYTES)
         self._upkeep = Upkeep()
         self._agent: str | None = None
+        self._session = os.environ.get("CLAUDE_CODE_SESSION_ID")  # Until a call names it.
+        self._started = times.to_millis(times.now())
         self.nest.indexes.start()
         self._capture = Capture(self.nest)
         self._upkeep.start(
             {
                 "capture": self._capture.follow,
                 "indexing": self.nest.indexes.tend,
+                "updating the tree": lambda: self.nest.tree.refresh(seconds=2),
                 "syncing and erasing": lambda: self.nest.transfer.tend(),
             }
         )
 
     def call(self, tool: str, arguments: dict[str, Any], agent: str | None) -> str:
-        self._agent = agent
+        self._agent = agent and agent.removesuffix("-mcp-client")  # As capture names it.
         reply = getattr(self, tool)(**arguments)
         return reply if isinstance(reply, str) else dumps(reply)
 
-    def memory_remember(self, **arguments: Any) -> Reply:
-        saved = self.nest.remember(**arguments, agent=self._agent)
+    def memory_remember(self, text: str, summarizes: str | None = None, **options: Any) -> Reply:
+        if summarizes:
+            caller = self._caller(self.nest.projects.resolve(options.get("project")))
+            saved = self.nest.summarize(summarizes, text, caller, **options)
+        else:
+            saved = self.nest.remember(text, **options, agent=self._agent)
         self.nest.context.saved(saved.record)
         return self._replies.saved(saved)
 
@@ -54,7 +65,17 @@ class Handlers:
     def memory_context(
         self, prompt: str | None = None, project: str | None = None, **options: Any
     ) -> str:
+        self._session = options.get("session", self._session)
         return self.nest.context.answer(prompt, self.nest.projects.resolve(project), **options)
+
+    def memory_tree(
+        self, node: str = "root", project: str | None = None, scope: str = "both", **options: Any
+    ) -> str:
+        place = self.nest.projects.resolve(project)
+        owners, caller = self.nest.projects.owners(place, scope), self._caller(place)
+        return self.nest.tree.open(
+            node, owners, caller=caller, recall=lambda: self.nest.recall, **options
+        )
 
     def memory_status(self) -> Reply:
         return status(self.nest, self._upkeep.problems() + self._capture.problems())
@@ -75,3 +96,8 @@ class Handlers:
     def secret_delete(self, key: str) -> Reply:
         self.nest.vault.delete(key)
         return {"key": key}
+
+    def _caller(self, place: Place) -> Caller:
+        return Caller(
+            session=self._session, branch=place.branch, agent=self._agent, since=self._started
+        )

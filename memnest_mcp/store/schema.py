@@ -49,6 +49,8 @@ def prepare(connection: apsw.Connection, path: Path, wait: float) -> None:
             version(connection, path)
             connection.pragma("journal_mode", "wal")
         if (found := version(connection, path)) < VERSION:
+            for draft in (path.parent / BACKUPS).glob(".format-*"):  # Of a killed attempt.
+                draft.unlink()
             stamp = f"{times.now():%Y%m%d-%H%M%S}"
             copy(connection, path.parent / BACKUPS / f"format-{found}-{stamp}.db")
             _migrate(connection)
