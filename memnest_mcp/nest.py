@@ -79,8 +79,7 @@ class Nest:
 
     @cached_property
     def tree(self) -> "Tree":
-        from .tree.nodes import Caller
-    from .tree.tree import Tree
+        from .tree.tree import Tree
 
         return Tree(self.store, self.outdated, self.indexes.embedder)
 
@@ -141,7 +140,10 @@ class Nest:
             raise InputError(f"a summary lasts as long as its sources; leave out {refused[0]}")
         now, owner = times.now(), self._owner(scope, project, None)
         record = Record(
-            id=new_id(), text=text, created_at=now, updated_at=now,
+            id=new_id(),
+            text=text,
+            created_at=now,
+            updated_at=now,
             kind="summary",
             project=owner,
             tags=tuple(tags),
