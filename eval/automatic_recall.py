@@ -7,7 +7,6 @@ the hook command. A prompt with relevant memories counts if one of them is shown
 counts if nothing is.
 """
 
-import asyncio
 import json
 import os
 import re
@@ -18,15 +17,13 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
-from mcp import Client, StdioServerParameters
-
 from memnest_mcp import tokens
 from memnest_mcp.settings import Settings
 
 from . import datasets
 from .datasets import Question
-
-COMMAND = [sys.executable, "-m", "memnest_mcp"]
+from .stdio import MEMNEST, Server
+from .tables import print_table
 
 
 def shown(context: str) -> list[str]:
@@ -37,16 +34,15 @@ def right(question: Question, context: str) -> bool:
     return bool(set(shown(context)) & set(question.relevant)) if question.relevant else not context
 
 
-async def through_tool(questions: list[Question], home: Path, env: dict[str, str]) -> list[str]:
-    server = StdioServerParameters(command=COMMAND[0], args=COMMAND[1:], cwd=home, env=env)
-    contexts = []
-    async with Client(server) as client:
-        for number, question in enumerate(questions):
-            folder = str(home / question.project)
-            arguments = {"prompt": question.text, "project": folder, "session": f"tool-{number}"}
-            result = await client.call_tool("memory_context", arguments)
-            contexts.append("".join(block.text for block in result.content))
-    return contexts
+def through_tool(questions: list[Question], home: Path, env: dict[str, str]) -> list[str]:
+    with Server(MEMNEST, env, home) as server:
+        server.connect()
+        return [
+            server.text(
+                "memory_context", prompt=q.text, project=q.project, session=f"tool-{number}"
+            )
+            for number, q in enumerate(questions)
+        ]
 
 
 def through_hook(questions: list[Question], home: Path, env: dict[str, str]) -> list[str]:
@@ -58,7 +54,7 @@ def through_hook(questions: list[Question], home: Path, env: dict[str, str]) -> 
             "cwd": str(home / question.project),
             "prompt": question.text,
         }
-        command = [*COMMAND, "hook", "codex"]
+        command = [*MEMNEST, "hook", "codex"]
         reply = subprocess.check_output(command, input=json.dumps(payload).encode(), env=env)
         output = json.loads(reply)["hookSpecificOutput"] if reply else {}
         contexts.append(output.get("additionalContext", ""))
@@ -69,31 +65,31 @@ def main() -> None:
     data = datasets.coding(*map(Path, sys.argv[1:]))
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
-        cache = str(Settings.load().cache)
-        env = os.environ | {
-            "HOME": folder,
-            "MEMNEST_HOME": f"{folder}/nest",
-            "MEMNEST_CACHE": cache,
-        }
+        env = os.environ | {"HOME": folder, "MEMNEST_HOME": f"{folder}/nest"}
+        env["MEMNEST_CACHE"] = str(Settings.load().cache)
         for project in {question.project for question in data.questions}:
             (home / project).mkdir()
         for arguments in (["import", str(data.write(home / "set.jsonl"))], ["warm"]):
-            subprocess.run([*COMMAND, *arguments], cwd=home, env=env, check=True)
-        tool = asyncio.run(through_tool(data.questions, home, env))
+            subprocess.run([*MEMNEST, *arguments], cwd=home, env=env, check=True)
+        tool = through_tool(data.questions, home, env)
         hook = through_hook(data.questions, home, env)
     groups = defaultdict(list)
     for row in zip(data.questions, tool, hook, strict=True):
         groups[row[0].type].append(row)
-    print("| Prompts | Count | `memory_context` | Hook | Memories shown | Tokens |")
-    print("|---|---|---|---|---|---|")
-    for name, rows in groups.items():
-        print(
-            f"| {name} | {len(rows)} "
-            f"| {mean(right(question, context) for question, context, _ in rows):.2f} "
-            f"| {mean(right(question, context) for question, _, context in rows):.2f} "
-            f"| {mean(len(shown(context)) for _, context, _ in rows):.1f} "
-            f"| {mean(tokens.count(context) for _, context, _ in rows):.0f} |"
-        )
+    print_table(
+        ("Prompts", "Count", "`memory_context`", "Hook", "Memories shown", "Tokens"),
+        (
+            (
+                name,
+                str(len(rows)),
+                f"{mean(right(question, context) for question, context, _ in rows):.2f}",
+                f"{mean(right(question, context) for question, _, context in rows):.2f}",
+                f"{mean(len(shown(context)) for _, context, _ in rows):.1f}",
+                f"{mean(tokens.count(context) for _, context, _ in rows):.0f}",
+            )
+            for name, rows in groups.items()
+        ),
+    )
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from . import stand_in
 
 PINNED = "Answer in short sentences."
 DECISION = "Payment retries are capped at three, with one idempotency key for all attempts."
-PROMPTS = ("How many payment retries do we allow?", "And why are payment retries capped?")
+PROMPTS = ("How many payment retries do we allow?", "Remember that payment retries matter.")
 
 
 class Launch(NamedTuple):
@@ -89,6 +89,7 @@ def openclaw(home: Path, url: str) -> Launch:
     config = {
         "update": {"checkOnStart": False},
         "telemetry": {"enabled": False},
+        "tools": {"toolSearch": False},  # Or the request lists a catalog instead of the tools.
         "models": {"providers": {"local": provider | {"models": models}}},
         "agents": {"defaults": {"model": "local/stand-in", "workspace": str(home / "shop")}},
     }
@@ -157,7 +158,7 @@ def trial(name: str, program: str, home: Path) -> dict[str, object]:
         run(program, *launch.first, "hello")
         first = _last_turn(requests)
         env |= folders
-        # Saved after the briefing, so that only recall can bring it up.
+        # Saved after the first briefing. A host that keeps none is briefed at each launch.
         memnest("remember", DECISION, "--kind", "decision")
         memnest("warm")
         for variable in folders:
@@ -171,10 +172,11 @@ def trial(name: str, program: str, home: Path) -> dict[str, object]:
         turns = memnest("list", "--kind", "turn", "--json")
         write(home / "requests.json", {"requests": requests})
     return {
-        "tools": "memory_search" in first,
+        "tools": "secret_list" in first,
         "briefing": first.count(PINNED) == 1,
         "recall": DECISION in seen[0],
-        "kept once": (seen[1].count(PINNED), seen[1].count(DECISION)) == (1, 1),
+        "prompt hook": "From memnest itself" in seen[1],
+        "told once": (seen[1].count(PINNED), seen[1].count(DECISION)) == (1, 1),
         "captured": all(text in turns for text in (*PROMPTS, stand_in.REPLY)),
         "not our text": PINNED not in turns and DECISION not in turns,
     }

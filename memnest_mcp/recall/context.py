@@ -29,8 +29,8 @@ _MEMORIES, _EXCERPTS = 4, 3
 _DEPTH = 30  # A session's own turns match its prompts best, and must not crowd out the rest.
 _MEMORY_CONFIDENCE = 0.5
 _EXCERPT_CONFIDENCE = 0.5
-_NEW_TERMS = 3  # A turn must say this much more than the prompt does.
-_LINE_TOKENS, _LEAST_LINE_TOKENS = 220, 35
+_NEW_TERMS = 3  # An earlier question with fewer is the prompt over again.
+_LINE_TOKENS, _LEAST_LINE_TOKENS = 220, 36
 _LINE_CHARACTERS = 1000
 
 _NUDGE = (
@@ -117,19 +117,13 @@ class Context:
         request = intent.request(well_formed(prompt))
         notes = [_NUDGE] if intent.asks_to_save(request) else []
         found = self._relevant(request, place, self._log.known(session))
-        if found and not self._indexes.embedder():
-            notes.append(_KEYWORDS_ONLY)
-        room = _inside_frame(limit)
-        if notes and min(left := room.less("\n".join(notes))) >= 0:
-            room = left
-        else:
-            notes = []
+        room = _inside_frame(limit).less("".join(notes))
         lines = dict(_fitted(found, room))
-        if not lines and _KEYWORDS_ONLY in notes:
-            notes.remove(_KEYWORDS_ONLY)
         if lines:
             with suppress(StoreError):  # Better told twice than not at all.
                 self._log.add(session, lines, kept=kept)
+            fits = min(room.less("\n".join([*lines.values(), _KEYWORDS_ONLY]))) >= 0
+            notes += [_KEYWORDS_ONLY] if fits and not self._indexes.embedder() else []
         return frame.wrap("\n".join([*lines.values(), *notes]))
 
     def compacted(self, session: str) -> None:
@@ -167,8 +161,9 @@ class Context:
         distinct: dict[str, tuple[Record, str]] = {}
         hits = self._search(request, place, True, _DEPTH, _EXCERPT_CONFIDENCE)
         for record, text in self._with_answers(hits):
-            news = intent.subject(text) - subject
-            if len(news) >= _NEW_TERMS and not known.said(record) and not record.summarizes:
+            news = len(intent.subject(text) - subject)
+            adds = news >= (_NEW_TERMS if intent.is_question(text) else 1)
+            if adds and not known.said(record) and not record.summarizes:
                 distinct.setdefault(" ".join(text.split()), (record, text))
             if len(distinct) == 3 * _EXCERPTS:
                 break

@@ -1,12 +1,13 @@
 // Loads an installed extension the way its host does, plays a list of calls from stdin, and prints
-// for each what the handler returned and what became of its arguments.
+// for each what the handler returned and what became of its arguments. "run" runs a program.
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 
 const [host, file] = process.argv.slice(2);
 const source = `data:text/javascript;base64,${readFileSync(file).toString("base64")}`;
 const { default: extension } = await import(source);
 const directory = process.cwd();
-const handlers = {};
+const handlers = { run: (program, args) => void execFileSync(program, args) };
 const on = (name, handler) => void (handlers[name] = handler);
 const sessionManager = { getSessionId: () => "pi-session", getSessionFile: () => undefined };
 

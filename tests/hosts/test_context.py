@@ -95,6 +95,11 @@ def test_a_session_is_not_told_what_it_saved(nest, ask):
     assert (told.record, told.session) == (record, "tomorrow")
 
 
+def test_a_turn_that_adds_one_word_to_the_prompt_may_be_the_answer(ask, turn):
+    turn("The staging API will listen on port 8080.")
+    assert "8080" in ask("Which port does the staging API listen on?")
+
+
 def test_a_question_asked_before_brings_its_answer(ask, turn):
     turn(PROMPT)
     turn("Three at most, with exponential backoff.", "assistant")
@@ -111,7 +116,7 @@ def test_a_turn_that_states_a_withdrawn_fact_is_left_out(change, nest, ask, turn
     if change == "correct":
         nest.remember(RETRIES.replace("three", "five"), supersedes=record.id)
     else:
-        nest.memories.delete(record.id)
+        nest.memories.forget(record.id)
     assert "three" not in ask(session="b") + ask(None, session="c")
 
 

@@ -8,7 +8,7 @@ export function hook(event, fields) {
   return new Promise((resolve) => {
     const child = spawn(COMMAND[0], COMMAND.slice(1), {
       stdio: ["pipe", "pipe", "ignore"],
-      timeout: TIMEOUT_MS,
+      signal: AbortSignal.timeout(TIMEOUT_MS),
       killSignal: "SIGKILL",
       windowsHide: true,
     });

@@ -55,7 +55,7 @@ async function setup(ctx) {
   });
   await ctx.session.hook("prompt", async ({ sessionID, messageID, prompt }) => {
     if (compacting.delete(sessionID)) notes.compacted(sessionID);
-    await notes.prompted(sessionID, messageID, prompt.text);
+    await Promise.all([notes.prompted(sessionID, messageID, prompt.text), connected(ctx)]);
   });
   await ctx.session.hook("compaction", ({ sessionID }) => void compacting.add(sessionID));
   await ctx.session.hook("context", async ({ sessionID, system, messages }) => {
@@ -69,6 +69,15 @@ async function setup(ctx) {
       else messages[at] = { ...messages[at], content: [...messages[at].content, part] };
     }
   });
+}
+
+/** OpenCode 2 does not wait for servers, and would send its first request without our tools. */
+async function connected(ctx) {
+  for (let tries = 0; tries < 50; tries++) {
+    const servers = await ctx.mcp?.list().catch(() => undefined);
+    if (servers?.data.find(({ name }) => name === "memnest")?.status.status !== "pending") return;
+    await new Promise((resolve) => setTimeout(resolve, 100));
+  }
 }
 
 export default { id: "memnest", server, setup };
