@@ -5,6 +5,8 @@ import click
 from ..records import SCOPES
 from .common import json_option, open_nest, project_option, say, say_json
 
+_MODEL_SECONDS = 60
+
 
 @click.command()
 @click.argument("node", default="root")
@@ -35,9 +37,9 @@ def tree(
     nest = open_nest()
     place = nest.projects.resolve(project)
     owners = nest.projects.owners(place, scope)
+    if focus or not nest.tree.settled:
+        nest.indexes.start_model(_MODEL_SECONDS)
     nest.tree.refresh()
-    if focus:
-        nest.indexes.start_model(60)
     text = nest.tree.open(
         node,
         owners,

@@ -15,6 +15,17 @@ _EPISODE = "SELECT number, scope, session, unnamed, started, ended, fingerprint,
 # Work that was done outside the transaction counts only for a record that has not changed since.
 UNCHANGED = "FROM records WHERE number = ?1 AND updated_at = ?2 AND state = 'active'"
 
+_IN_SCOPES = "scope IN (SELECT value FROM json_each(?1))"
+_STARTED = (
+    "FROM tree_episodes INDEXED BY tree_episodes_by_time "
+    f"WHERE {_IN_SCOPES} AND started BETWEEN ?2 AND ?3"
+)
+# The episodes of conversations that overlap a span. None lasts two days, which bounds the search.
+_SPOKEN = (
+    f"FROM tree_episodes INDEXED BY tree_conversations WHERE {_IN_SCOPES} AND session IS NOT NULL "
+    "AND ended BETWEEN ?2 AND ?3 + 2 * 86400000 AND started <= ?3"
+)
+
 
 class Episode(NamedTuple):
     number: int
@@ -107,22 +118,21 @@ class Episodes:
             *span,
         )
 
-    def weightiest(self, scopes: Scopes, span: Span, limit: int) -> list[tuple[int, int | None]]:
-        """The numbers and topics of the episodes in `span` with the best quotes."""
-        within = self._db.rows(
-            f"SELECT number, topic FROM tree_episodes WHERE scope {AMONG} "
-            "AND started BETWEEN ? AND ? ORDER BY weight DESC, started DESC LIMIT ?",
-            (array(scopes), *span, limit),
-        )
-        return within + self._db.rows(f"SELECT number, topic {_RUNNING}", _running(scopes, span))
+    def weightiest(self, scopes: Scopes, span: Span, limit: int, *, spoken: bool) -> list[int]:
+        """The episodes in `span` with the best quotes: of conversations, or else of memories."""
+        source = _SPOKEN if spoken else f"{_STARTED} AND session IS NULL"
+        sql = f"SELECT number {source} ORDER BY weight DESC, started DESC LIMIT ?4"
+        return self._db.column(sql, (array(scopes), *span, limit))
+
+    def topics(self, scopes: Scopes, span: Span) -> dict[int | None, int]:
+        """How many episodes each topic has in `span`, counting no more than the last thousand."""
+        last = f"SELECT topic {_STARTED} ORDER BY started DESC LIMIT 1000"
+        sql = f"SELECT topic, count(*) FROM ({last}) GROUP BY topic"
+        return dict(self._db.rows(sql, (array(scopes), *span)))
 
     def sessions(self, scopes: Scopes, span: Span) -> int:
-        sql = (
-            "SELECT count(DISTINCT session) FROM tree_episodes INDEXED BY tree_conversations "
-            f"WHERE scope {AMONG} AND session IS NOT NULL AND ended BETWEEN ? AND ? "
-            "AND started <= ?"
-        )
-        return int(self._db.value(sql, (array(scopes), span[0], span[1] + _LONGEST, span[1])))
+        sql = f"SELECT count(DISTINCT session) {_SPOKEN}"
+        return int(self._db.value(sql, (array(scopes), *span)))
 
     def latest_sessions(self, scopes: Scopes, limit: int) -> list[str]:
         return self._db.column(
@@ -181,18 +191,6 @@ class Episodes:
             f"INSERT OR REPLACE INTO tree_quotes SELECT ?1, ?3, ?4, ?5 {UNCHANGED}",
             ((record, updated[record], *rest) for record, *rest in draft.excerpts),
         )
-
-
-# No episode lasts this long, which bounds the search for those that run over a midnight.
-_LONGEST = 2 * 24 * 3_600_000
-_RUNNING = (
-    f"FROM tree_episodes INDEXED BY tree_conversations WHERE scope {AMONG} "
-    "AND session IS NOT NULL AND ended BETWEEN ? AND ? AND started < ?"
-)
-
-
-def _running(scopes: Scopes, span: Span) -> tuple[object, ...]:
-    return array(scopes), span[0], span[0] + _LONGEST, span[0]
 
 
 class Summaries:

@@ -7,6 +7,7 @@ refresh. Extracts and topics are read ready-made. Nothing here writes or loads n
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from itertools import islice
 
 from ..recall import frame
@@ -15,7 +16,8 @@ from ..store.timeline import ALWAYS
 from ..times import from_millis, local_day, to_millis
 from . import extract, nodes, sessions
 from .extract import Quote
-from .lines import period_line, session_line, topic_line
+from .importance import by_assistant
+from .lines import latest_line, period_line, request, topic_line
 from .page import Line, Room, Section, counted, layout
 from .reader import Reader, Tally, quoted
 
@@ -23,11 +25,15 @@ _STANDING_KINDS = ("preference", "correction")
 _WEEK = timedelta(days=7)
 _TOKENS_PER_CANDIDATE = 20  # So many tokens of budget earn one more record a look.
 _UNREAD_TURNS = 24  # Of those that the tree may not have seen yet, the last are read on the spot.
-_RECURRING_DAYS = 3
+_REMARKS = 150
+_RECURRING = 3  # Sessions, or days.
 
 
-def briefing(reader: Reader, room: Room, *, session: str | None = None) -> str:
-    """Empty if nothing is stored. The caller's own `session` is not among the latest."""
+def briefing(reader: Reader, room: Room, *, session: str | None = None, others: bool = True) -> str:
+    """Empty if nothing is stored. The caller's own `session` is not among the latest.
+
+    Without `others` no conversation is quoted, for an agent that could take it for its own.
+    """
     tally = reader.tally(ALWAYS)
     if not tally.records:
         return ""
@@ -37,7 +43,10 @@ def briefing(reader: Reader, room: Room, *, session: str | None = None) -> str:
     rules = [record for record in standing if not record.pinned and reader.holds(record)]
     unread = standing_total - len(standing)
     recent, older = _memories(reader, candidates)
-    others = tally.memories - standing_total
+    ordinary = counted(memories=tally.memories - standing_total)
+    found = sessions.latest(reader.timeline, reader.episodes, reader.scopes) if others else ()
+    latest = list(islice((s for s in found if s.name != session), max(3, room.tokens // 1000)))
+    asked = [request(reader, one.turns[::-1]) for one in latest]
     sections = [
         _pinned(reader, pinned, room),
         Section(
@@ -47,20 +56,22 @@ def briefing(reader: Reader, room: Room, *, session: str | None = None) -> str:
             rest=lambda shown: f"({len(rules) + unread - shown:,} more: memory_list by kind)",
         ),
         Section("## Summary", nodes.summary(reader, "root", tally.records, room, 0.25), share=3),
-        Section("## Latest sessions", _latest_sessions(reader, room, session), share=2),
-        _last_days(reader, recent, room, candidates),
+        Section(
+            "## Latest sessions",
+            map(Line, map(partial(latest_line, reader), latest, asked)),
+            share=3,
+        ),
+        _last_days(reader, recent, room, candidates if others else 0, asked),
         Section(
             "## Key memories",
             reader.extract(older, room),
             share=3,
-            rest=lambda _: (
-                f"(Chosen from {counted(memories=others)}: memory_search finds the rest)"
-            ),
+            rest=lambda _: f"(Chosen from {ordinary}: memory_search finds the rest)",
         ),
-        Section("## Recurring", _recurring(reader, room), share=1),
+        Section("## Recurring", _recurring(reader, room) if others else (), share=1),
         Section(
             "## History",
-            _history(reader, room),
+            _history(reader, room, quote=others),
             share=2,
             rest=lambda _: "(More: months)",
         ),
@@ -109,23 +120,20 @@ def _memories(reader: Reader, limit: int) -> tuple[list[Quote], list[Quote]]:
     return recent, quotes[len(recent) :]
 
 
-def _latest_sessions(reader: Reader, room: Room, own: str | None) -> Iterator[Line]:
-    found = sessions.latest(reader.timeline, reader.episodes, reader.scopes)
-    for session in islice((s for s in found if s.name != own), max(3, room.tokens // 1000)):
-        yield Line(session_line(reader, session, latest=True))
-
-
-def _last_days(reader: Reader, memories: list[Quote], room: Room, limit: int) -> Section:
+def _last_days(
+    reader: Reader, memories: list[Quote], room: Room, limit: int, shown: Sequence[Quote | None]
+) -> Section:
     """The last seven days; after a longer break, the seven before it."""
-    turns = reader.timeline.newest(reader.scopes, _UNREAD_TURNS, captured=True)
+    turns = reader.timeline.newest(reader.scopes, min(limit, _UNREAD_TURNS), captured=True)
     title, last = "## Last 7 days", reader.now
     if turns and not memories and (ended := from_millis(turns[0].created)) < last - _WEEK:
         title, last = f"## The 7 days to {local_day(ended)}", ended
     span = to_millis(last - _WEEK), to_millis(last)
-    said = [quote for quote in reader.quotes_in(span, limit) if quote.record.captured]
+    said = reader.quotes_in(span, limit, memories=False)
     known = reader.episodes.holding(turn.number for turn in turns)
     unread = [turn for turn in turns if turn.number not in known and turn.created >= span[0]]
     said += extract.quotes(reader.records(unread))
+    said = [q for q in said if not any(other and q.text in other.text for other in shown)]
     return Section(
         title,
         reader.extract([*memories, *said], room),
@@ -135,25 +143,33 @@ def _last_days(reader: Reader, memories: list[Quote], room: Room, limit: int) ->
 
 
 def _recurring(reader: Reader, room: Room) -> Iterator[Line]:
-    """The topics that came up on the most days, each with a typical remark."""
+    """What the user has said again and again, then the topics that came up on the most days."""
+    most = max(3, room.tokens // 1000)
+    remarks = reader.quotes_in(ALWAYS, _REMARKS, memories=False)
+    for group in extract.repeated(q for q in remarks if not by_assistant(q.record))[:most]:
+        current = [
+            quote for quote in group if len(group) >= _RECURRING and reader.holds(quote.record)
+        ]
+        if len(current) >= _RECURRING:
+            yield Line(f"- Said in {len(current)} sessions:\n  {quoted(current[0])}")
     rows = [(row, topic) for topic in reader.topics for row in topic.rows]
-    rows = sorted(rows, key=lambda pair: -pair[0].days)[: max(3, room.tokens // 1000)]
+    rows = sorted(rows, key=lambda pair: -pair[0].days)[:most]
     for row, topic in rows:
-        if row.days >= _RECURRING_DAYS and row.typical:
+        if row.days >= _RECURRING and row.typical:
             line = f"- {topic.name}: on {row.days} days since {local_day(from_millis(row.first))}"
             named = extract.focused(reader.quotes([row.typical], 6), topic.name)
             yield Line("\n  ".join([line, *map(quoted, islice(reader.chosen(named), 1))]))
 
 
-def _history(reader: Reader, room: Room) -> Iterator[Line]:
+def _history(reader: Reader, room: Room, *, quote: bool) -> Iterator[Line]:
     """The last weeks and every month, as far back as there is room."""
     months = reader.periods("month")
     first_months = list(islice(months, 3))
     weeks = list(islice(reader.periods("week"), max(4, room.tokens // 800)))
     for period in (*first_months, *(weeks if len(weeks) > 1 else ())):
-        yield Line(period_line(reader, period, room), period.level == "month")
+        yield Line(period_line(reader, period, room, quote=False), period.level == "month")
     for period in months:
-        yield Line(period_line(reader, period, room), 1)
+        yield Line(period_line(reader, period, room, quote=quote), 1)
 
 
 def _topics(reader: Reader, room: Room) -> Section:

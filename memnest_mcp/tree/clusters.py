@@ -8,7 +8,7 @@ and are all there is before a model has run.
 import math
 import zlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -18,19 +18,21 @@ from numpy.typing import NDArray
 Matrix = NDArray[np.float32]
 Labels = NDArray[np.intp]
 
-# Unrelated points have a cosine of about 0, whatever the model, since the mean is taken out.
-JOIN = 0.17  # The least cosine between a point and the centre of its topic.
 _WORDS_WEIGHT = 0.6  # Against 1 for the embedding.
+_LANGUAGE_RIDGE = 10  # In a few episodes, a language cannot be told from their subject.
+_RARE = 4  # A word in fewer episodes than this weighs no more, as it can link few.
 _WORD_DIMENSIONS = 2048
 _RARITY_BUCKETS = 1 << 16
 _ANCHORS = 1500
 _MOST_TOPICS = 100
 _POLISH_ROUNDS = 2
+_FEW = 5
 
 
 class Features(NamedTuple):
     vector: Matrix | None
     words: Mapping[str, float]
+    nouns: Collection[str]  # Those of its words that could name a topic.
 
     @property
     def script(self) -> float:
@@ -51,10 +53,11 @@ class Geometry:
     def fit(cls, sample: Sequence[Features]) -> Self:
         trend = np.zeros((2, 0), np.float32)
         if known := [one for one in sample if one.vector is not None]:
-            scripts = np.array([(1, one.script) for one in known], np.float32)
-            ridge = np.diag(np.array([0, 0.5], np.float32))  # No slope where there is one script.
+            scripts = np.array([one.script for one in known], np.float32)
             vectors = np.array([one.vector for one in known])
-            trend = np.linalg.solve(scripts.T @ scripts + ridge, scripts.T @ vectors)
+            offsets = scripts - scripts.mean()
+            slope = offsets @ vectors / (offsets @ offsets + _LANGUAGE_RIDGE)
+            trend = np.array([vectors.mean(axis=0) - scripts.mean() * slope, slope])
         buckets = [_hash(word) % _RARITY_BUCKETS for one in sample for word in one.words]
         counts = np.bincount(np.array(buckets, np.intp), minlength=_RARITY_BUCKETS)
         return cls(trend, counts.astype(np.uint16), len(sample))
@@ -81,8 +84,9 @@ class Geometry:
                 meanings[row] = episode.vector - intercept - episode.script * slope
             for word, weight in episode.words.items():
                 mark = _hash(word)
+                rarity = -math.log(max(self.frequency(word), _RARE / (self.episodes + _RARE)))
                 signed = weight if mark >> 31 else -weight  # Collisions cancel out on average.
-                words[row, mark % _WORD_DIMENSIONS] += signed * math.log(self.frequency(word))
+                words[row, mark % _WORD_DIMENSIONS] += signed * rarity
         return _unit(np.hstack([_unit(meanings), _WORDS_WEIGHT * _unit(words)]))
 
 
@@ -98,40 +102,55 @@ def centre(points: Matrix) -> Matrix:
     return _unit(points.mean(axis=0))
 
 
-def least_size(episodes: int) -> int:
-    """How many episodes make a topic, in a scope that has so many."""
-    return 2 if episodes < 150 else 3 if episodes < 600 else 4
+class Bar(NamedTuple):
+    """What it takes to be a topic, or to be in one."""
+
+    size: int  # The fewest episodes.
+    cosine: float  # To its centre. Unrelated points have about 0, as the mean is taken out.
+
+    @classmethod
+    def for_scope(cls, episodes: int) -> Self:
+        # The centre of a few points is noisy, so even a true member lies further from it.
+        return cls(*((2, 0.12) if episodes < 150 else (3, 0.16) if episodes < 600 else (4, 0.2)))
 
 
-def nearest(points: Matrix, centres: Sequence[Matrix]) -> tuple[Labels, Matrix]:
+def nearest(points: Matrix, centres: Sequence[Matrix], bar: Bar) -> tuple[Labels, Matrix]:
     """For each point the index of its centre, or -1 if none is near, and the cosine to it."""
     if not centres:
         return np.full(len(points), -1), np.zeros(len(points), np.float32)
     cosines = points @ np.array(centres).T
     fits = cosines.max(axis=1)
-    return np.where(fits >= JOIN, cosines.argmax(axis=1), -1), fits
+    return np.where(fits >= bar.cosine, cosines.argmax(axis=1), -1), fits
 
 
-def draw(points: Matrix, episodes: Sequence[Features], least: int) -> list[Labels]:
+def draw(points: Matrix, episodes: Sequence[Features], bar: Bar) -> list[Labels]:
     """The rows of each topic, largest first. A point that fits none is in none."""
-    most = min(_MOST_TOPICS, round(1.8 * math.sqrt(len(points))))
-    found = gather(points, episodes, np.full(len(points), 0.05, np.float32), least, most, 0.05)
-    for _ in range(_POLISH_ROUNDS):  # Of k-means, which frees a topic from its first word.
-        labels, _ = nearest(points, [centre(points[rows]) for rows in found])
-        found = _groups(labels, least)
+    size = len(points)
+    most = min(_MOST_TOPICS, round(max(2 * math.sqrt(size), min(size / 3, 25))))
+    found = gather(points, episodes, np.zeros(size, np.float32), bar, most, 0.05)
+    for _ in range(_POLISH_ROUNDS if found else 0):  # Of k-means: a topic outgrows its first word.
+        cosines = points @ np.array([centre(points[rows]) for rows in found]).T
+        for label, rows in enumerate(found):
+            if len(rows) > _FEW:  # Strays would otherwise hold each other in a topic of no subject.
+                others = _unit(points[rows].sum(axis=0) - points[rows])
+                cosines[rows, label] = (points[rows] * others).sum(axis=1)
+        labels = np.where(cosines.max(axis=1) >= bar.cosine, cosines.argmax(axis=1), -1)
+        found = _groups(labels, bar.size) or found
     return found
 
 
 def gather(
-    points: Matrix, episodes: Sequence[Features], fits: Matrix, least: int, most: int, gain: float
+    points: Matrix, episodes: Sequence[Features], fits: Matrix, bar: Bar, most: int, gain: float
 ) -> list[Labels]:
     """Up to `most` groups that each add `gain` to the `fits` that the points already have.
 
     Every word proposes a centre: the mean of the episodes that dwell on it. Taking the best
     proposal again and again (greedy facility location) gives groups that a word can name.
     """
-    uses = Counter(word for episode in episodes for word in episode.words)
-    anchors = {word: row for row, (word, n) in enumerate(uses.most_common(_ANCHORS)) if n >= least}
+    nouns = {word for episode in episodes for word in episode.nouns}
+    uses = Counter(word for episode in episodes for word in episode.words if word in nouns)
+    common = uses.most_common(_ANCHORS)
+    anchors = {word: row for row, (word, count) in enumerate(common) if count >= bar.size}
     if not anchors:
         return []
     shares = np.zeros((len(anchors), len(points)), np.float32)
@@ -150,10 +169,10 @@ def gather(
         if gains[best] < gain:
             break
         cosines = dots[best] / np.sqrt(max(squares[best, 0], 1e-6))
-        labels[(cosines > fits) & (cosines >= JOIN)] = label
+        labels[(cosines > fits) & (cosines >= bar.cosine)] = label
         fits = np.maximum(fits, cosines)
         unbiased[best] = 0
-    return _groups(labels, least)
+    return _groups(labels, bar.size)
 
 
 def _groups(labels: Labels, least: int) -> list[Labels]:

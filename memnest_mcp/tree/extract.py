@@ -10,12 +10,14 @@ from . import importance, words
 from .sentences import closed, sentences
 
 LONGEST_QUOTE = 400  # Characters. A memory up to this long is quoted whole.
+REQUEST_LENGTH = 200
 
 EDGE = 6000  # A long text is read this far from each end; the middle is mostly pasted matter.
 _PLAIN_SENTENCES = 2  # Of an assistant's turn, so many at each end compete without a role.
 _LEAST_WEIGHT = 0.2
 _SAME_RECORD = 0.3
 _SAME_SESSION = 0.15
+_REFRAIN = 0.6
 _REPETITION = 0.75  # The share of words in common from which a quote adds nothing.
 
 
@@ -69,12 +71,22 @@ def opening(text: str, length: int) -> tuple[int, int]:
     if len(text) <= length:
         return 0, len(text)
     spans = sentences(text[:EDGE])
-    start, end = next(spans, (0, length))
+    start, end = next(spans, (0, len(text)))
     for following, further in spans:
         if further - start > length or text[end:following].strip():
             break
         end = further
-    return start, min(end, start + 2 * length)
+    if end - start <= 2 * length:
+        return start, end
+    return start, max(text.rfind(" ", start, start + length), start + length // 2)
+
+
+def request(turn: Record) -> Quote:
+    """What a turn asks for: all of a short one, or else its weightiest question or sentence."""
+    whole = Quote(turn, *opening(turn.text, REQUEST_LENGTH), 0)
+    if whole.whole:
+        return whole
+    return max(quotes([turn]), key=lambda q: q.weight + 0.4 * q.text.endswith("?"), default=whole)
 
 
 def varied(candidates: Iterable[Quote]) -> Iterator[Quote]:
@@ -95,6 +107,18 @@ def varied(candidates: Iterable[Quote]) -> Iterator[Quote]:
             likeness = max(_likeness(quote, other) for other in chosen[seen[at] :])
             worth[at] = min(best, quote.weight * (1 - likeness))
             seen[at] = len(chosen)
+
+
+def repeated(candidates: Iterable[Quote]) -> list[list[Quote]]:
+    """Groups of remarks that say much the same thing, each from a different session or day."""
+    groups: list[list[Quote]] = []
+    for quote in sorted(candidates, key=lambda quote: -quote.weight):
+        alike = (group for group in groups if _shared(quote, group[0]) >= _REFRAIN)
+        if (group := next(alike, None)) is None:
+            groups.append([quote])
+        elif all(_occasion(quote) != _occasion(other) for other in group):
+            group.append(quote)
+    return sorted(groups, key=len, reverse=True)
 
 
 def focused(candidates: Iterable[Quote], focus: str, hits: Sequence[str] = ()) -> list[Quote]:
@@ -120,11 +144,16 @@ def _candidates(record: Record) -> Iterator[tuple[int, int]]:
         sentence = text[start:end]
         # People leave out the last full stop. Elsewhere, a line without one is a label or an item.
         ended = closed(sentence) or "가" <= sentence[-1] <= "힣" or not text[end : end + 9].strip()
-        if not (ended or importance.roles(sentence)):
+        if not (ended or (importance.roles(sentence) and _whole_line(text, start, end))):
             continue
         middle = _PLAIN_SENTENCES <= at < len(spans) - _PLAIN_SENTENCES
         if not (assistant and middle) or importance.roles(sentence) - {"correction"}:
             yield start, end
+
+
+def _whole_line(text: str, start: int, end: int) -> bool:
+    """Whether an item without a full stop is a statement by itself."""
+    return "\n" not in text[start:end] and text[end - 1].isalnum() and not text[start].islower()
 
 
 def _edges(text: str) -> Iterator[tuple[int, int]]:
@@ -138,8 +167,16 @@ def _edges(text: str) -> Iterator[tuple[int, int]]:
     yield from [(a + shift, b + shift) for a, b in sentences(fence + text[cut:])][not fence :]
 
 
+def _occasion(quote: Quote) -> object:
+    return quote.record.session or quote.record.created_at.date()
+
+
+def _shared(one: Quote, other: Quote) -> float:
+    return len(one.words & other.words) / max(len(one.words), len(other.words), 1)
+
+
 def _likeness(one: Quote, other: Quote) -> float:
-    shared = len(one.words & other.words) / max(len(one.words), len(other.words), 1)
+    shared = _shared(one, other)
     if one.text == other.text or (shared >= _REPETITION and one.record.captured):
         return 1
     if one.record.id == other.record.id:

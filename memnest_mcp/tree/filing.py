@@ -6,7 +6,8 @@ model has changed, are topics drawn afresh, and each then inherits from the one 
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,6 +20,11 @@ from ..times import from_millis, local_day, to_millis
 from . import clusters, naming
 from .clusters import Features, Geometry, Matrix
 
+if TYPE_CHECKING:
+    from ..models.embedder import Embedder
+
+GetEmbedder = Callable[[], "Embedder | None"]
+
 _FEWEST_EPISODES = 6
 _SAMPLE = 2000  # Drawing topics is quadratic.
 _BATCH = 500
@@ -27,24 +33,28 @@ _FOUNDING_GAIN = 0.12  # The cosine that each founder must gain, on average.
 _MOST_TOPICS = 150
 _GROWTH = 1.25  # By so much a topic grows or shrinks before it is named again.
 _NAMING_SAMPLE = 40
+_MEANING = 0.45  # A word that is a standard deviation nearer in meaning scores e to this more.
 _UNEMBEDDED = 0.1  # The share of records that may lack vectors when topics are drawn from them.
 
 
 class Filer:
     """Good for one pass, under the tree's lock."""
 
-    def __init__(self, store: Store, outdated: Outdated, scope: int) -> None:
+    def __init__(self, store: Store, outdated: Outdated, scope: int, embedder: GetEmbedder) -> None:
+        self._embedder = embedder
         self._store = store
         self._outdated = outdated
         self._scope = scope
         self._table = TopicTable(store)
         self._episodes = Episodes(store)
         self._model = store.embeddings.model
+        self._size = self._table.size(scope)
+        self._bar = clusters.Bar.for_scope(self._size)
         self._read: dict[int, Features] = {}
 
     def steps(self) -> Iterator[None]:
         """Do the work, pausing wherever another pass could take it up."""
-        size = self._table.size(self._scope)
+        size = self._size
         space = self._table.space(self._scope)
         if space is None or self._outgrown(space, size):
             space = self._redraw(size)
@@ -56,7 +66,7 @@ class Filer:
             self._file(batch, geometry, centres)
             yield
         if size >= _FEWEST_EPISODES and abs(size - space.searched) >= min(size / 20, _RECENT / 3):
-            self._found(geometry, clusters.least_size(size), _MOST_TOPICS - len(centres))
+            self._found(geometry, _MOST_TOPICS - len(centres))
             self._table.save_space(self._scope, space._replace(searched=size))
         yield from self._settle(geometry)
 
@@ -79,7 +89,7 @@ class Filer:
         centres: list[tuple[int | None, bytes]] = []
         if size >= _FEWEST_EPISODES:
             points = geometry.points(features)
-            for rows in clusters.draw(points, features, clusters.least_size(size)):
+            for rows in clusters.draw(points, features, self._bar):
                 before = Counter(sample[row].topic for row in rows if sample[row].topic)
                 heirs = (topic for topic, _ in before.most_common(2) if topic not in dict(centres))
                 centres.append((next(heirs, None), clusters.pack(clusters.centre(points[rows]))))
@@ -99,7 +109,7 @@ class Filer:
 
     def _file(self, batch: Sequence[Episode], geometry: Geometry, to: dict[int, Matrix]) -> None:
         features = self._features(batch)
-        labels, fits = clusters.nearest(geometry.points(features), list(to.values()))
+        labels, fits = clusters.nearest(geometry.points(features), list(to.values()), self._bar)
         topics = [*to, OTHER]
         self._table.file(
             [
@@ -108,12 +118,13 @@ class Filer:
             ]
         )
 
-    def _found(self, geometry: Geometry, least: int, most: int) -> None:
+    def _found(self, geometry: Geometry, most: int) -> None:
         recent = self._table.newest(self._scope, _RECENT)
         features = self._features(recent)
         points = geometry.points(features)
-        fits = np.array([episode.fit if episode.topic else 0.1 for episode in recent], np.float32)
-        for rows in clusters.gather(points, features, fits, least, most, least * _FOUNDING_GAIN):
+        fits = np.array([episode.fit if episode.topic else 0 for episode in recent], np.float32)
+        gain = self._bar.size * _FOUNDING_GAIN
+        for rows in clusters.gather(points, features, fits, self._bar, most, gain):
             centre = clusters.centre(points[rows])
             topic = self._table.put_centre(self._scope, None, clusters.pack(centre))
             self._file([recent[row] for row in rows], geometry, {topic: centre})
@@ -126,8 +137,7 @@ class Filer:
             if not topic.named / _GROWTH < len(members) < topic.named * _GROWTH:
                 sample = sorted(members, key=lambda episode: episode.fingerprint)[:_NAMING_SAMPLE]
                 places = naming.keywords(
-                    [self._bag(self._members(episode)) for episode in sample],
-                    geometry.frequency,
+                    self._candidates(sample, geometry),
                     incumbent=names.pop(topic.number, None),
                     taken=names.values(),
                 )
@@ -140,6 +150,18 @@ class Filer:
             else:
                 self._table.settle(_counted(topic, members), keywords)
             yield
+
+    def _candidates(self, sample: Sequence[Episode], geometry: Geometry) -> list[naming.Candidate]:
+        """By counts, "tank" names a topic as well as "aquarium" does. The model knows better."""
+        bags = [self._bag(self._members(episode)) for episode in sample]
+        found = naming.candidates(bags, geometry.frequency)
+        embedder = self._embedder() if self._model and len(found) > 2 else None
+        if embedder is None or embedder.name != self._model:
+            return found
+        meaning = geometry.points(self._features(sample)).mean(axis=0)[: embedder.dimensions]
+        nearness = embedder.embed_passages([word.place.text for word in found]) @ meaning
+        factors = np.exp(_MEANING * (nearness - nearness.mean()) / max(nearness.std(), 1e-9))
+        return [w._replace(score=w.score * float(f)) for w, f in zip(found, factors, strict=True)]
 
     def _names(self) -> dict[int, str]:
         first = {row[0]: row[1:] for row in reversed(self._table.keywords([self._scope]))}
@@ -159,8 +181,9 @@ class Filer:
         for episode in episodes:
             if episode.number not in self._read:
                 members = self._members(episode)
-                weights = naming.weights(self._bag(members))
-                self._read[episode.number] = Features(self._vector(members), weights)
+                weights = naming.weights(bag := self._bag(members))
+                nouns = naming.nouns(bag, weights)
+                self._read[episode.number] = Features(self._vector(members), weights, nouns)
         return [self._read[episode.number] for episode in episodes]
 
     def _members(self, episode: Episode) -> list[int]:

@@ -23,10 +23,10 @@ _ASSISTANT_VOICE = 0.5
 # What a sentence does, the words by which a focus asks for that, and the weight that it adds.
 _ROLES = {
     "decision": (
-        r"\b(?:decided|decision|agreed|settled on|opted|chose"
-        r"|let's (?:use|go|keep|switch|drop|stick)"
-        r"|(?:we|i)(?:'ll| will|'re| are|'m| am) (?:go(?:ing)? with|us(?:e|ing)|keep|switch|stick)"
-        r"|go with|switch(?:ed|ing)? (?:to|from)|from now on)\b"
+        r"\b(?:decided|decision(?::| is| was)|agreed|settled on|opted|chose|from now on"
+        r"|let's (?:use|go|keep|switch|drop|stick)|switch(?:ed|ing) (?:to|from)"
+        r"|(?:we|i)(?:'ll| will) (?:go with|use|keep|switch|stick|drop)"
+        r"|(?:we're|we are|i'm|i am) (?:going|sticking) with)(?!\w)|^(?:use|keep|go with) "
         r"|기로 (?:했|함|하|한|결)|결정|확정|합의"
         r"|[로걸] (?:가자|간다|갑시다|하자|통일)|쓰자|앞으로는",
         r"deci|choice|chose|agree|결정|합의",
@@ -41,13 +41,13 @@ _ROLES = {
         1.0,
     ),
     "finding": (
-        r"\b(?:root cause|caused by|the (?:cause|bug|problem|fix) (?:is|was)|turn(?:s|ed) out"
+        r"\b(?:root cause|caused by|the (?:cause|bug|problem|fix) (?:is|was)|turn(?:s|ed) out that"
         r"|fixed|because|failed|fails|now pass(?:es)?)\b|원인|때문|해결|고쳤|수정했|실패",
         r"fix|bug|cause|error|fail|finding|원인|버그|오류|해결",
         0.6,
     ),
     "open": (
-        r"\b(?:todo|tbd|open (?:question|issue|point)|undecided|unresolved|not (?:yet|sure)"
+        r"\b(?:todo|tbd|open (?:question|issue|point)|undecided|unresolved|not yet"
         r"|still (?:need|have to|open|fail|missing|unclear)\w*|next steps?|remains? to|blocked"
         r"|haven't (?:yet|decided))\b|아직|남았|남은|해야|미정|보류|다음 단계",
         r"\bopen\b|question|todo|next|remain|pending|unresolved|질문|미정|미해결|남은|할 일",
@@ -64,7 +64,8 @@ _OWN_FACT = re.compile(
 # These lean on the sentence before them, or are only good manners.
 _DEPENDENT = re.compile(
     r"\W*(?:(?:it|its|that|those|these|they|he|she|both|and|but|or|so|then|which|otherwise"
-    r"|however|this(?= is| will| can| would| means| way)|here|yes|yeah|sure|ok|okay)\b"
+    r"|for (?:example|instance)|however"
+    r"|this(?= is| will| can| would| means| way)|here|yes|yeah|sure|ok|okay)\b"
     r"|그거|그건|그게|그리고|그래서|그러면|그럼|이건|이게|하지만|네\b)"
 )
 _MANNERS = re.compile(
@@ -103,7 +104,9 @@ def sentence_weight(record: Record, sentence: str, words: int, centrality: float
         found.discard("correction")  # From an assistant, "never do this" is advice.
     bonus = sorted((_ROLES[role][2] for role in found), reverse=True)
     weight: float = 0.5 + 0.5 * centrality + 0.15 * bool(_FIGURE.search(sentence))
-    weight += (0.4 if question else 1) * sum(b / 2**rank for rank, b in enumerate(bonus))
+    weight += (0.4 if question else 0.7 + 0.3 * centrality) * sum(
+        b / 2**rank for rank, b in enumerate(bonus)
+    )
     weight += -0.1 if question else 0.3 * bool(_OWN_FACT.search(plain))
     weight *= min(1, (words + len(found)) / 4) * math.sqrt(min(1, 200 / len(sentence)))
     if _DEPENDENT.match(plain):

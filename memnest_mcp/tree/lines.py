@@ -1,30 +1,31 @@
 """The one-line entries by which a node names its children."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from ..recall import frame
 from ..records import Record
 from ..store.timeline import Head
 from ..times import from_millis, local_day
-from . import extract, nodes, words
+from . import extract, nodes
+from .extract import Quote
 from .page import Room, counted
 from .periods import Period
 from .reader import Reader, Topic, quoted
 from .sessions import Session
 
-_REQUEST_LENGTH = 200  # Characters.
 _REQUESTS_TRIED = 4
 
 
-def period_line(reader: Reader, period: Period, room: Room) -> str:
+def period_line(reader: Reader, period: Period, room: Room, *, quote: bool = True) -> str:
+    """With an agent's summary, or else its topics, or else (if it may `quote`) its best remark."""
     tally = reader.tally(period.millis)
     line = f"- {period.name} ({tally.brief})"
     if written := next(nodes.summary(reader, period, tally.records, room, 0.06), None):
         return f"{line}\n  {written.text}"
     if topics := reader.topics_in(period.millis, 4):
         return f"{line}: {', '.join(topic.name for topic in topics)}"
-    best = reader.chosen(q for q in reader.quotes_in(period.millis, 8) if q.record.captured)
+    best = reader.chosen(reader.quotes_in(period.millis, 8, memories=False) if quote else ())
     return "\n  ".join([line, *map(quoted, islice(best, 1))])
 
 
@@ -33,31 +34,42 @@ def topic_line(reader: Reader, topic: Topic, keywords: int) -> str:
     return f"{line}: {', '.join(topic.keywords[:keywords])}" if topic.keywords else line
 
 
-def session_line(reader: Reader, session: Session, *, latest: bool = False) -> str:
-    """With its first request and its day; or, for the `latest`, its last request and its age."""
-    turns = session.turns[::-1] if latest else session.turns
-    edge = next(reader.records(turns[:1]))
-    when = f"{reader.age(turns[0].created)} ago" if latest else str(local_day(edge.created_at))
-    facts = filter(None, (edge.agent, edge.branch, when, counted(turns=len(turns))))
-    line = f"- {session.node} ({', '.join(facts)})"
-    if request := _request(
-        reader, [turn for turn in turns if turn.speaker != "assistant"] or turns
-    ):
-        line += f"{' last request' * latest}: {request_text(request)}"
-    return "- " + frame.inert(line[2:])
+def session_line(reader: Reader, session: Session) -> str:
+    """With its day and how it began."""
+    first = session.turns[0]
+    line = _session(reader, session, first, str(local_day(from_millis(first.created))))
+    began = request(reader, session.turns, _opening) or next(_opening_turns(reader, session), None)
+    return f"{line}: {frame.inert(began.text)}" if began else line
 
 
-def request_text(turn: Record) -> str:
-    start, end = extract.opening(turn.text, _REQUEST_LENGTH)
-    return turn.text[start:end]
+def latest_line(reader: Reader, session: Session, asked: Quote | None) -> str:
+    """With its age and its last request."""
+    last = session.turns[-1]
+    line = _session(reader, session, last, f"{reader.age(last.created)} ago")
+    return f"{line}, last request:\n  {quoted(asked)}" if asked else line
 
 
-def _request(reader: Reader, turns: Sequence[Head]) -> Record | None:
-    """The first of these turns that says more than "yes, go on"."""
-    tried = reader.records(turns[:_REQUESTS_TRIED])
-    current = sorted(filter(reader.holds, tried), key=lambda turn: turn.kind != "turn")
-    telling = (turn for turn in current if words.keys(request_text(turn)))
-    return next(telling, None) or next(iter(current), None)
+def request(
+    reader: Reader, turns: Sequence[Head], part: Callable[[Record], Quote] = extract.request
+) -> Quote | None:
+    """From the first of the user's turns among these that says more than "yes, go on"."""
+    tried = list(islice((turn for turn in turns if turn.speaker != "assistant"), _REQUESTS_TRIED))
+    quotes = [part(r) for r in reader.records(tried) if r.kind == "turn" and reader.holds(r)]
+    return next((quote for quote in quotes if quote.words), quotes[0] if quotes else None)
+
+
+def _opening_turns(reader: Reader, session: Session) -> Iterator[Quote]:
+    return map(_opening, filter(reader.holds, reader.records(session.turns[:_REQUESTS_TRIED])))
+
+
+def _opening(turn: Record) -> Quote:
+    return Quote(turn, *extract.opening(turn.text, extract.REQUEST_LENGTH), 0)
+
+
+def _session(reader: Reader, session: Session, turn: Head, when: str) -> str:
+    record = next(reader.records([turn]))
+    facts = filter(None, (record.agent, record.branch, when, counted(turns=len(session.turns))))
+    return "- " + frame.inert(f"{session.node} ({', '.join(facts)})")
 
 
 def moment(millis: int) -> str:

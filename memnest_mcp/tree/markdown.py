@@ -27,7 +27,8 @@ _LOGS, _TOPICS = "logs", "topics"
 _ROOM = Room(3000)
 _MARK = "<!-- Written by memnest-mcp. Once edited, it is no longer updated. {} -->\n"
 
-_CHILD = re.compile(r"^- (\d{4}-W?\d\d(?:-\d\d)?)(?= \()", re.MULTILINE)
+_CHILDREN = re.compile(r"^(?:- \d{4}-W?\d\d(?:-\d\d)? \(|  - \d{4}-.*)", re.MULTILINE)
+_PERIOD = re.compile(r"\d{4}-W?\d\d(?:-\d\d)?")
 _TOPIC = re.compile(r"^- ([^\s\[][^\n(:]*)(?= \(\d|: on \d)", re.MULTILINE)
 _HINT = re.compile(r"^(?:memory_tree opens|Part of |\().*\n?", re.MULTILINE)
 _ACTIVE = re.compile(r"<(?=[A-Za-z/!?])|(?<=\])\(")  # What would start HTML, a link or an image.
@@ -76,10 +77,11 @@ def _files(reader: Reader) -> Iterator[tuple[str, str]]:
             return f"- [{match[1]}]({up}{_TOPICS}/{slug}.md)" if slug else match[0]
 
         def child(match: re.Match[str]) -> str:
-            period = Period.parse(match[1])
-            return f"- {_link(period, up)}" if period else match[0]
+            period = Period.parse(match[0])
+            return _link(period, up) if period else match[0]
 
-        return _CHILD.sub(child, _TOPIC.sub(topic, _plain(_HINT.sub("", page)))).rstrip()
+        page = _TOPIC.sub(topic, _plain(_HINT.sub("", page)))
+        return _CHILDREN.sub(lambda line: _PERIOD.sub(child, line[0]), page).rstrip()
 
     months = list(reader.periods("month"))
     index = ["[All memories](MEMORY.md)", *(_link(month, "") for month in months)]

@@ -21,7 +21,10 @@ _BAG_SIZE = 100
 _NOT_NOUN = 0.6
 _REPLY_WEIGHT = 0.5
 _TAG_WEIGHT = 3
-_INCUMBENT = 1.5  # A name stays until another is this much better.
+_CANDIDATES = 18
+_COVERAGE = 0.2
+_PROPER = 0.7
+_INCUMBENT = 2  # A name stays until another is this much better.
 
 
 class Place(NamedTuple):
@@ -44,6 +47,13 @@ class Usage:
     count: float = 0
     nouns: int = 0
     doubtful: bool = True
+
+
+class Candidate(NamedTuple):
+    key: str
+    place: Place
+    score: float
+    shared: bool  # Enough of the topic's episodes use it for it to be the name.
 
 
 Bag = dict[str, Usage]
@@ -88,18 +98,12 @@ def weights(episode: Bag) -> dict[str, float]:
     return dict(sorted(found.items(), key=lambda item: (-item[1], " " in item[0]))[:_BAG_SIZE])
 
 
-def keywords(
-    episodes: Sequence[Bag],
-    frequency: Callable[[str], float],
-    *,
-    taken: Collection[str] = (),
-    incumbent: str | None = None,
-) -> list[Place]:
-    """The name, then other keywords; nothing if the episodes have no word in common.
+def nouns(episode: Bag, keys: Iterable[str]) -> list[str]:
+    return [key for key in keys if _is_noun(key, [episode[key]])]
 
-    `frequency` is the share of all episodes that use a word. `taken` and `incumbent` are names in
-    lower case: those of other topics, and this one's so far.
-    """
+
+def candidates(episodes: Sequence[Bag], frequency: Callable[[str], float]) -> list[Candidate]:
+    """The words that mark these episodes out, given the share of all that use each. Best first."""
     usages: dict[str, list[Usage]] = {}
     for episode in episodes:
         for key, usage in episode.items():
@@ -107,34 +111,48 @@ def keywords(
     scores = {
         key: _score(key, found, len(episodes), frequency(key))
         for key, found in usages.items()
-        if _is_noun(key, found) and (len(found) > 1 or " " not in key)
+        if (_is_noun(key, found) if len(found) > 1 else _stands_alone(key, found[0]))
     }
-    ranked = sorted(scores, key=lambda key: (-scores[key], key))[: 8 * KEYWORDS]
-    places = {key: _spelling(usages[key]) for key in ranked}
-    names = {
-        key: scores[key]
-        * _breadth(place.text)
-        * (_INCUMBENT if place.text.lower() == incumbent else 1)
-        for key, place in places.items()
-        if len(usages[key]) > 1 and scores[key] > 0 and place.text.lower() not in (*taken, "other")
-    }
+    least = max(2, _COVERAGE * len(episodes))
+    return [
+        Candidate(key, _spelling(usages[key]), scores[key], len(usages[key]) >= least)
+        for key in sorted(scores, key=lambda key: (-scores[key], key))[:_CANDIDATES]
+    ]
+
+
+def keywords(
+    found: Sequence[Candidate], *, taken: Collection[str] = (), incumbent: str | None = None
+) -> list[Place]:
+    """The name, then other keywords; nothing if the episodes have no word in common.
+
+    `taken` and `incumbent` are names in lower case: those of other topics, and this one's so far.
+    """
+
+    def fitness(word: Candidate) -> float:
+        name = word.place.text
+        # A name should cover its topic, which a proper noun seldom does.
+        proper = _PROPER if name[0].isupper() else 1
+        return word.score * proper * (_INCUMBENT if name.lower() == incumbent else 1)
+
+    names = [w for w in found if w.shared and w.place.text.lower() not in (*taken, "other")]
     if not names:
         return []
-    chosen = [max(names, key=names.__getitem__)]
-    for key in ranked:
-        if scores[key] > 0 and not any(_overlap(key, other) for other in chosen):
-            chosen.append(key)
-    return [places[key] for key in chosen[:KEYWORDS]]
+    chosen = [max(names, key=fitness)]
+    for word in sorted(found, key=lambda word: -word.score):
+        if not any(_overlap(word.key, other.key) for other in chosen):
+            chosen.append(word)
+    return [word.place for word in chosen[:KEYWORDS]]
+
+
+def _stands_alone(key: str, usage: Usage) -> bool:
+    """Whether a word that only one episode uses is surely a noun, and worth showing."""
+    plain = key.isascii() and all(place.text.islower() for place in usage.places)
+    return " " not in key and len(key) > 2 * key.isascii() and usage.nouns > plain
 
 
 def _is_noun(key: str, usages: Sequence[Usage]) -> bool:
     # Korean nouns often stand bare, and what looks like a verb is marked as doubtful.
     return any(usage.nouns if key.isascii() else not usage.doubtful for usage in usages)
-
-
-def _breadth(name: str) -> float:
-    """A name should cover its topic, which a proper noun or a pair of words seldom does."""
-    return (0.7 if name[0].isupper() else 1) * (0.8 if " " in name else 1)
 
 
 def _score(key: str, usages: Sequence[Usage], episodes: int, frequency: float) -> float:
@@ -144,7 +162,7 @@ def _score(key: str, usages: Sequence[Usage], episodes: int, frequency: float) -
     mentions = sum(len(usage.places) for usage in usages)
     nouns = sum(usage.nouns for usage in usages)
     nounness = min(1, 0.3 + 1.5 * (nouns + 0.3) / (mentions + 1)) if key.isascii() else 1
-    pair = 1.5 if " " in key else 1
+    pair = 1.3 if " " in key else 1
     return stress * math.log(1 + share / frequency) * nounness * pair
 
 

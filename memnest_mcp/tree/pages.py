@@ -97,13 +97,15 @@ def _children(
     if period.level == "week":
         return _listing("## Days", days, lambda day: period_line(reader, day, room), request)
 
-    def line(child: Period) -> str:
-        if child.level == "week":
-            return period_line(reader, child, room)
-        return f"- {child.name} ({reader.tally(child.millis).brief})"
+    def line(week: Period) -> str:
+        own = (
+            f"{day.name} ({reader.tally(day.millis).brief})" for day in days if day.first in week
+        )
+        return f"{period_line(reader, week, room)}\n  - {', '.join(own)}"
 
-    weeks = covering("week", [day.first for day in days])
-    return _listing("## Weeks and days", [*weeks, *days], line, request)
+    return _listing(
+        "## Weeks and days", covering("week", [day.first for day in days]), line, request
+    )
 
 
 def topic_page(reader: Reader, topic: Topic, request: Request) -> str:

@@ -19,8 +19,6 @@ from .naming import Place
 from .page import Line, Room, counted
 from .periods import Level, Period, age
 
-_EPISODES = 400  # A period is described by so many of its weightiest episodes.
-
 
 class Topic(NamedTuple):
     name: str
@@ -106,12 +104,14 @@ class Reader:
         """The best that were chosen for these episodes, yet to be checked with `holds`."""
         excerpts = self.episodes.excerpts(episodes, limit)
         records = self.store.records.by_number(excerpt.record for excerpt in excerpts)
-        return [Quote(records[number], *rest) for number, *rest in excerpts]  # type: ignore[arg-type]
+        return [Quote(records[e.record], e.start, e.end, e.weight) for e in excerpts]
 
-    def quotes_in(self, span: Span, limit: int) -> list[Quote]:
-        episodes = (number for number, _ in self.episodes.weightiest(self.scopes, span, limit))
-        first, last = map(times.from_millis, span)
-        return [q for q in self.quotes(episodes, limit) if first <= q.record.created_at <= last]
+    def quotes_in(self, span: Span, limit: int, *, memories: bool = True) -> list[Quote]:
+        episodes = self.episodes.weightiest(self.scopes, span, limit, spoken=True)
+        if memories:
+            episodes += self.episodes.weightiest(self.scopes, span, limit // 2, spoken=False)
+        found = self.quotes(episodes, limit)
+        return [q for q in found if span[0] <= times.to_millis(q.record.created_at) <= span[1]]
 
     def chosen(self, quotes: Iterable[Quote]) -> Iterator[Quote]:
         return (quote for quote in extract.varied(quotes) if self.holds(quote.record))
@@ -152,7 +152,7 @@ class Reader:
 
     def topics_in(self, span: Span, limit: int) -> list[Topic]:
         """Those that mark the period out from others."""
-        counts = Counter(t for _, t in self.episodes.weightiest(self.scopes, span, _EPISODES))
+        counts = Counter(self.episodes.topics(self.scopes, span))
         scores = [sum(counts[row.number] for row in t.rows) ** 1.7 / t.size for t in self.topics]
         ranked = sorted(zip(scores, self.topics, strict=True), key=lambda pair: -pair[0])
         return [topic for score, topic in ranked[:limit] if score]

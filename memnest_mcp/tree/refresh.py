@@ -6,6 +6,7 @@ Every step commits on its own and can be repeated, so the work may stop after an
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from .. import times
 from ..errors import InputError
@@ -17,10 +18,13 @@ from ..store.tree import Episodes, Summaries
 from . import episodes, nodes
 from .reader import Reader
 
+if TYPE_CHECKING:
+    from .filing import GetEmbedder
+
 _CHANGES_PER_STEP = 1000
 
 
-def steps(store: Store, outdated: Outdated) -> Iterator[None]:
+def steps(store: Store, outdated: Outdated, embedder: "GetEmbedder") -> Iterator[None]:
     table, topics = Episodes(store), TopicTable(store)
     _trash_doomed(store)
     position = table.position
@@ -32,7 +36,7 @@ def steps(store: Store, outdated: Outdated) -> Iterator[None]:
     for scope in topics.restless():
         from .filing import Filer  # Loads numpy.
 
-        yield from Filer(store, outdated, scope).steps()
+        yield from Filer(store, outdated, scope, embedder).steps()
     for summary in Summaries(store).unattached():
         attach(store, outdated, summary, imported=True)
     table.advance(position, settled=True)

@@ -79,6 +79,6 @@ def _prose(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         letters * 2 > len(bare)
         and len(_SYMBOL.findall(bare)) * 20 <= len(bare)
         and not _CODE_END.search(bare[-1:])
-        and not bare.rstrip("*_").endswith((":", ","))
+        and not bare.rstrip("*_").endswith((":", ",", "—", "–", "-"))
     ):
         yield end - len(sentence), end

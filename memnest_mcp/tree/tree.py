@@ -25,12 +25,13 @@ from .sessions import Session
 
 if TYPE_CHECKING:
     from ..recall.search import Recall
+    from .filing import GetEmbedder
     from .markdown import Exported
 
 Owners = Sequence[Project | None]  # The scopes to read; None is the user's.
 
 BUDGET = 3000
-LEAST_BUDGET, MOST_BUDGET = 50, 1_000_000
+LEAST_BUDGET, MOST_BUDGET = 100, 1_000_000
 MAX_BYTES = 15_500  # Leaves room for a notice inside a reply's 16 KB.
 
 _CATCH_UP_SECONDS = 5.0  # How long opening a node may spend on a refresh.
@@ -38,7 +39,7 @@ _LOCK_SECONDS = 600.0
 _HITS = 100
 _LONGEST_FOCUS = 2000
 _BEHIND = "(The tree is still being built, so extracts and topics are incomplete.)"
-_WHOLE_RECORD = re.compile(r"^- \[(.+?)\] ", re.MULTILINE)
+_WHOLE_RECORD = re.compile(r"^ *- \[(.+?)\] ", re.MULTILINE)
 
 
 class Page(NamedTuple):
@@ -51,7 +52,11 @@ class Page(NamedTuple):
 
 
 class Tree:
-    def __init__(self, store: Store, outdated: Outdated) -> None:
+    def __init__(
+        self, store: Store, outdated: Outdated, embedder: "GetEmbedder" = lambda: None
+    ) -> None:
+        """`embedder` gives the store's model if it is loaded, to help with naming topics."""
+        self._embedder = embedder
         self._store = store
         self._outdated = outdated
 
@@ -62,12 +67,14 @@ class Tree:
         budget: int = BUDGET,
         max_bytes: int | None = MAX_BYTES,
         session: str | None = None,
+        others: bool = True,
     ) -> Page:
         """The root as it stands, without a refresh. Empty if nothing is stored."""
         if budget <= 0 or (max_bytes is not None and max_bytes <= 0):
             return Page("")
         with self._reading(owners) as reader:
-            return Page(briefing.briefing(reader, Room(budget, max_bytes), session=session))
+            room = Room(budget, max_bytes)
+            return Page(briefing.briefing(reader, room, session=session, others=others))
 
     def handoff(
         self, session: str, owners: Owners, *, budget: int = BUDGET, max_bytes: int = MAX_BYTES
@@ -102,7 +109,7 @@ class Tree:
         with suppress(StoreError):  # A store that cannot be written can still be read.
             self.refresh(_CATCH_UP_SECONDS, wait=_CATCH_UP_SECONDS / 2)
         room = Room(budget, max_bytes)
-        if behind := not Episodes(self._store).settled:
+        if behind := not self.settled:
             room = Room(max(budget - int(room.cost(_BEHIND)) - 1, 1), max_bytes)
         with self._reading(owners) as reader:
             node = nodes.resolve(reader, well_formed(name), caller)
@@ -113,18 +120,23 @@ class Tree:
             text = _render(reader, node, room, int(cursor or 0), focus, hits, caller)
         return f"{text}\n{_BEHIND}" if behind else text
 
+    @property
+    def settled(self) -> bool:
+        """Whether a refresh would have nothing to do."""
+        return Episodes(self._store).settled
+
     def refresh(self, seconds: float | None = None, *, wait: float = 0) -> bool:
         """Catch up, for about `seconds` if given. Returns whether this process has more to do.
 
         One process refreshes at a time. Without `seconds` this waits for its turn and finishes.
         """
-        if Episodes(self._store).settled:
+        if self.settled:
             return False
         from .refresh import steps
 
         started = time.monotonic()
         with locked(self._store.home, "tree", wait=wait if seconds else _LOCK_SECONDS) as held:
-            for _ in steps(self._store, self._outdated) if held else ():
+            for _ in steps(self._store, self._outdated, self._embedder) if held else ():
                 if seconds and time.monotonic() - started > seconds:
                     return True
         return False

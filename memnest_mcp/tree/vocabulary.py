@@ -64,7 +64,7 @@ _GENERAL_VERBS = _inflected("""
 """)
 
 _GENERAL_NOUNS = _inflected("""
-    advice amount answer area aspect benefit bit bunch case chance choice couple day detail
+    advice amount answer area aspect benefit bit bunch case chance choice couple day default detail
     difference effect effort example fact factor feature fun goal hour idea impact importance info
     information insight issue item kind level lot luck matter minute moment month name number option
     overview part people person piece place point problem process purpose question range reason

@@ -37,7 +37,9 @@ _VERB_ENDING = re.compile(
     r"할될볼줄릴칠낼쓸갈올둘꿀킬울킨꾼낸쓴깐뜬짐림힘냄침줌꿈뀜춤켜쳐꿔춰둬써러라]|(?<![이미시키])지|[으느]로|도록|[어아여해라져려]도)$"
 )
 _VERB_STEM = re.compile(r"[리기이우꾸누르주내치보오가나히키추두쓰으]$")
-_VERB_INSIDE = re.compile(r"[았었였했됐렸졌겼쳤켰꿨뒀봤줬왔갔났냈썼겠있없않싶같많좋넣받붙맞찍찾깨]")
+_VERB_INSIDE = re.compile(
+    r"[았었였했됐렸졌겼쳤켰꿨뒀봤줬왔갔났냈썼겠있없않싶같많좋넣받붙맞찍찾깨]|^해[주줘]"
+)
 
 
 class Mention(NamedTuple):
@@ -130,7 +132,8 @@ def _korean(word: str) -> tuple[tuple[str, bool, bool], ...]:
     readings = [(word, False, bool(_VERB_ENDING.search(word)))]
     if match := _LIGHT_VERB.search(word) or _LIGHT_VERB_STEM.search(word):
         stem = word[: match.start()]
-        readings = [(stem, not _PARTICLE.search(stem), True)]
+        inflected = _PARTICLE.search(stem) or (len(stem) > 2 and _VERB_ENDING.search(stem))
+        readings = [(stem, False, bool(inflected))]
         if len(match[0]) == 1:  # 권한 and 시간제한 only look like verbs.
             readings.append((word, False, True))
     elif word[1:] in KOREAN_PARTICLES:  # 값을 and 키가 hold a noun too short to name anything.

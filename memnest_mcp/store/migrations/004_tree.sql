@@ -20,10 +20,10 @@ CREATE TABLE tree_episodes (
     fit REAL NOT NULL DEFAULT 0,
     embedded INTEGER NOT NULL DEFAULT 0  -- Whether its vectors were there when it was filed.
 ) STRICT;
-CREATE INDEX tree_episodes_by_time ON tree_episodes (scope, started, weight, topic);
+CREATE INDEX tree_episodes_by_time ON tree_episodes (scope, started, weight, topic, session);
 CREATE INDEX tree_episodes_by_topic ON tree_episodes (scope, topic, started);
 CREATE INDEX tree_episodes_by_session ON tree_episodes (scope, session) WHERE session IS NOT NULL;
-CREATE INDEX tree_conversations ON tree_episodes (scope, ended, started, session)
+CREATE INDEX tree_conversations ON tree_episodes (scope, ended, started, weight, session)
 WHERE session IS NOT NULL;
 
 CREATE TABLE tree_members (

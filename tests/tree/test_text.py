@@ -1,0 +1,150 @@
+"""The pure parts: periods, sentences, words, extracts and layout."""
+
+from datetime import date, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memnest_mcp import times, tokens
+from memnest_mcp.records import Record, new_id
+from memnest_mcp.tree import extract, words
+from memnest_mcp.tree.page import Line, Room, Section, layout
+from memnest_mcp.tree.periods import Period
+from memnest_mcp.tree.sentences import sentences
+
+
+def turn(text, speaker="user"):
+    now = times.now()
+    return Record(
+        id=new_id(), text=text, kind="turn", speaker=speaker, created_at=now, updated_at=now
+    )
+
+
+def split(text):
+    return [text[start:end] for start, end in sentences(text)]
+
+
+def best(*records):
+    return [quote.text for quote in extract.varied(extract.quotes(records))]
+
+
+@given(st.dates(date(1971, 1, 1), date(2999, 1, 1)), st.sampled_from(["day", "week", "month"]))
+def test_periods_tile_time_and_are_found_by_their_names(day, level):
+    period = Period.of(level, day)
+    assert day in period
+    assert Period.parse(period.name) == period
+    assert Period.of(level, period.last + timedelta(days=1)).millis[0] == period.millis[1] + 1
+
+
+def test_a_week_belongs_to_the_year_of_its_thursday():
+    assert Period.of("week", date(2027, 1, 2)).name == "2026-W53"
+    assert Period.of("week", date(2024, 12, 30)).name == "2025-W01"
+
+
+@pytest.mark.parametrize(
+    "name", ["2026-13", "2026-02-30", "2025-W53", "2026", "0000-01", "9999-12"]
+)
+def test_impossible_dates_are_no_periods(name):
+    assert Period.parse(name) is None
+
+
+def test_the_day_on_which_clocks_go_forward_has_23_hours(zone):
+    zone("EST5EDT,M3.2.0,M11.1.0")
+    first, last = Period.parse("2026-03-08").millis
+    assert last + 1 - first == 23 * 3_600_000
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Ask Dr. Kim about v1.2. It is due.", ["Ask Dr. Kim about v1.2.", "It is due."]),
+        (
+            "Use a queue, e.g. Redis. Run `a. B` now.",
+            ["Use a queue, e.g. Redis.", "Run `a. B` now."],
+        ),
+        ('He said "Stop. Now." Then he left.', ['He said "Stop. Now."', "Then he left."]),
+        ("배포는 금요일에 안 한다. 핫픽스만 예외", ["배포는 금요일에 안 한다.", "핫픽스만 예외"]),
+        ("Steps:\n1. Build the image.\n- Push it.", ["Build the image.", "Push it."]),
+        ("# Title\n```\nprint one. And two.\n```\n| a | b |\nDone here.", ["Done here."]),
+        ("rows = db.fetch(sql);\nif (rows) {", []),
+        (
+            "The worker keeps retrying the job even though the broker has already\nseen it.",
+            ["The worker keeps retrying the job even though the broker has already\nseen it."],
+        ),
+    ],
+)
+def test_only_whole_sentences_of_prose_are_found(text, expected):
+    assert split(text) == expected
+
+
+@given(st.text(st.sampled_from('ab A.!?"`(\n -1한。'), max_size=120))
+def test_sentences_lie_in_order_inside_their_text(text):
+    edges = [edge for span in sentences(text) for edge in span]
+    assert edges == sorted(edges)
+    assert all(0 <= edge <= len(text) for edge in edges)
+    assert all(sentence == sentence.strip() != "" for sentence in split(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Sure, that's a great idea, thanks! I can definitely help.", set()),
+        ("The deploys and the deploy's logs", {"deploy", "log"}),
+        ("commit 3fa9c01b2e at https://example.com/secret-path", {"commit"}),
+        ("서버에서 인증서를 갱신했고 배포는 내일 합니다", {"서버", "인증서", "갱신", "배포"}),
+        ("Redis를 캐시로 바꿔서 3개를 지웠다", {"redis", "캐시"}),
+        ("네, 감사합니다. 그럼 확인해 주세요", set()),
+    ],
+)
+def test_topic_words_are_subjects_without_grammar_or_manners(text, expected):
+    assert words.keys(text) == expected
+
+
+@pytest.mark.parametrize(
+    "decision",
+    ["We decided to keep invoices in Postgres.", "청구서는 Postgres 테이블에 저장하기로 했다."],
+)
+def test_a_decision_outranks_requests_prose_and_code(decision):
+    ranked = best(
+        turn("Can you look at the invoice module and its tests?"),
+        turn("Sure, happy to help! The invoice module renders each invoice as PDF.", "assistant"),
+        turn("```python\nfor invoice in invoices:\n    render(invoice)\n```", "assistant"),
+        turn(decision),
+    )
+    assert ranked == [
+        decision,
+        "Can you look at the invoice module and its tests?",
+        "The invoice module renders each invoice as PDF.",
+    ]
+
+
+def test_an_extract_prefers_something_new_to_a_repetition():
+    ranked = best(
+        turn("Never run the billing migration against the replica database."),
+        turn("Never run a billing migration against our replica database!"),
+        turn("The coupon page shows a blank banner in Safari."),
+    )
+    assert len(ranked) == 2
+    assert "coupon" in ranked[1]
+
+
+def test_the_end_of_a_long_turn_is_read_and_its_code_is_not():
+    code = "```\n" + "Then the loop will always retry the upload job.\n" * 600 + "```\n"
+    ending = "We decided to cap upload retries at five."
+    assert best(turn(code + ending)) == [ending]
+
+
+@given(
+    st.lists(st.lists(st.text("ab 한1", min_size=1, max_size=60), max_size=12), max_size=4),
+    st.integers(1, 300),
+    st.none() | st.integers(20, 900),
+)
+def test_a_page_fits_its_tokens_and_bytes(blocks, budget, cap):
+    sections = [
+        Section("## Title", map(Line, lines), rest=lambda shown: f"({shown} shown)")
+        for lines in blocks
+    ]
+    page = layout(["# 머리"], sections, Room(budget, cap))
+    assert tokens.count(page) <= budget
+    assert cap is None or len(page.encode()) <= cap

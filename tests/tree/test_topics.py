@@ -1,0 +1,110 @@
+"""Topics, with the real model and without one."""
+
+import re
+from datetime import timedelta
+
+import pytest
+
+from memnest_mcp import times
+from memnest_mcp.tree.nodes import Caller
+
+SUBJECTS = {
+    "invoices": [
+        "The invoices are numbered per tenant and never reused.",
+        "Tax on an invoice is rounded per line.",
+        "A cancelled invoice gets a credit note.",
+        "Overdue invoices trigger a payment reminder after a week.",
+        "Customers download their invoices as PDF.",
+    ],
+    "Kubernetes": [
+        "We drain Kubernetes nodes one at a time.",
+        "Pods on Kubernetes must declare memory limits.",
+        "The Kubernetes ingress terminates TLS for the cluster.",
+        "Helm installs everything that runs on Kubernetes.",
+        "Upgrade the Kubernetes control plane before the nodes.",
+    ],
+    "배송": [
+        "배송은 평일 오후 두 시까지 접수된 건만 당일에 나간다.",
+        "제주 지역 배송에는 추가 요금이 붙는다.",
+        "배송이 시작되면 택배 송장을 문자로 보낸다.",
+        "냉동 식품의 배송을 금요일에는 받지 않는다.",
+        "택배사가 배송을 마치면 웹훅이 온다.",
+    ],
+}
+FONTS = [
+    "The fonts are served from our own domain.",
+    "Subset the fonts to the glyphs that the site uses.",
+    "Preload the fonts for headings only.",
+]
+
+
+def topics(show):
+    return {m[1]: int(m[2]) for m in re.finditer(r"^- (.+?) \((\d+)", show("topics"), re.MULTILINE)}
+
+
+@pytest.fixture
+def subjects(save):
+    return {name: [save(text) for text in texts] for name, texts in SUBJECTS.items()}
+
+
+@pytest.mark.parametrize("embedded", [False, True])
+def test_topics_have_their_subjects_names_and_records(nest, show, subjects, embedded):
+    if embedded:
+        nest.warm()
+    assert topics(show) == dict.fromkeys(SUBJECTS, 5)
+    for name, records in subjects.items():
+        listed = re.findall(r"^- \[(\w+)\]", show(f"topic:{name.upper()}"), re.MULTILINE)
+        assert sorted(listed) == sorted(record.id for record in records)
+
+
+def test_meaning_files_a_memory_that_shares_no_word_or_language(warm_nest, show, subjects, save):
+    warm_nest.warm()
+    parcel = save("Couriers deliver parcels to remote islands within three days.")
+    warm_nest.tree.refresh()  # Before it has a vector.
+    warm_nest.warm()
+    assert parcel.id in show("topic:배송")
+    focused = show("root", focus="billing documents", recall=lambda: warm_nest.recall)
+    assert focused.partition("topic:NAME)\n")[2].startswith("- invoices")
+
+
+def test_old_topics_stay_while_a_new_subject_gets_its_own(nest, show, subjects, save):
+    assert topics(show) == dict.fromkeys(SUBJECTS, 5)
+    for text in FONTS:
+        save(text)
+        nest.tree.refresh()
+    save("Draft invoices have no number yet.")
+    assert topics(show) == {"invoices": 6, "Kubernetes": 5, "배송": 5, "fonts": 3}
+
+
+def test_a_topic_keeps_its_name_and_summary_when_all_are_drawn_again(nest, show, subjects, save):
+    nest.tree.refresh()
+    nest.summarize("topic:invoices", "Billing rules.", Caller())
+    for n in range(20):
+        save(f"The sensors of the greenhouse report {n} times.")
+    assert set(SUBJECTS) < set(topics(show))
+    assert "(agent-written) Billing rules." in show("topic:invoices")
+
+
+def test_a_tag_can_name_a_topic(show, subjects, save):
+    for text in (
+        "Page whoever is listed.",
+        "Swap shifts on Mondays.",
+        "Escalate after ten minutes.",
+    ):
+        save(text, tags=("on-call",))
+    assert topics(show)["on-call"] == 3
+
+
+def test_sessions_are_filed_too_and_a_stray_is_under_other(show, subjects, talk):
+    at = times.now() - timedelta(days=1)
+    talk("k8s", at, "Why are the Kubernetes pods restarting?", "The Kubernetes nodes lack memory.")
+    talk("stray", at, "Write a limerick about a walrus.")
+    assert "session:k8s" in show("topic:kubernetes")
+    assert "session:stray" in show("topic:other")
+
+
+def test_the_outline_has_every_record_under_one_topic(nest, owners, subjects):
+    outline = nest.tree.outline(owners)
+    expected = {name: sorted(r.id for r in records) for name, records in subjects.items()}
+    assert {topic["name"]: sorted(topic["records"]) for topic in outline["topics"]} == expected
+    assert len(outline["periods"]) == 3 and all(outline["periods"].values())
