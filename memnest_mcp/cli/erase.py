@@ -58,7 +58,7 @@ def purge(
     whole_project = None if narrowed else owner
     if not records and not whole_project:
         say("No record matches." if narrowed else "Finishing an earlier purge.")
-        exit_if_left(eraser.finish())
+        exit_if_left(eraser.finish() + eraser.beyond_reach([], None if owner or ids else matching))
         return
     _preview(records)
     if ids and (repeats := eraser.repeats(records)):
@@ -111,7 +111,7 @@ def _confirm(nest: Nest, action: str, yes: bool) -> None:
 def exit_if_left(left: Sequence[str]) -> None:
     if left:
         warn("Could not erase the text from:\n" + "".join(f"  {place}\n" for place in left))
-        warn("Deal with these. Then `memnest-mcp purge` alone finishes memnest's own files.")
+        warn("If one was in use or out of reach, `memnest-mcp purge` alone tries it again.")
         sys.exit(1)
 
 

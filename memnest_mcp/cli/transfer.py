@@ -92,13 +92,24 @@ def import_(
 @click.command()
 @click.argument("file", required=False, type=_PATH)
 @click.option("--project", metavar="NAME|PATH", help="Only this project. Default: everything.")
-def export(file: Path | None, project: str | None) -> None:
+@click.option(
+    "--markdown",
+    metavar="DIR",
+    type=click.Path(path_type=Path, file_okay=False),
+    help="Write the tree of this project and the user as Markdown files to read, instead.",
+)
+def export(file: Path | None, project: str | None, markdown: Path | None) -> None:
     """Write everything but secrets as JSON Lines.
 
     Writes to FILE, or to standard output. History, the trash and project identity are included,
     so `import` on another machine loses nothing.
     """
     nest = open_nest()
+    if markdown:
+        if file:
+            raise InputError("give a FILE or --markdown DIR, not both")
+        _export_markdown(nest, markdown, project)
+        return
     scopes = [_known_project(nest, project)] if project else None
     if file is None or file == Path("-"):
         nest.transfer.export(sys.stdout.buffer, scopes)
@@ -149,6 +160,14 @@ def sync(folder: Path | None, off: bool) -> None:
     exit_if_left(transfer.eraser.finish())
     if status["problems"]:
         sys.exit(1)
+
+
+def _export_markdown(nest: Nest, folder: Path, project: str | None) -> None:
+    place = nest.projects.resolve(project and _project_argument(nest, project))
+    written, kept = nest.tree.export_markdown(folder, nest.projects.owners(place, "both"))
+    say(f"Wrote {counted(len(written), 'file')} to {folder}.")
+    for path in kept:
+        warn(f"Left {path} as it is, since you wrote or changed it.")
 
 
 def _project_argument(nest: Nest, project: str | None) -> str:

@@ -8,6 +8,7 @@ import apsw
 
 from ..errors import StoreError
 from ..records import Record
+from ..redaction import MASK
 from .database import LOCK_WAIT, array
 from .store import Store
 
@@ -15,7 +16,7 @@ from .store import Store
 def holds_removed_text(store: Store, copy: Path) -> bool:
     """Whether `copy` has text that has since been purged or masked. If in doubt, it has."""
     removed = store.db.rows(
-        "SELECT id, text FROM records WHERE state = 'purged' OR instr(text, '[REDACTED]')"
+        "SELECT id, text FROM records WHERE state = 'purged' OR instr(text, ?)", (MASK,)
     )
     try:
         with closing(apsw.Connection(str(copy), flags=apsw.SQLITE_OPEN_READONLY)) as connection:

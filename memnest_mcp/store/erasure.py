@@ -67,13 +67,14 @@ class Erasure:
         with self._db.write():
             self._db.execute("DELETE FROM meta WHERE key = ? AND value = ?", (_OWED, debt))
 
-    def rewrite(self) -> None:
-        """Rewrite the database without what was removed from it."""
+    def rewrite(self, *, vacuum: bool) -> None:
+        """Rewrite the database without what was removed from it. Writers wait meanwhile."""
         # FTS5 keeps a deleted row's terms until their segments are merged.
         with self._db.write():
             self._db.execute("INSERT INTO postings (postings) VALUES ('optimize')")
-        # secure_delete misses the copies that rebalancing left in the unused part of a page.
-        self._db.execute("PRAGMA temp_store = file; VACUUM; PRAGMA temp_store = memory")
+        if vacuum:
+            # Our connections zero what they free, but another program's may not have.
+            self._db.execute("PRAGMA temp_store = file; VACUUM; PRAGMA temp_store = memory")
 
     def empty_log(self, wait: float) -> bool:
         """Whether the write-ahead log could be emptied. A reader in mid-transaction prevents it."""

@@ -40,7 +40,8 @@ class Backups:
             self._store.db.copy_to(target)
         except StoreError as error:
             self._store.db.check()  # Raises if the fault is the store's.
-            raise InputError(f"cannot write {target} ({error.__cause__}); give another") from None
+            cause = getattr(error.__cause__, "strerror", error.__cause__)
+            raise InputError(f"cannot write {target} ({cause}); give another place") from None
         return target
 
     def restore(self, backup: Path) -> Restored:

@@ -2,7 +2,6 @@
 
 import re
 import time
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -24,7 +23,7 @@ from .sync import Sync
 _BATCH = 200
 _LOG_WAIT = 10.0  # Seconds.
 _TRASH_EVERY = 3600.0
-_RETRY_EVERY = 600.0
+_RETRY_EVERY = 3600.0  # Each try makes the indexes be rebuilt.
 
 
 class Eraser:
@@ -68,12 +67,12 @@ class Eraser:
         if any(text is not None and not text.strip() for text in (session, matching)):
             raise InputError("the session or the text to match is empty; say what to purge")
         session = session and well_formed(session).removeprefix("session:")
-        wanted = _folded(matching or "")
+        wanted = traces.folded(matching or "")
         records = [
             record
             for record in self._erasure.find(ids=ids or None, session=session, project=project)
             if (record.state == "trashed" or not trash)
-            and (not wanted or wanted in _folded(all_text(record)))
+            and (not wanted or wanted in traces.folded(all_text(record)))
         ]
         chosen = {record.id for record in records}
         return records + list(
@@ -112,8 +111,7 @@ class Eraser:
             self._erasure.owe()
             if project and not self._store.records.in_project(project, 1):
                 self._store.projects.remove(project)
-        needles = [matching] if matching else traces.needles(records)
-        return self._finish_by_hand(records, needles) + self._labels_holding(matching)
+        return self.finish(thorough=True) + self.beyond_reach(records, matching)
 
     def mask(self, key: str, records: Sequence[Record]) -> list[str]:
         """Mask the secret `key` in `records`. Returns where it could not be erased."""
@@ -122,33 +120,42 @@ class Eraser:
             lambda old: self._gate.admit(replace(old, updated_at=times.after(old.updated_at))),
         )
         self._erasure.owe()
-        return self._finish_by_hand(
-            [], [v.strip() for v in self._vault.values(key) if worth_masking(v)]
-        )
+        values = [value.strip() for value in self._vault.values(key) if worth_masking(value)]
+        return self.finish(thorough=True) + self._other_files(set(), values)
 
-    def finish(self, wait: float = 120, *, all_backups: bool = False) -> list[str]:
-        """Erase every trace of removed text. Returns what is left; a later call tries again."""
-        if not self.unfinished:
+    def beyond_reach(self, records: Sequence[Record], matching: str | None) -> list[str]:
+        """The places that hold these records or this text, and that only a person can clear."""
+        needles = [matching] if matching else traces.needles(records)
+        files = self._other_files({record.id for record in records}, needles)
+        return files + (traces.labels_holding(self._store, matching) if matching else [])
+
+    def finish(self, wait: float = 120, *, thorough: bool = False) -> list[str]:
+        """Erase every trace of removed text. Returns what is left; a later call tries again.
+
+        A `thorough` one, which a person has confirmed, spares no automatic backup.
+        """
+        if not (thorough or self.unfinished):
             return []
         home = self._store.home
         with locked(home, "erase", wait=wait) as held:
             if not held:
                 return [f"{home} (another process is still erasing)"]
-            if not (debt := self._erasure.owed()):
+            debt = self._erasure.owed()
+            if not (thorough or debt):
                 return []
-            left = self._erase_indexes() + traces.remove_copies(self._store, all_backups)
+            left = self._erase_indexes() + traces.remove_copies(self._store, thorough)
             try:
-                self._sync.publish()
-            except MemnestError as error:
-                left.append(f"this machine's file in the sync folder ({error})")
-            try:
-                self._erasure.rewrite()
+                self._erasure.rewrite(vacuum=thorough)
             except MemnestError as error:
                 left.append(f"{self._store.db.path} ({error})")
             if not self._erasure.empty_log(_LOG_WAIT):
                 left.append(f"{self._store.db.path} and its log (another process is reading them)")
-            if not left:
+            if debt and not left:
                 self._erasure.settle(debt)
+        try:
+            self._sync.publish()
+        except MemnestError as error:  # No debt stays for it: the next sync rewrites it anyway.
+            left.append(f"this machine's file in the sync folder ({error}; then `sync`)")
         return left
 
     def tend(self) -> None:
@@ -181,45 +188,13 @@ class Eraser:
                 self._erasure.owe()
             time.sleep(0.005)  # Lets a waiting writer in.
 
-    def _finish_by_hand(self, records: Sequence[Record], needles: list[str]) -> list[str]:
-        """A person asked, so also look where only they can erase."""
-        left = self.finish(all_backups=True) + traces.remove_copies(self._store, True)
-        ids = {record.id for record in records}
-        left += [
+    def _other_files(self, ids: set[str], needles: list[str]) -> list[str]:
+        return [
             f"{path} (another machine's file, or no longer synced; sync there, or delete it)"
             for path in self._sync.other_files()
             if traces.export_holds(path, ids, [] if ids else needles)
-        ]
-        left += [
-            f"{path} (not one of memnest's own files; delete it yourself)"
-            for path in traces.strays(self._store, needles)
-        ]
-        return list(dict.fromkeys(left))
-
-    def _labels_holding(self, matching: str | None) -> list[str]:
-        if not matching:
-            return []
-        table = self._store.projects
-        labels = {
-            f"the name or a path of the project {p.name!r} (purge --project, or rename it)": [
-                p.name,
-                *(alias.value for alias in table.aliases(p) if alias.kind != "id"),
-            ]
-            for p in table.all()
-        } | {
-            f"the key or note of the secret {s.key!r} (replace it)": [s.key, s.note]
-            for s in self._vault.all()
-        }
-        return [
-            where
-            for where, texts in labels.items()
-            if _folded(matching) in _folded("\n".join(texts))
-        ]
+        ] + [f"{path} (delete it yourself)" for path in traces.strays(self._store, needles)]
 
 
 def _buried(record: Record) -> Entry:
     return Entry(tombstone(record, times.after(record.updated_at)), (), 0)
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()

@@ -22,7 +22,7 @@ from ..store.erasure import Erasure
 from ..store.store import Store
 from .decoding import FileError
 from .drafts import UNDATED, Draft, Owner, Source
-from .merging import merge, tombstone
+from .merging import loses_text, merge, tombstone
 from .owners import Destination, Owners
 
 Progress = Callable[[str, int, int | None], object]  # A stage, the records done, and their total.
@@ -204,11 +204,10 @@ class Import:
                     report.added_to[merged.project.name if merged.project else None] += 1
             elif merged.state == "purged" and ours.state != "purged":
                 report.purged += 1
-                owe()
             else:
                 report.updated += 1
-                if ours.text not in (merged.text, *(old.text for old in merged.history)):
-                    owe()  # The other machine masked a secret in it.
+            if ours and loses_text(ours, merged):
+                owe()
             report.redacted += staged.entry.redacted
             stored[merged.id] = merged
             entries[merged.id] = (

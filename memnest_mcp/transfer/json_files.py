@@ -12,7 +12,9 @@ from . import native
 from .decoding import FileError
 from .drafts import USER, Draft, Source, note_record
 
-_GAP = re.compile(r"[\s,\x1a\x1e]*")  # Also DOS's end-of-file mark and RFC 7464's separator.
+# What may stand between records: commas, comments, the fence of a pasted code block, DOS's
+# end-of-file mark and RFC 7464's separator.
+_GAP = re.compile(r"(?:[\s,\x1a\x1e]|(?:```|//|#).*)*+")
 
 
 def read_json(lines: Iterator[str], source: Source) -> Iterator[Draft]:
@@ -60,7 +62,7 @@ def _document(text: str, line: int, source: Source) -> Iterator[tuple[int, Any]]
             value, position = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
             # A record that lacks its end is only noticed where the next one starts.
-            ended = error.colno == 1 or error.pos >= len(text.rstrip())
+            ended = (error.colno == 1 and error.pos > start) or error.pos >= len(text.rstrip())
             at = line + text.count(
                 "\n", start, len(text[: error.pos].rstrip()) if ended else error.pos
             )

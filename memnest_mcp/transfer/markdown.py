@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -9,6 +10,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 # Items that average fewer characters ("Redis", "Node 22") only mean something together.
 _SHORT_ITEM = 12
+_LONGEST_LEAD = 300  # A longer introduction is a memory of its own, and is not repeated.
 _TITLES_THAT_SAY_NOTHING = r"(?i)[\w.-]+\.md|(?:long-term )?memory(?: index)?|\d{4}-\d\d-\d\d"
 _PARSER = MarkdownIt("commonmark").disable(["inline", "reference"]).enable("table")
 
@@ -56,12 +58,22 @@ def split(text: str) -> Iterator[Piece]:
             titles[level] = " ".join(node.children[0].content.split())[:200]
 
 
+def sections(text: str) -> list[str]:
+    """`text` cut before each `#` or `##` heading. A comment in a code block is none."""
+    lines = text.split("\n")
+    tokens = (token for token in _PARSER.parse(text) if token.type == "heading_open")
+    starts = [t.map[0] for t in tokens if t.map and t.level == 0 and t.markup in ("#", "##")]
+    bounds = pairwise([0, *starts, len(lines)])
+    return ["".join(f"{line}\n" for line in lines[start:end]) for start, end in bounds]
+
+
 def _bodies(blocks: list[_Block]) -> list[tuple[int, str]]:
     groups: list[tuple[int, list[str]]] = []
     for before, block in zip([None, *blocks], blocks, strict=False):
         introduced = before is not None and before.type == "paragraph" and _introduces(before.text)
         if block.items:
-            lead = [groups[-1][1].pop()] if introduced else []
+            repeated = introduced and len(groups[-1][1][-1]) <= _LONGEST_LEAD
+            lead = [groups[-1][1].pop()] if repeated else []
             groups += [(line, [*lead, item]) for line, item in block.items]
         elif introduced or (before and block.type not in ("paragraph", "blockquote")):
             groups[-1][1].append(block.text)

@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..records import Record
 from ..redaction import redact
 from .drafts import UNDATED, USER, Draft, Owner, Source, note_record
-from .markdown import split
+from .markdown import sections, split
 
 _MEMORY_FILE = (
     r"(?i)(?:claude(?:\.local)?|agents(?:\.override)?|gemini|memory|user)\.md|memory\.jsonl?"
@@ -46,6 +46,7 @@ def read_markdown(
     text: str, path: Path, source: Source, others: Collection[Path]
 ) -> Iterator[Draft]:
     """`others` are the files that are imported along with this one."""
+    text = text.replace("\xa0", " ")  # From a web page. Markdown's syntax knows only spaces.
     # A private block or a key may span the places where the text is cut.
     text, masked = redact(text)
     source.masked += masked
@@ -108,9 +109,9 @@ def _day_of(path: Path) -> datetime:
 def _take_conversations(text: str, log: str, day: datetime) -> tuple[str, list[tuple[int, Record]]]:
     """Turns from the sections that are dialogue, and the text with those sections blanked."""
     rest, turns, line = [], [], 0
-    for section in re.split(r"(?m)^(?=##? )", text):
+    for section in sections(text):
         opening, *spoken = re.split(_SPEAKER, section)
-        if {speaker.lower() for speaker in spoken[::2]} == {"user", "assistant"}:
+        if "assistant" in map(str.lower, spoken[::2]):  # "User: postgres" alone is a note.
             title = opening.partition("\n")[0].strip("# ")
             session = f"{log} {title}".strip()[:200]
             for speaker, words in zip(spoken[::2], spoken[1::2], strict=True):

@@ -1,11 +1,13 @@
 """What two versions of one record become. Pure, and the same in any order and grouping."""
 
 import hashlib
-from dataclasses import replace
+import json
+from dataclasses import astuple, replace
 from datetime import datetime
 
 from ..records import Record, Revision
 from ..redaction import MASK
+from ..times import iso
 from .drafts import UNDATED
 
 
@@ -31,6 +33,11 @@ def merge(ours: Record, theirs: Record) -> Record:
     return replace(winner, history=tuple(history))
 
 
+def loses_text(before: Record, after: Record) -> bool:
+    """Whether a merge removed text for good, by a tombstone or by a mask."""
+    return not _texts(before).keys() <= _texts(after).keys()
+
+
 def tombstone(record: Record, at: datetime) -> Record:
     """All that stays of a purged record: enough to keep it from coming back."""
     return Record(
@@ -44,10 +51,15 @@ def tombstone(record: Record, at: datetime) -> Record:
     )
 
 
-def _precedence(record: Record) -> tuple[bool, datetime, bytes, str]:
-    content = repr(replace(record, project=None, history=())).encode(errors="surrogatepass")
-    project = record.project.name if record.project else ""
-    return record.state == "purged", record.updated_at, hashlib.sha256(content).digest(), project
+def _precedence(record: Record) -> tuple[bool, datetime, int, bytes, str]:
+    content = json.dumps(astuple(replace(record, project=None, history=())), default=iso)
+    return (
+        record.state == "purged",
+        record.updated_at,
+        content.count(MASK),  # An export masks a secret that its store has only learned since.
+        hashlib.sha256(content.encode()).digest(),
+        record.project.name if record.project else "",
+    )
 
 
 def _texts(record: Record) -> dict[str, datetime]:

@@ -58,8 +58,10 @@ def load(fields: Mapping[str, Any]) -> tuple[Record, Owner | None]:
     if state == "purged" and not record_id:
         raise InputError("a purged record needs its id")
     if state != "purged" and not isinstance(text, str):
+        if "text" in fields:
+            raise InputError(f"text must be a string, not {json.dumps(text)[:40]}")
         found = ", ".join(name[:30] for name in list(fields)[:12]) or "no fields"
-        raise InputError(f'each record needs a "text" that is a string; this one has {found}')
+        raise InputError(f'each record needs a "text"; this one has {found}')
     created, updated = (_moment(fields, name) for name in ("created_at", "updated_at"))
     is_turn = fields.get("session") and fields.get("speaker")
     expires = fields.get("expires")

@@ -106,6 +106,9 @@ class Owners:
             return list(dict.fromkeys(certain)) if news else certain[:1]
         kinds = {alias.kind for alias in aliases}
         named = self._table.named(_name(owner))
+        if not kinds and not named:  # As `Projects.describe` tells namesakes apart.
+            named = self._table.having(Alias("origin", _name(owner)))
+            named += self._table.having(Alias("id", _name(owner)))
         if not kinds and len(named) > 1:
             choices = ", ".join(map(self._projects.describe, named))
             raise InputError(f"several projects are named {owner.project!r}; use one of: {choices}")

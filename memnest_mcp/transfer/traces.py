@@ -1,7 +1,8 @@
-"""The files, other than the database and the indexes, that can hold a record's text."""
+"""The places, other than records and indexes, that can hold a record's text."""
 
 import json
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -57,6 +58,22 @@ def strays(store: Store, texts: Sequence[str]) -> list[Path]:
     own = {store.home / name for name in ("index", "locks")}
     files = (p for p in store.home.rglob("*") if p not in live and own.isdisjoint(p.parents))
     return sorted(path for path in files if path.is_file() and _holds(path, texts))
+
+
+def labels_holding(store: Store, text: str) -> list[str]:
+    """The names and notes in the database, outside any record, that hold `text`."""
+    labels = {}
+    for project in store.projects.all():
+        aliases = [value for kind, value in store.projects.aliases(project) if kind != "id"]
+        where = f"the name or a path of the project {project.name!r} (purge it with --project)"
+        labels[where] = "\n".join([project.name, *aliases])
+    for secret in store.secrets.current():
+        labels[f"the key or note of the secret {secret.key!r}"] = f"{secret.key}\n{secret.note}"
+    return [where for where, label in labels.items() if folded(text) in folded(label)]
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def export_holds(path: Path, ids: Collection[str], texts: Sequence[str]) -> bool:

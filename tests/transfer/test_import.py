@@ -81,6 +81,7 @@ SAVED_AS = {
     "blank lines": "\n \n" + SAMPLE.replace("\n", "\n\n"),
     "joined files": SAMPLE.replace("\n", "\n\ufeff"),
     "commas": SAMPLE.replace("\n", ",\n"),
+    "pasted": f"```json\n// Exported by hand\n{SAMPLE}```",
     "array": json.dumps(RECORDS),
     "indented array": json.dumps(RECORDS, indent=2),
     "indented objects": "".join(json.dumps(record, indent=2) for record in RECORDS),
@@ -143,6 +144,7 @@ def test_dates_are_read_in_any_clear_spelling(spelling):
         (b'{"text": "a" "kind": "fix"}', "not valid JSON"),
         (b'{"content": "a"}', 'needs a "text"'),
         (b'{"text": " "}', "empty"),
+        (b'{"text": null}', "not null"),
         (b'"just a string"', "must be an object"),
         (b'{"text": "a", "Text": "b"}', "given twice"),
         (b'{"text": "a", "kind": "idea"}', "use one of fact"),
@@ -201,6 +203,14 @@ def test_the_commands_round_trip_through_an_empty_store(here, tmp_path):
         == 3
     )
     assert run("export", env=elsewhere).stdout.encode() == here.export()
+
+
+def test_export_takes_one_project_or_writes_the_tree_as_markdown(here, tmp_path):
+    here.take(SAMPLE)
+    lines = run("export", "--project", "shop").stdout.splitlines()
+    assert [json.loads(line)["id"] for line in lines] == ["m1", "t1"]
+    run("export", "--markdown", tmp_path / "tree")
+    assert files_holding(tmp_path / "tree", "배포는 금요일에")
 
 
 def test_outside_a_project_the_error_says_how_to_name_one(user_home):

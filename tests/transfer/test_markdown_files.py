@@ -26,11 +26,12 @@ def test_each_memory_keeps_its_heading_its_introduction_and_whole_code(here):
     assert "@AGENTS.md" in report.notes[0]
 
 
-def test_the_same_markdown_saved_by_windows_adds_nothing(here):
+def test_the_same_markdown_saved_another_way_adds_nothing(here):
     here.take(SAMPLE, "CLAUDE.md")
     for encoding in ("utf-8-sig", "utf-16", "cp949"):
         report = here.take(SAMPLE.replace("\n", " \r\n").encode(encoding), "CLAUDE.md")
         assert (report.added, report.unchanged) == (0, 5)
+    assert here.take(SAMPLE.replace(" ", "\xa0"), "CLAUDE.md").added == 0
 
 
 def test_no_line_of_prose_or_code_is_lost():
@@ -84,15 +85,16 @@ def test_a_repository_gives_its_instruction_files_and_nothing_else(here, user_ho
 def test_dated_logs_keep_their_day_and_their_dialogue_becomes_turns(here, user_home):
     write(
         user_home / ".openclaw/workspace/memory/2026-03-15-cache.md",
-        "# 2026-03-15\n\n## Notes\n- Moved the cache to Redis\n\n## Chat\nSession Date: 2026-03-15\n"
-        "User: Is it faster?\nAssistant: Yes.\n\n### Figures\nTwice as fast.\n",
+        "# 2026-03-15\n\n## Notes\n- Moved the cache to Redis\n\n## Chat\n"
+        "Session Date: 2026-03-15\nUser: Is it faster?\nAssistant: Yes.\n"
+        "### Figures\n```\n# twice\n```\n",
     )
     here.transfer.import_files([user_home / ".openclaw/workspace"])
     records = here.records()
     assert [(record.get("speaker"), record["text"]) for record in records] == [
         (None, "Notes\nMoved the cache to Redis"),
         ("user", "Is it faster?"),
-        ("assistant", "Yes.\n\n### Figures\nTwice as fast."),
+        ("assistant", "Yes.\n### Figures\n```\n# twice\n```"),
     ]
     day = times.iso(times.parse("2026-03-15", "day"))
     assert {(record["created_at"], record["scope"]) for record in records} == {(day, "user")}

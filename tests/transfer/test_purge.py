@@ -1,4 +1,3 @@
-import random
 from contextlib import closing
 from datetime import timedelta
 
@@ -47,15 +46,15 @@ async def test_purged_text_is_in_no_byte_while_another_server_runs(here, project
     assert here.store.db.value("SELECT count(*) FROM embeddings") == 1
 
 
-def test_no_stale_copy_survives_in_a_page_that_was_rebalanced(here):
-    rng = random.Random(1)
-    texts = [f"{WORD if n % 3 else 'kept'}{n} " * rng.randrange(1, 40) for n in range(900)]
-    for grown in range(3):
-        rng.shuffle(order := list(range(900)))
-        here.take([{"id": str(n), "text": texts[n] + "x" * grown} for n in order])
-    assert here.transfer.eraser.purge(here.transfer.eraser.select(matching=WORD)) == []
+def test_no_copy_survives_in_space_that_another_program_freed(here):
+    record = here.remember(f"The {WORD} client pays late").record
+    with closing(apsw.Connection(str(here.store.db.path))) as shell:
+        shell.execute(
+            "PRAGMA secure_delete = off; CREATE TABLE t AS SELECT zeroblob(90000), text, "
+            "zeroblob(90000) FROM records; DROP TABLE t"
+        ).fetchall()
+    assert here.transfer.eraser.purge([record]) == []
     assert files_holding(here.settings.home, WORD) == []
-    assert len(here.texts()) == 300
 
 
 def test_conditions_select_and_combine(here):
@@ -99,7 +98,8 @@ def test_purge_names_copies_that_are_not_its_own_and_fails(here, machine, tmp_pa
     (theirs,) = files_holding(tmp_path / "cloud", WORD)
     assert str(stray) in out
     assert theirs in out
-    other.transfer.tend()
+    assert str(stray) in ask("--matching", WORD, status=1)
+    stray.unlink()
     run("sync", env={"MEMNEST_HOME": str(other.settings.home)})
     assert files_holding(tmp_path / "cloud", WORD) == files_holding(other.settings.home, WORD) == []
 
