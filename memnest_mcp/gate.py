@@ -1,5 +1,6 @@
 """The one way into the store: a record is checked, redacted and analyzed before any row exists."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from . import analyzer
@@ -57,13 +58,17 @@ def check(record: Record) -> None:
     if record.state != "purged" and not record.text.strip():
         raise InputError("the text is empty; say what to remember")
     check_choice("kind", record.kind, KINDS)
-    if len(record.tags) > MAX_TAGS:
-        raise InputError(f"there are {len(record.tags)} tags; give at most {MAX_TAGS}")
-    if any(len(tag) > MAX_TAG_LENGTH for tag in record.tags):
-        raise InputError(f"a tag is over {MAX_TAG_LENGTH} characters; shorten it")
+    check_tags(record.tags)
     for name in ("id", "supersedes", "summarizes", "agent", "branch", "session", "speaker"):
         if len(getattr(record, name) or "") > MAX_LABEL_LENGTH:
             raise InputError(f"{name} is over {MAX_LABEL_LENGTH} characters; shorten it")
+
+
+def check_tags(tags: Sequence[str]) -> None:
+    if len(tags) > MAX_TAGS:
+        raise InputError(f"there are {len(tags)} tags; give at most {MAX_TAGS}")
+    if any(len(tag) > MAX_TAG_LENGTH for tag in tags):
+        raise InputError(f"a tag is over {MAX_TAG_LENGTH} characters; shorten it")
 
 
 class _Mask:

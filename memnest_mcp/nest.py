@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import times
 from .errors import InputError, StoreError, check_choice
-from .gate import Gate, check
+from .gate import Gate, check, check_tags
 from .index.indexes import Indexes
 from .memories import Memories, Saved
 from .projects import Projects
@@ -272,6 +272,7 @@ class Nest:
     ) -> Selection:
         if kind:
             check_choice("kind", kind, KINDS)
+        check_tags(tags)
         shards = self.projects.shards(self.projects.resolve(project), scope, source)
         return Selection(shards, kind, tuple(well_formed(tag).strip() for tag in tags))
 

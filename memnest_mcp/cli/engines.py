@@ -32,7 +32,6 @@ def reindex(model: str | None, as_json: bool) -> None:
 
 
 def _finish(nest: Nest, as_json: bool, *, rebuild: bool) -> None:
-    nest.indexes.start(foreground=True)
     with progress("Embedding", nest.store.embeddings.pending(), " records") as advance:
         nest.warm(advance, rebuild=rebuild)
     state = status(nest)

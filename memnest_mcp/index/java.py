@@ -8,7 +8,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from ..errors import EngineError
@@ -20,6 +19,8 @@ _OPTIONS = (
     *("-Xms8m", "-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),  # Small and quick.
     "-XX:-UsePerfData",
     "-XX:+DisplayVMOutputToStderr",  # stdout is the protocol's.
+    "--enable-native-access=ALL-UNNAMED",
+    f"-Djava.util.logging.config.file={os.devnull}",  # Lucene logs hints about tuning.
 )
 # A garbage collector named in one of these would clash with ours and end the process.
 _USER_OPTIONS = ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS")
@@ -33,11 +34,8 @@ _PACKAGE = "openjdk >=21,<26"
 _INSTALL_WAIT = 1800
 
 
-@cache
 def required_version() -> int:
-    from importlib.metadata import version
-
-    return 17 if version("pyserini").startswith("1.") else 21
+    return 17 if _jars()[0].name.startswith("anserini-1.") else 21
 
 
 def find(settings: Settings) -> Path | None:
@@ -81,8 +79,11 @@ def start(home: Path) -> None:
     if sys.platform != "win32" and locale.nl_langinfo(locale.CODESET) != "UTF-8":
         os.environ["LC_ALL"] = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
     jnius_config.set_options(*_OPTIONS)
+    # pyserini would add an incubating module that BM25 has no use for, and Java would warn of it
+    # at every start. It takes a JVM that is already running as it is.
+    jnius_config.set_classpath(*map(str, _jars()))
     try:
-        import pyserini.pyclass  # noqa: F401
+        import jnius  # noqa: F401
     except Exception as error:  # pyjnius raises plain Exception and SystemError.
         raise EngineError(f"cannot load the Java in {home}: {error}; set java_home") from error
 
@@ -92,6 +93,12 @@ def detach() -> None:
     import jnius
 
     jnius.detach()
+
+
+def _jars() -> list[Path]:
+    import pyserini
+
+    return list(Path(pyserini.__file__).parent.glob("resources/jars/anserini-*-fatjar.jar"))
 
 
 def _candidates(cache: Path) -> Iterator[Path]:
@@ -115,10 +122,8 @@ def _works(home: Path) -> bool:
     with suppress(OSError, ValueError, subprocess.SubprocessError):
         release = re.search(r'^JAVA_VERSION="(\d+)', (home / "release").read_text("utf-8"), re.M)
         if release and int(release[1]) >= required_version():
-            # `describe-module` checks for the module that pyserini adds, without a slow start.
-            command = [home / "bin" / "java", *_OPTIONS, "--describe-module=jdk.incubator.vector"]
             subprocess.run(
-                [str(word) for word in command],
+                [home / "bin" / "java", *_OPTIONS, "-version"],
                 env={k: v for k, v in os.environ.items() if k not in _USER_OPTIONS},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from pyserini.pyclass import JHashMap, JPaths, autoclass, cast
+from jnius import JavaException, cast
+from pyserini.pyclass import JHashMap, JPaths, autoclass
 
 from ..records import Shard
 from ..store.changes import Batch, Position
@@ -137,8 +138,6 @@ class LuceneIndex(DerivedIndex):
 
     @contextmanager
     def _java_errors(self) -> Iterator[None]:
-        from jnius import JavaException
-
         try:
             yield
         except JavaException as error:

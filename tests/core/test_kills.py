@@ -1,0 +1,26 @@
+"""The short form of eval.chaos."""
+
+from eval import chaos
+from memnest_mcp.nest import Nest
+
+
+def test_kills_at_the_first_start_and_at_work_lose_nothing(tmp_path, warm_nest):
+    trial = chaos.Trial(tmp_path / "trial", seed=1, servers=8)
+    chaos.first_start(trial, 2)
+    trial.storm(10)
+    trial.audit()
+    assert trial.ledger.broken == []
+    assert trial.kills["during the first start"] == 4
+    assert min(trial.ledger.counts.values()) > 0
+    assert len(trial.ledger.counts) == 4
+
+
+def test_kills_during_a_migration_and_a_rebuild_lose_nothing(tmp_path, warm_nest):
+    trial = chaos.Trial(tmp_path / "trial", seed=2, servers=2)
+    chaos.migration(trial, 1, records=1000)
+    chaos.rebuild(trial, 2)
+    trial.storm(2)
+    trial.audit()
+    assert trial.ledger.broken == []
+    assert (trial.kills["during a migration"], trial.kills["during a rebuild"]) == (2, 4)
+    assert len(Nest(trial.settings).newest(kind="turn", limit=2000).records) == 1000
