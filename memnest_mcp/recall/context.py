@@ -100,7 +100,10 @@ class Context:
             budget, size = (int(part * _HANDOFF_SHARE) for part in room)
             pages.append(tree.handoff(session, scopes, budget=budget, max_bytes=size))
             room = room.less(pages[0].text)
-        root = tree.briefing(scopes, budget=room.tokens, max_bytes=room.bytes, session=session)
+        # An agent that has just lost its context must not take up a parallel session's task.
+        root = tree.briefing(
+            scopes, budget=room.tokens, max_bytes=room.bytes, session=session, others=not pages
+        )
         pages.insert(0, root)
         text = frame.wrap("\n\n".join(page.text.strip() for page in pages if page.text))
         if text or state:

@@ -73,10 +73,13 @@ async function setup(ctx) {
 
 /** OpenCode 2 does not wait for servers, and would send its first request without our tools. */
 async function connected(ctx) {
+  const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
   for (let tries = 0; tries < 50; tries++) {
     const servers = await ctx.mcp?.list().catch(() => undefined);
-    if (servers?.data.find(({ name }) => name === "memnest")?.status.status !== "pending") return;
-    await new Promise((resolve) => setTimeout(resolve, 100));
+    const status = servers?.data.find(({ name }) => name === "memnest")?.status.status;
+    // It registers the tools a moment after it connects.
+    if (status !== "pending") return tries && pause(300);
+    await pause(100);
   }
 }
 
