@@ -178,10 +178,10 @@ class TopicTable:
                 )
 
     def dissolve(self, scope: int, topic: int) -> None:
+        """Drop a topic, and leave its episodes to be filed again."""
         with self._db.write(durable=False):
-            self._db.execute(
-                "UPDATE tree_episodes SET topic = 0 WHERE scope = ? AND topic = ?", (scope, topic)
-            )
+            sql = "UPDATE tree_episodes SET topic = NULL WHERE scope = ? AND topic = ?"
+            self._db.execute(sql, (scope, topic))
             self._db.execute("DELETE FROM tree_topics WHERE number = ?", (topic,))
 
     def _unfile(self, condition: str, parameter: object) -> None:

@@ -27,6 +27,7 @@ _ANCHORS = 1500
 _MOST_TOPICS = 100
 _POLISH_ROUNDS = 2
 _FEW = 5
+_USES_THE_WORD = 0.1  # Short texts lie far apart, and then a word in common is the best sign.
 
 
 class Features(NamedTuple):
@@ -161,7 +162,7 @@ def gather(
     squares = (dots * shares).sum(axis=1, keepdims=True)
     # A point is judged against the centre made without it, or any two would seem to be a topic.
     others = np.maximum(squares - 2 * shares * dots + shares**2, 1e-6)
-    unbiased = (dots - shares) / np.sqrt(others)
+    unbiased = (dots - shares) / np.sqrt(others) + _USES_THE_WORD * (shares > 0)
     labels = np.full(len(points), -1)
     for label in range(most):
         gains = np.maximum(unbiased - fits, 0).sum(axis=1)

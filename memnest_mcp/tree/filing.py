@@ -7,6 +7,7 @@ model has changed, are topics drawn afresh, and each then inherits from the one 
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -34,6 +35,7 @@ _MOST_TOPICS = 150
 _GROWTH = 1.25  # By so much a topic grows or shrinks before it is named again.
 _NAMING_SAMPLE = 40
 _MEANING = 0.45  # A word that is a standard deviation nearer in meaning scores e to this more.
+_TO_THE_POINT = 0.8  # A name is this many deviations nearer to its topic than to any episode.
 _UNEMBEDDED = 0.1  # The share of records that may lack vectors when topics are drawn from them.
 
 
@@ -155,13 +157,27 @@ class Filer:
         """By counts, "tank" names a topic as well as "aquarium" does. The model knows better."""
         bags = [self._bag(self._members(episode)) for episode in sample]
         found = naming.candidates(bags, geometry.frequency)
-        embedder = self._embedder() if self._model and len(found) > 2 else None
+        embedder = self._embedder() if self._model and found else None
         if embedder is None or embedder.name != self._model:
             return found
-        meaning = geometry.points(self._features(sample)).mean(axis=0)[: embedder.dimensions]
-        nearness = embedder.embed_passages([word.place.text for word in found]) @ meaning
+        words = embedder.embed_passages([word.place.text for word in found])
+        inside, anywhere = (
+            geometry.points(self._features(episodes))[:, : embedder.dimensions] @ words.T
+            for episodes in (sample, self._background)
+        )
+        nearness = inside.mean(axis=0)
         factors = np.exp(_MEANING * (nearness - nearness.mean()) / max(nearness.std(), 1e-9))
-        return [w._replace(score=w.score * float(f)) for w, f in zip(found, factors, strict=True)]
+        to_the_point = nearness > _TO_THE_POINT * anywhere.std(axis=0)
+        return [
+            word._replace(score=word.score * factor, shared=word.shared and apt)
+            for word, factor, apt in zip(
+                found, factors.tolist(), to_the_point.tolist(), strict=True
+            )
+        ]
+
+    @cached_property
+    def _background(self) -> list[Episode]:
+        return self._table.sample(self._scope, _NAMING_SAMPLE)
 
     def _names(self) -> dict[int, str]:
         first = {row[0]: row[1:] for row in reversed(self._table.keywords([self._scope]))}

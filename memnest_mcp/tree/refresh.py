@@ -33,10 +33,10 @@ def steps(store: Store, outdated: Outdated, embedder: "GetEmbedder") -> Iterator
         topics.unfile_embedded(batch.records)
         table.advance(position := batch.end, settled=False)
         yield
-    for scope in topics.restless():
+    while restless := topics.restless():
         from .filing import Filer  # Loads numpy.
 
-        yield from Filer(store, outdated, scope, embedder).steps()
+        yield from Filer(store, outdated, restless[0], embedder).steps()
     for summary in Summaries(store).unattached():
         attach(store, outdated, summary, imported=True)
     table.advance(position, settled=True)
