@@ -36,8 +36,6 @@ def model_note(nest: Nest) -> str | None:
     model, wanted = nest.store.embeddings.model, nest.settings.model
     if model is None or model == canonical(wanted or DEFAULT_MODELS[0]):
         return None
-    expected = f"the setting's {wanted}" if wanted else f"the default {DEFAULT_MODELS[0]}"
-    return (
-        f"this store uses {model}, not {expected}; "
-        f"`memnest-mcp reindex --model {wanted or DEFAULT_MODELS[0]}` moves it"
-    )
+    if wanted:
+        return f"this store keeps {model}; `memnest-mcp reindex --model {wanted}` moves it"
+    return f"{model} stands in for {DEFAULT_MODELS[0]}; `doctor` says if that is available"
