@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from .shapes import Span
-from .values import is_code, is_generated, is_literal, is_mixed, is_odd_word
+from .values import is_code, is_generated, is_literal, is_mixed, is_odd_word, is_path
 
 _HINTS = (
     *("pass", "pw", "secret", "token", "key", "credential", "auth"),
@@ -15,7 +15,7 @@ _HINTS = (
 # lexer's or a model's, and a key a dictionary's, so their values have to look the part.
 _NAME = r"""(?x)
     (?=[PpSsTtKkCcAa비암패토키시인액])
-    (?: (?P<password> (?i:pass(?:word|wd|phrase|code)) | (?<=_)(?:PASS|PWD?)
+    (?: (?P<password> (?i:pass(?:word|wd|phrase|code)) | (?<=_)(?:PASS|PWD?) | \bpw\b(?=\ \w)
                     | 비밀\ ?번호 | 비번 | 암호 | 패스워드 )
       | (?P<secret> (?i:secret(?:[_ -]?(?:access[_ -]?)?key(?:_base)?)?|api[_ -]?key)
                   | (?<=_)TOKEN | 시크릿(?:\ ?키)? )
@@ -31,15 +31,16 @@ _KEY_OWNER = r"""(?x)
         |subscription|ssh|deploy)[_ -]?(?i:key) | (?<!PUBLIC)(?<!CACHE)_KEY
       | (?i:auth(?:orization)?) | (?:개인|서명|암호화|라이선스|마스터)\ ?키 )$
 """
-# Cursors and idempotency marks, a segment of an ARN, the name of an error.
+# Cursors and idempotency marks, a segment of an ARN, a test's result, the name of an error.
 _HARMLESS = r"""(?x)
     (?i:next|page|pagination|continuation|sequence|lock|change|request|starting|idempotency)[_-]?$
-  | [\d:]:$ | \bERR(?:OR)?_\w*$
+  | [\d:]:$ | ---\ $ | \bERR(?:OR)?_\w*$
 """
 _LINK = r"""(?x)
     (?P<assigned>
-        (?:\\?["'`]\]?|\*\*)? (?::\ ?(?i:&?str(?:ing)?)(?=\ =\ ))? [ \t]{0,40}
+        (?:\\?["'`]\]?|\*\*|\ ?\([가-힣 ]{1,10}\))? (?::\ ?(?i:&?str(?:ing)?)(?=\ =\ ))? [ \t]{0,40}
         (?::=|=>|=(?![=~])|:(?!:)|：|->|→) (?:\*\*(?=\ ))? [ \t]{0,40}
+      | \ {1,20}\|\ {1,20}(?=[^\s|]{0,40}\d)                    # a table's row
       | >(?=[^<\n]{1,200}</)                                   # <password>…</password>
       | ["']?,?\s{1,40}(?:"value"|value):\ ?                   # a name and value pair
     )
@@ -66,7 +67,7 @@ _BARE = rf"(?:[가-힣]{{1,12}}(?=[\d!@#]{{3}}))?{_CHARACTER}{{1,100}}+"
 
 _ENDS_STATEMENT = r"""(?mx)
     [.!;"'`]?[ \t\r]*$ | \.\s | [;&]\w | \ +(?:[#-]|and\ ) | </ | \\n
-  | \ ?(?:입니다|이다|이야|야|이?에요|예요|임|이고)
+  | \ ?(?:입니다|이다|이야|야|이?에요|예요|임|이고|으?로\ ?(?:바[꾸꿔꿨뀌]|변경))
 """
 _UNIT_OR_PLACE = r"""(?x)
     \ ?(?:자|글자|비트|바이트|초|분|시간|일|개|회|년|에(?!요)
@@ -106,6 +107,9 @@ def _value_of(name: re.Match[str], text: str) -> Span | None:
         return None
     value = bare[0].rstrip(".,;:)]}?")
     after = text[bare.start() + len(value) : bare.end() + 20]
+    shouted = name[0].isupper() and role in ("password", "secret")
+    if shouted and link[0] == "=" and not after.startswith((",", ")")):
+        manner = "env"
     if not _is_bare_secret(value, role, manner, link[0], after):
         return None
     # Only the start of a value is judged, so that a rejected one costs little.
@@ -132,31 +136,32 @@ def _is_quoted_secret(value: str, role: str, manner: str | None) -> bool:
 
 
 def _is_bare_secret(value: str, role: str, manner: str | None, link: str, after: str) -> bool:
-    if not is_literal(value) or is_code(value) or re.match(_UNIT_OR_PLACE, after):
+    if not is_literal(value) or re.match(_UNIT_OR_PLACE, after):
         return False
     last = bool(re.match(_ENDS_STATEMENT, after))
+    if manner == "env":  # No code stands there, unless it fetches the value.
+        fetches = re.match(r"(?i).*(?:env(?:iron)?|config|settings|self|args|get\w*)[.(\[]", value)
+        enough = len(value) >= 4 if role == "password" else len(value) >= 8 and not value.isdigit()
+        return enough and not fetches
+    if is_code(value):
+        # In YAML, with no comma after it, a name in snake case is no variable.
+        in_yaml = link.strip() == ":" and last and re.fullmatch(r"[a-z\d_]+(?<!password)", value)
+        return role == "password" and bool(in_yaml)
     if role == "password":
         if value.isdigit():
             return len(value) >= 4 and (manner != "beside" or last)
-        if is_mixed(value) or is_generated(value):
-            return True
-        # `password = other` and `f(password=other)` are code; a shell or YAML line is not.
-        in_shell = manner == "flag" or (link == "=" and after[:1] not in (",", ")"))
-        return is_odd_word(value) and (
-            in_shell or (last and manner != "beside" and "=" not in link)
-        )
-    if role == "secret" and manner in ("assigned", "flag"):
-        return (
-            is_mixed(value)
-            or is_generated(value)
-            or (len(value) >= 10 and link == "=" and last and is_odd_word(value))
-        )
+        # `f(password=other)` is code, and "the password is hashed with…" goes on.
+        alone = manner == "flag" or (link == "=" and after[:1] not in (",", ")"))
+        alone = alone or (last and manner != "beside")
+        return is_mixed(value) or is_generated(value) or (alone and is_odd_word(value))
+    if role == "secret" and manner in ("assigned", "flag") and is_mixed(value):
+        return not is_path(value)
     return _looks_the_part(value, role, manner)
 
 
 def _looks_the_part(value: str, role: str, manner: str | None) -> bool:
     if role == "key" or manner == "beside":
         return len(value) >= 16 and is_generated(value)
-    return is_generated(value) or (
-        len(value) >= 6 and is_mixed(value) and bool(re.search(r"\d", value))
-    )
+    made_up = len(value) >= 6 and is_mixed(value) and any(map(str.isdigit, value))
+    run_together = manner != "said" and re.fullmatch("[a-z]{16,}", value)
+    return is_generated(value) or bool(run_together) or (made_up and not is_path(value))

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from .values import is_generated, is_literal, is_mixed
+from .values import is_code, is_generated, is_literal, is_mixed
 
 Span = tuple[int, int]
 
@@ -29,6 +29,10 @@ def _token(hints: str, pattern: str) -> Shape:
 
 def _is_not_sample(token: str) -> bool:
     return len(set(token[-16:])) > 1 or not token.endswith(("x", "X", "_", "-"))
+
+
+def _is_run(value: str) -> bool:
+    return len(value) >= 16 and value.isalpha()
 
 
 def _has_key_material(block: str) -> bool:
@@ -86,7 +90,9 @@ _SHAPES = (
         "authorization",
         r"""(?i)authorization[\\"'\] ]{0,4}[:=,][\\"' ]{0,4}(?:bearer|basic|token|bot|apikey) +"""
         r"([\w.~+/-]{5,}+=*)",
-        lambda value: is_literal(value) and (is_mixed(value) or is_generated(value)),
+        lambda value: (
+            is_literal(value) and (is_mixed(value) or is_generated(value) or _is_run(value))
+        ),
     ),
     Shape("bearer ", r"(?i)\bbearer +([\w.~+/-]{12,}+=*)", is_generated),
     Shape("basic ", r"\bBasic +([A-Za-z0-9+/]{8,}+=*)", _is_basic_login),
@@ -96,6 +102,17 @@ _SHAPES = (
         r"""://[^\s:/"'<>\[]{0,100}+:(?!\d{1,5}[/?,])((?:(?!://)[^\s"'<>]){1,200}?)"""
         r"""@(?=[^\s@/"']{1,200}+(?!@))""",
         is_literal,
+    ),
+    Shape("@tcp(", r"(?<![\w:])\w{1,40}:(\S{1,100}?)@tcp\(", is_literal),  # Go's MySQL driver.
+    Shape("sig=|signature=", r"[?&](?:sig|X-Amz-Signature)=([\w%+/=-]{32,}+)", is_generated),
+    Shape(
+        "cookie:", r"(?i)\bcookie: [^\n]{0,200}?(?:sess\w{0,10}|sid)=([\w%.:-]{16,}+)", is_generated
+    ),
+    Shape(
+        " password",
+        r"""(?<!\S)["'`]?([^\s"'`]{6,64}+)["'`]? (?:is|as) (?:the|my|our) """
+        r"(?:\w{1,20} )?password\b(?! [a-z]{4})",
+        lambda value: is_literal(value) and is_mixed(value) and not is_code(value),
     ),
     Shape("://", r"://([\w-]{20,}+)@", is_generated),
     Shape(

@@ -4,7 +4,8 @@ import re
 
 _REFERENCE = r"""(?x)
     \$[{(] | \$(?:[A-Z_][A-Z0-9_]*|[A-Za-z_:]+|\d)(?:$|[/.\[]|->)  # ${X}, $(cmd), $X
-  | [{<\[(] | %[(sdrv{] | %\w+%$ | [#]\{ | \\\w$ | --?[a-z-]+$      # templates, flags, our mask
+  | [{\[(] | <(?:[A-Za-z_ -]+$|.*>|[^ -~]|$)                        # <your key>, and our mask
+  | %[(sdrv{] | %\w+%$ | [#]\{ | \\\w$ | --?[a-z-]+$      # templates
   | (?:~|\.{1,2})?/[a-z_.][\w.-]*(?:/[\w.-]*)+$ | [A-Z]:\\ | [a-z]+:// | arn: # where it is kept
   | [A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$                                  # the variable that holds it
 """
@@ -23,7 +24,7 @@ _CODE = r"""(?x)
 """
 _TECHNOLOGY = r"""(?xi)
     (?:argon2(?:id|i|d)?|[bs]crypt|pbkdf2|sha-?\d|md5|aes-?\d|rsa-?\d|[ehr]s\d{3}|ed25519|base\d\d
-    |utf-?\d|oauth|x\.?509|pkcs|u?int\d|1password|bitwarden|keychain|vault)[\w-]{0,12}$
+    |utf-?\d|oauth|scram|tls|x\.?509|pkcs|u?int\d|1password|bitwarden|keychain|vault)[\w-]{0,12}$
   | \d{1,5}\+?-?(?:m?s|(?:bit|byte|char|character|digit|day|hour|min|minute|second)s?)$
   | \d{4}-\d\d-\d\d | v?\d+(?:\.\d+)+$ | \d{1,3}[-~]\d{1,3}$
 """
@@ -56,6 +57,10 @@ def is_code(value: str) -> bool:
     return bool(re.match(_CODE, value) and (wordy or not is_generated(name)))
 
 
+def is_path(value: str) -> bool:
+    return bool(re.fullmatch(r"[a-z][a-z\d_.-]*(?:/[a-z\d_.-]+)+", value))
+
+
 def is_mixed(value: str) -> bool:
     """Letters with digits or signs, as in a password that a person made up."""
     return (
@@ -85,6 +90,7 @@ def is_odd_word(value: str) -> bool:
         and word.isascii()
         and (word.isalpha() or (word.count("-") >= 2 and word.replace("-", "").isalpha()))
         and word not in _DESCRIPTIONS
+        and not re.search("pass(?:w|$)|pwd?$|cred", word)
         and not word.endswith(_DESCRIPTIVE_ENDINGS)
         and not re.match(_TECHNOLOGY, word)
     )
