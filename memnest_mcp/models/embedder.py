@@ -6,13 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
 
 from ..errors import EngineError
 from . import shelf, tokenizer
+from .gauge import Gauge, Vectors
 from .library import canonical
-
-Vectors = NDArray[np.float32]
 
 _CHARACTERS_PER_TOKEN = 8  # More than any language needs: the rest is cut before tokenizing.
 
@@ -25,21 +23,19 @@ class Embedder:
         model = shelf.find(self.name, cache)
         if model is None:
             raise EngineError(f"the model {name} is missing or damaged; run `memnest-mcp warm`")
-        self._card = model.card
         try:
             self._encoder = Encoder(model, threads)
-            self.dimensions = len(self._encoder.encode(""))
+            self.gauge = Gauge.load(model.folder)
         except Exception as error:  # Neither library has a root class for its errors.
             raise EngineError(f"cannot load the model {name}: {error}") from error
+        self.dimensions: int = self.gauge.nuisances.shape[1]
 
     def embed_query(self, text: str) -> Vectors:
-        return self._encoder.encode(self._card.query_prefix + text)
+        (vector,) = self._encoder.queries([text])
+        return np.asarray(vector)
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
-        vectors = np.empty((len(texts), self.dimensions), np.float32)
-        for row, text in enumerate(texts):
-            vectors[row] = self._encoder.encode(self._card.passage_prefix + text)
-        return vectors
+        return self._encoder.passages(texts).reshape(len(texts), self.dimensions)
 
 
 class Encoder:
@@ -64,7 +60,13 @@ class Encoder:
         outputs = [node.name for node in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
 
-    def encode(self, text: str) -> Vectors:
+    def queries(self, texts: Sequence[str]) -> Vectors:
+        return np.array([self._encode(self._card.query_prefix + t) for t in texts], np.float32)
+
+    def passages(self, texts: Sequence[str]) -> Vectors:
+        return np.array([self._encode(self._card.passage_prefix + t) for t in texts], np.float32)
+
+    def _encode(self, text: str) -> Vectors:
         ids = np.array([self._ids(text)], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
         feed = {name: known.get(name, np.zeros_like(ids)) for name in self._inputs}

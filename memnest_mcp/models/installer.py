@@ -15,6 +15,7 @@ from . import hub, shelf, tokenizer
 from .card import GRAPH, TOKENIZER, WEIGHTS, Card
 from .convert import convert
 from .embedder import Encoder
+from .gauge import Gauge
 from .library import REFUSED_STATUS, RefusedError
 
 
@@ -33,7 +34,7 @@ def install(name: str, folder: Path) -> None:
             weights.rename(draft / GRAPH)
         tokenizer.prepare(source / TOKENIZER, draft)
         card = Card.read(source, name)
-        Encoder(shelf.Model(draft, shelf.own_graph(name) or draft / GRAPH, card)).encode("It runs.")
+        _measure(shelf.Model(draft, shelf.own_graph(name) or draft / GRAPH, card))
         shelf.seal(draft, card)
         shutil.rmtree(folder, ignore_errors=True)
         draft.rename(folder)
@@ -41,6 +42,12 @@ def install(name: str, folder: Path) -> None:
         # After a failure too: the download may be what is damaged.
         shutil.rmtree(download, ignore_errors=True)
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _measure(model: shelf.Model) -> None:
+    """Also proves that the model runs. Its files are unmapped on return, as Windows requires."""
+    encoder = Encoder(model)
+    Gauge.measure(encoder.queries, encoder.passages).save(model.folder)
 
 
 def _end_with_parent() -> None:

@@ -22,9 +22,9 @@ class RefusedError(EngineError):
     """The hub answered, and will not serve this model. An outage is a plain EngineError."""
 
 
-def cached(name: str, cache: Path) -> bool:
-    """Whether an Embedder can load this model now."""
-    return shelf.find(canonical(name), cache) is not None
+def cached(name: str, cache: Path, *, thorough: bool = False) -> bool:
+    """Whether an Embedder can load this model now. A thorough look checks every byte."""
+    return shelf.find(canonical(name), cache, thorough=thorough) is not None
 
 
 def canonical(name: str) -> str:

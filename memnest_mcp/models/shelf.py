@@ -12,7 +12,7 @@ from ..errors import EngineError
 from ..files import write_atomically
 from .card import GRAPH, TOKENIZER, WEIGHTS, Card, read_json
 
-_SEAL = "seal-1.json"  # The number changes with the layout, so that older conversions are redone.
+_SEAL = "seal-2.json"  # The number changes with the layout, so that older conversions are redone.
 
 
 class Model(NamedTuple):

@@ -43,7 +43,7 @@ def prepare(source: Path, folder: Path) -> None:
         # With no vocabulary to speak of, the library spells out the normalized text in bytes.
         # NUL, which numpy's strings cannot hold, is its unknown token and is dropped.
         spelling = [[f"<0x{byte:02X}>", -1e3] for byte in range(256)] + [["\0", -1e3]]
-        speller = spec | {"post_processor": None, "decoder": None, "added_tokens": []}
+        speller = {**spec, "post_processor": None, "decoder": None, "added_tokens": ()}
         speller["model"] = {
             "type": "Unigram",
             "vocab": spelling,
