@@ -28,6 +28,7 @@ from memnest_mcp.store.selection import Selection
 from memnest_mcp.view import page
 
 from . import datasets
+from .tables import print_table
 
 TEXTS = [str(record["text"]) for record in datasets.coding().records]
 # Through a small launcher, because a child's peak starts from the size of its parent.
@@ -128,9 +129,10 @@ def main() -> None:
         os.environ.update(kept, HOME=folder)
         measure_idling(home)
         small, large = measure_store(home, 10_000), measure_store(home, 100_000)
-    print(f"{'turns':50}{'10,000':>9}{'100,000':>9}{'ratio':>7}")
-    for name in small:
-        print(f"{name:50}{small[name]:9.1f}{large[name]:9.1f}{large[name] / small[name]:7.1f}")
+    print_table(
+        ["", "10,000 turns", "100,000 turns", "ratio"],
+        ([n, *(f"{v:.1f}" for v in (small[n], large[n], large[n] / small[n]))] for n in small),
+    )
 
 
 if __name__ == "__main__":

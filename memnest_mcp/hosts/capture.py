@@ -151,7 +151,8 @@ class _Round:
         if trouble is None and cursor.lost:
             trouble = (
                 f"is in no format that this version knows ({cursor.unknown + cursor.damaged:,} "
-                "records not understood); if a host wrote it, upgrade memnest-mcp"
+                "records not understood); if a host wrote it, get a newer version from where "
+                "you got this one"
             )
         if path in self._named and found.size and cursor.agent is None and not cursor.unknown:
             # No transcript at all. The user hears of the slip now, and `doctor` need not.

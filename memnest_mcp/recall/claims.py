@@ -24,16 +24,22 @@ class Claim(NamedTuple):
     needed: int  # How many of the point's words make it.
     subject: frozenset[str]
     korean: bool
-    asking_counts: bool  # A question can give a value away; other words it merely shares.
+    by_value: bool  # The point is a number or name, which even a question or translation has.
 
     def possible_in(self, keys: Set[str]) -> bool:
         return sum(word.key in keys for word in self.point) >= self.needed
 
-    def stated_in(self, sentences: Sequence[Sentence]) -> bool:
+    def stated_in(self, sentences: Sequence[Sentence], *, source: bool) -> bool:
+        """`source` says that the text dates from when the fact was written down."""
         return any(
             len(self.point & sentence.words) >= self.needed
-            and (self.asking_counts or not sentence.question)
-            and self._is_about(sentence.keys | sentences[max(index - 1, 0)].keys, sentence.korean)
+            and (self.by_value or not sentence.question)
+            and (
+                (source and self.by_value and sentence.korean != self.korean)
+                or self._is_about(
+                    sentence.keys | sentences[max(index - 1, 0)].keys, sentence.korean
+                )
+            )
             for index, sentence in enumerate(sentences)
         )
 

@@ -15,6 +15,7 @@ from ..store.store import Store
 from . import claims, wording
 from .claims import Claim
 
+SOURCE = timedelta(minutes=5)  # A memory is saved about so soon after the words that it keeps.
 ECHO = timedelta(minutes=2)  # An agent that has just deleted a memory tends to say what it was.
 
 
@@ -41,7 +42,7 @@ class _Retractions:
 
     def terms(self) -> list[str]:
         """Search terms, of which any text with a verdict has one."""
-        return [*self._by_key, *filter(None, map(wording.spelled_out, self._by_key))]
+        return [term for key in self._by_key for term in (key, *wording.spelled_out(key))]
 
     def against(self, record: Record) -> Iterator[Correction]:
         keys = wording.keys(record.text)
@@ -53,9 +54,10 @@ class _Retractions:
         ]
         sentences = wording.sentences(record.text, parts=True) if suspects else []
         for claim, correction in suspects:
-            if claim.stated_in(sentences):
+            source = abs(record.created_at - correction.saved_at) <= SOURCE
+            if claim.stated_in(sentences, source=source):
                 news = claims.dropped(correction.new, correction.old) if correction.new else ()
-                if not any(new.stated_in(sentences) for new in news):
+                if not any(new.stated_in(sentences, source=source) for new in news):
                     yield correction
 
 

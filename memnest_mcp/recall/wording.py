@@ -39,6 +39,7 @@ _CHANGE = re.compile(
 
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
 _NUMBERS = {word: str(value) for value, word in enumerate(_NUMBER_WORDS.split())}
+_NUMBERS |= {"하나": "1", "하나만": "1", "둘": "2", "두": "2", "셋": "3", "넷": "4", "다섯": "5"}
 # The ways of saying that something is so, which differ freely between two tellings of one fact.
 _FILLER = frozenset(analyzer.terms("""
     use run set let keep put get want need like prefer decide choose chose pick switch move
@@ -72,9 +73,9 @@ def sentences(text: str, *, parts: bool) -> list[Sentence]:
     return [sentence for sentence in found if sentence.words]
 
 
-def spelled_out(key: str) -> str | None:
-    """The search term of a small number's word, which has the same key as its digits."""
-    return next((analyzer.terms(word)[0] for word, n in _NUMBERS.items() if n == key), None)
+def spelled_out(key: str) -> list[str]:
+    """The search terms of a small number's words, which have the same key as its digits."""
+    return [analyzer.terms(word)[0] for word, number in _NUMBERS.items() if number == key]
 
 
 def is_korean(key: str) -> bool:

@@ -17,6 +17,7 @@ _NO_LIMIT = -1
 class Correction(NamedTuple):
     old: str
     new: str | None  # None if the fact was deleted.
+    saved_at: datetime  # When the old text was written.
     at: datetime
     memory: str  # The id of the memory that has the last word.
 
@@ -43,15 +44,17 @@ class Corrections:
     def of(self, memory: Record, heirs: dict[str, Record]) -> Iterator[Correction]:
         """Each old text is set against the latest, so a fact that came back is not outdated."""
         last = self._last_heir(memory, heirs)
-        for revision in memory.history:
-            yield Correction(revision.text, last.text, revision.replaced_at, last.id)
+        saved_at = memory.created_at
+        for text, replaced_at in memory.history:
+            yield Correction(text, last.text, saved_at, replaced_at, last.id)
+            saved_at = replaced_at
         if memory.state == "superseded":
             # An import may bring the old memory without the time of its replacement.
             times = [heir.created_at for heir in self._records.successors(memory.id)]
             new = "" if last.id == memory.id else last.text
-            yield Correction(memory.text, new, max([memory.updated_at, *times]), last.id)
+            yield Correction(memory.text, new, saved_at, max([memory.updated_at, *times]), last.id)
         elif memory.state == "trashed" and not self._records.twin(replace(memory, state="active")):
-            yield Correction(memory.text, None, memory.updated_at, memory.id)
+            yield Correction(memory.text, None, saved_at, memory.updated_at, memory.id)
 
     def turns_with(self, terms: Iterable[str], project: Project | None) -> Iterator[list[Record]]:
         """Batches of the captured records that hold any of the terms, in one project or in all."""

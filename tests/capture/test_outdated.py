@@ -67,6 +67,13 @@ def test_what_counts_is_when_a_turn_was_spoken_not_when_it_was_captured(nest, ou
     assert outdated.current([before, after]) == [after]
 
 
+def test_the_words_that_a_memory_was_translated_from_are_known_by_their_time(nest, outdated, turn):
+    source, stranger = turn("로그는 30일 보관하자", minutes=-1), turn("체험 기간은 30일로 하자")
+    memory = nest.remember("Logs are kept for 30 days.").record
+    nest.remember("Logs are kept for 90 days.", supersedes=memory.id)
+    assert outdated.current([source, stranger]) == [stranger]
+
+
 def test_the_agents_echo_of_a_delete_is_withheld_too(nest, outdated, turn):
     nest.memories.forget(nest.remember(OLD).record.id)
     echo = f"I have forgotten this: {OLD}"

@@ -7,9 +7,9 @@ function drawCalendar(records) {
   const byDay = grouped(records, (record) => record.day);
   const days = [...byDay.keys()].sort((a, b) => a - b);
   const today = dayOf(data.made);
-  // A filter whose matches are all older than a year would otherwise show a blank calendar.
-  const latest = days.at(-1) ?? today;
-  const end = (today - latest > 300 ? latest : Math.max(today, latest)) - yearsBack * WEEKS * 7;
+  // A filter whose matches are all old would otherwise show a blank calendar.
+  const latest = days.findLast((day) => day <= today) ?? today;
+  const end = (today - latest > 300 ? latest : today) - yearsBack * WEEKS * 7;
   const start = mondayOf(end) - (WEEKS - 1) * 7;
   const sizes = [...byDay.values()].map((group) => group.length).sort((a, b) => a - b);
   const busy = sizes[Math.floor(sizes.length * 0.95)];
@@ -40,6 +40,6 @@ function drawCalendar(records) {
   byId("years").replaceChildren(
     step("‹", "A year earlier", 1, days[0] < start),
     `${monthName(noon(start))} – ${monthName(noon(end))}`,
-    step("›", "A year later", -1, yearsBack > 0),
+    step("›", "A year later", -1, yearsBack > 0 || days.at(-1) > end),
   );
 }
