@@ -25,6 +25,7 @@ class Claim(NamedTuple):
     subject: frozenset[str]
     korean: bool
     by_value: bool  # The point is a number or name, which even a question or translation has.
+    essential: frozenset[str] = frozenset()  # Keys without which the rest makes no point.
 
     def possible_in(self, keys: Set[str]) -> bool:
         return sum(word.key in keys for word in self.point) >= self.needed
@@ -33,6 +34,7 @@ class Claim(NamedTuple):
         """`source` says that the text dates from when the fact was written down."""
         return any(
             len(self.point & sentence.words) >= self.needed
+            and self.essential <= sentence.keys
             and (self.by_value or not sentence.question)
             and (
                 (source and self.by_value and sentence.korean != self.korean)
@@ -66,7 +68,8 @@ def made_by(fact: str) -> tuple[Claim, ...]:
             continue  # As "This matters.", which anybody might say.
         numbers = {key for key in sentence.values if _has_digit(key)}
         point = _with_keys(sentence.words, numbers or sentence.values) or sentence.words
-        claims.append(_claim(sentence, point, ceil(MOST * len(point))))
+        claim = _claim(sentence, point, ceil(MOST * len(point)))
+        claims.append(claim if sentence.values else claim._replace(essential=sentence.last))
     return tuple(claims)
 
 

@@ -17,7 +17,7 @@ _UNIT = re.compile(
 _QUANTITY = re.compile(r"v?(\d+(?:[.:]\d+)*)[a-z]{0,3}")
 _HANGUL = re.compile("[가-힣]")
 _LIGHT_VERB = re.compile("(?<=[가-힣]{2})[하합했되됩됐입였].*다$")
-_NAME = re.compile(r".*[\d_./:]|.+[A-Z].*[a-z]|.*[a-z].*[A-Z]")  # us-east-1, MySQL; not API.
+_NAME = re.compile(r".*[\d_./:]|.+[A-Z].*[a-z]|.*[a-z].*[A-Z]|.요일")  # eu-1, MySQL; not API.
 
 _PAUSES = frozenset([*",;()—", "but", "so", "because", "since", "하지만", "그래서"])
 # English denies what follows, to the next pause. Korean denies what came before.
@@ -58,6 +58,7 @@ class Sentence(NamedTuple):
     words: frozenset[Word]
     keys: frozenset[str]
     values: frozenset[str]  # The keys of numbers and names: what a correction usually changes.
+    last: frozenset[str]  # The key of its last word, where both languages put what is new.
     korean: bool
     question: bool
 
@@ -94,15 +95,18 @@ def _sentence(text: str, parts: bool) -> Sentence:
     korean = is_korean(text)
     words: set[Word] = set()
     values = set()
+    last: tuple[str, ...] = ()
     for index, (token, denied) in enumerate(_signed(text)):
         found = _keys(token) if parts else _keys(token)[:1]
+        last = found[:1] or last
         words.update(Word(key, denied) for key in found)
         # A capital marks a name inside an English sentence, and the alphabet inside a Korean one.
         named = not is_korean(token) if korean else index > 0 and token.istitle()
         if found and (found[0].isdigit() or _NAME.match(token) or (named and not token.isupper())):
             values.add(found[0])
     keys = frozenset(word.key for word in words)
-    return Sentence(frozenset(words), keys, frozenset(values), korean, text.rstrip().endswith("?"))
+    question = text.rstrip().endswith("?")
+    return Sentence(frozenset(words), keys, frozenset(values), frozenset(last), korean, question)
 
 
 def _signed(text: str) -> Iterator[tuple[str, bool]]:

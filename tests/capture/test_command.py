@@ -10,7 +10,7 @@ import pytest
 from memnest_mcp.hosts.capture import Capture
 from memnest_mcp.nest import Nest
 from tests.capture.samples import DATA, append, claude_line, stored
-from tests.support import COMMAND, agent, eventually, git_repository, run
+from tests.support import COMMAND, agent, eventually, files_holding, git_repository, run
 
 MEGABYTE = 1 << 20
 # Runs the command, then tells the most memory that Python held for it at any time.
@@ -81,3 +81,18 @@ async def test_a_claude_code_decision_reaches_another_client_in_that_project_onl
         [hit] = (await here.call("memory_search", **query))["results"]
         assert (hit["text"], hit["agent"], hit["project"]) == (decision, "claude-code", "shop")
         assert (await elsewhere.call("memory_search", **query))["results"] == []
+
+
+def test_a_purged_turn_does_not_return_and_leaves_nothing_in_its_cursor(nest, user_home, project):
+    path = append(user_home / "a.jsonl", claude_line(1, "The zebra ledger", cwd=project))
+    run("capture", path)
+    run("purge", stored(nest)[0].id, "--yes")
+    run("capture", append(user_home / "copy.jsonl", path.read_text()))
+    assert stored(nest) == []
+    assert files_holding(nest.settings.home, "zebra") == []
+
+
+def test_doctor_names_a_transcript_of_unknown_records(user_home):
+    path = append(user_home / ".codex/archived_sessions/rollout-1.jsonl", '{"v": 9}\n' * 9)
+    run("capture", status=1)
+    assert str(path) in run("doctor", status=1).stdout
