@@ -36,7 +36,7 @@ _NO_WORD = re.compile(r"\d{1,2}|[a-z]|[\u1100-\u11ff\u3131-\u318e]+")  # "2", "b
 
 _SAVE = re.compile(
     r"""
-      (?: ^ | [.!?,;:]\s+ | \b(?:please|and|also|(?:can|could|will|would)\ you)\s+ )
+      (?: ^\W{0,3} | [.!?,;:]\s+ | \b(?:please|and|also|(?:can|could|will|would)\ you)\s+ )
       (?: remember (?!\ (?:when|what|how|why|where|which|who|if|whether|me)\b) \b
         | memori[sz]e\b | (?:don['’]?t|do\ not|never)\ forget\b | (?:keep|bear)\ in\ mind\b
         | (?:make\ a|take)\ note\b )

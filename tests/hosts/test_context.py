@@ -145,6 +145,7 @@ def test_a_budget_too_small_for_the_frame_is_refused(ask):
     [
         ("Remember that we deploy on Tuesdays", True),
         ("ok. please remember: tabs, not spaces", True),
+        ('"Remember the port is 81"', True),
         ("From now on use pnpm", True),
         ("배포는 화요일이야. 기억해", True),
         ("이거 기억해 둬", True),
