@@ -25,15 +25,15 @@ class DerivedIndex(ABC):
     def __init__(self, store: Store, name: str) -> None:
         self._store = store
         self.folder: Path = store.home / FOLDER / name
-        self.unverified = True  # Whether the next catching up must first check every byte.
+        self._suspect = False
+
+    def distrust(self) -> None:
+        """Do without the snapshot until `catch_up` has checked it."""
+        self._suspect = True
 
     def position(self) -> Position | None:
         """How far the snapshot has come. None if it is missing, damaged or of another history."""
-        try:
-            position = self._saved_position()
-        except DamagedIndexError:
-            return None
-        return position if position is not None and self._store.changes.holds(position) else None
+        return None if self._suspect else self._own_position()
 
     def lag(self) -> int | None:
         """How many changes the snapshot lacks, or None if there is no usable one."""
@@ -61,17 +61,24 @@ class DerivedIndex(ABC):
             if not held:
                 return False
             try:
-                self._replay(None if rebuild else self.position())
+                if self._suspect:
+                    self.verify()
+                self._replay(None if rebuild else self._own_position())
             except DamagedIndexError:
                 self._replay(None)
-            self.unverified = False
+            self._suspect = False
         return True
+
+    def _own_position(self) -> Position | None:
+        try:
+            position = self._saved_position()
+        except DamagedIndexError:
+            return None
+        return position if position is not None and self._store.changes.holds(position) else None
 
     def _replay(self, start: Position | None) -> None:
         if start is None:
             shutil.rmtree(self.folder, ignore_errors=True)
-        elif self.unverified:
-            self.verify()
         batch = self._store.changes.after(start or Position(), -1, vectors=self.follows_vectors)
         if batch or start is None:
             private_folder(self.folder)

@@ -58,7 +58,10 @@ class FaissIndex(DerivedIndex):
     ) -> list[tuple[float, int]]:
         """The cosines and keys of the nearest passages in the snapshot."""
         with self._file_errors():
-            index = self._open(shard)
+            try:
+                index = self._open(shard)
+            except (OSError, RuntimeError):  # Another process may have just saved a newer file.
+                index = self._open(shard)
         if index is None or index.d != len(vector):
             return []
         if among is None:
@@ -175,7 +178,6 @@ class FaissIndex(DerivedIndex):
         try:
             yield
         except (OSError, ValueError, RuntimeError) as error:
-            self.unverified = True
             raise DamagedIndexError(f"FAISS cannot use {self.folder}: {error}") from error
 
 

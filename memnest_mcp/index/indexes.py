@@ -114,7 +114,7 @@ class Indexes:
         due = 1 + size // 1000 if quiet else _SAVE_EVERY + size // 200
         for index in self._loaded():
             lag = index.lag()
-            if lag is None or lag >= due or index.unverified:
+            if lag is None or lag >= due:
                 index.catch_up()
         return busy
 
@@ -195,6 +195,7 @@ class Indexes:
         return [index for index in (self._lucene.peek(), meaning and meaning.faiss) if index]
 
     def _catch_up(self, index: DerivedIndex, rebuild: bool) -> None:
+        index.distrust()
         if not index.catch_up(wait=_LOCK_WAIT, rebuild=rebuild):
             raise EngineError(f"another process is holding {index.folder}; resume or end it")
 
@@ -254,7 +255,11 @@ class Indexes:
         return Meaning(embedder, FaissIndex(self._store, threads))
 
     def _opened(self, index: _Index) -> _Index:
-        """Repair `index` before its first use, if that is quick; otherwise `tend` will."""
+        """Check `index` before its first use, and repair it if that is quick; else `tend` will."""
+        try:
+            index.verify()
+        except EngineError:
+            index.distrust()
         if self._store.changes.head().number <= 2 * candidates.MOST_KEYWORD_LAG:
             with suppress(EngineError, OSError):
                 index.catch_up(wait=1)

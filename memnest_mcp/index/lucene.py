@@ -141,7 +141,6 @@ class LuceneIndex(DerivedIndex):
         try:
             yield
         except JavaException as error:
-            self.unverified = True
             reason = error.innermessage or error.classname or error
             raise DamagedIndexError(f"Lucene cannot use {self.folder}: {reason}") from error
 

@@ -1,6 +1,7 @@
 """The tools themselves: a method for each, named after it, which calls the Nest."""
 
 import os
+from contextlib import nullcontext
 from typing import Any
 
 from .. import times
@@ -12,6 +13,7 @@ from ..settings import Settings
 from ..status import status
 from ..tree.nodes import Caller
 from ..upkeep import Upkeep
+from .tool import Tool
 
 
 class Handlers:
@@ -33,9 +35,10 @@ class Handlers:
             }
         )
 
-    def call(self, tool: str, arguments: dict[str, Any], agent: str | None) -> str:
+    def call(self, tool: Tool, arguments: dict[str, Any], agent: str | None) -> str:
         self._agent = agent and agent.removesuffix("-mcp-client")  # As capture names it.
-        reply = getattr(self, tool)(**arguments)
+        with self.nest.store.db.impatient() if tool.effect == "reads" else nullcontext():
+            reply = getattr(self, tool.name)(**tool.checked(arguments))
         return reply if isinstance(reply, str) else dumps(reply)
 
     def memory_remember(self, text: str, summarizes: str | None = None, **options: Any) -> Reply:

@@ -102,7 +102,7 @@ class _Session:
             handlers = self._started()
             if name not in self._tools:
                 raise InputError(f"no tool {name[:40]!r}; use one of {', '.join(self._tools)}")
-            return handlers.call(name, self._tools[name].checked(given), agent), False
+            return handlers.call(self._tools[name], given, agent), False
         except MemnestError as error:
             problem = str(error)
         except OSError as error:

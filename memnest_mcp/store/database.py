@@ -18,6 +18,7 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 Row = tuple[Any, ...]
 
 LOCK_WAIT = 25.0  # Seconds; under the shortest call time-out that a client has.
+_BRIEF_WAIT = 0.5
 
 
 def array(values: Iterable[object]) -> str:
@@ -74,6 +75,15 @@ class Database:
         with self._transaction("BEGIN IMMEDIATE"):
             schema.version(self._connection, self.path)  # We may have outlived a migration.
             yield
+
+    @contextmanager
+    def impatient(self) -> Iterator[None]:
+        """For a read that also writes what it can do without: wait only briefly for the lock."""
+        self._thread.impatient = True
+        try:
+            yield
+        finally:
+            self._thread.impatient = False
 
     def copy_to(self, target: Path) -> None:
         with self._advising():
@@ -140,8 +150,8 @@ class Database:
             yield
         except (apsw.BusyError, apsw.ProtocolError) as error:
             raise StoreError(
-                f"another process has held {self.path} for {self.lock_wait:g} s and may be "
-                "suspended; resume or end it, then try again"
+                f"another process has held {self.path} for too long and may be suspended; "
+                "resume or end it, then try again"
             ) from error
         except (apsw.CorruptError, apsw.NotADBError) as error:
             raise StoreError(
@@ -164,6 +174,8 @@ class Database:
     def _wait_for_lock(self, attempts: int) -> bool:
         # SQLite's own handler backs off to 100 ms, and misses the gaps that a bulk writer leaves.
         if attempts == 0:
-            self._thread.deadline = time.monotonic() + self.lock_wait
+            brief = getattr(self._thread, "impatient", False)
+            wait = min(self.lock_wait, _BRIEF_WAIT) if brief else self.lock_wait
+            self._thread.deadline = time.monotonic() + wait
         time.sleep(0.001 + os.urandom(1)[0] / 128_000)
         return bool(time.monotonic() < self._thread.deadline)

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from eval.stdio import Server, ToolError
-from tests.support import CACHE, COMMAND, eventually, run
+from tests.support import CACHE, COMMAND, eventually, put, run
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process limits")
 
@@ -105,6 +105,14 @@ def test_a_suspended_holder_of_every_file_lock_stops_no_call(nest, settings):
             finally:
                 holder.kill()
             eventually(lambda: server.call("memory_status")["lexical"] == "lucene")
+
+
+def test_a_held_write_lock_stops_no_read(warm_nest):
+    put(warm_nest, FACT)  # A search would like to embed it, and the tree to file it.
+    with warm_nest.store.db.write(), connected() as server:
+        assert found(server, "Tuesday")[0] == [FACT]
+        assert FACT in server.text("memory_context", prompt="Can we ship a production release?")
+        assert FACT in server.text("memory_tree")
 
 
 def test_without_a_network_keywords_answer_and_say_why(project, tmp_path):
