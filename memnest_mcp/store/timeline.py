@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..records import Record
+from ..records import CAPTURED_KINDS, Record
 from .database import array
 from .store import Store
 
@@ -16,9 +16,7 @@ AMONG = "IN (SELECT value FROM json_each(?))"
 # An agent's summary of a node is shown with that node, and is a source of none.
 _SOURCE = "state = 'active' AND summarizes IS NULL"
 _IN_SPAN = f"INDEXED BY records_by_time WHERE shard {AMONG} AND created_at BETWEEN ? AND ?"
-_HEAD = (
-    "SELECT number, id, shard / 2, shard % 2, session, speaker, created_at, updated_at FROM records"
-)
+_HEAD = "SELECT number, id, shard / 2, kind, session, speaker, created_at, updated_at FROM records"
 
 
 class Head(NamedTuple):
@@ -27,11 +25,15 @@ class Head(NamedTuple):
     number: int
     id: str
     scope: int
-    captured: bool
+    kind: str
     session: str | None
     speaker: str | None
     created: int
     updated: int
+
+    @property
+    def captured(self) -> bool:
+        return self.kind in CAPTURED_KINDS
 
     @property
     def order(self) -> tuple[int, int]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 from ..recall import frame
 from ..records import Record
@@ -25,7 +25,7 @@ _STANDING_KINDS = ("preference", "correction")
 _WEEK = timedelta(days=7)
 _TOKENS_PER_CANDIDATE = 20  # So many tokens of budget earn one more record a look.
 _UNREAD_TURNS = 24  # Of those that the tree may not have seen yet, the last are read on the spot.
-_REMARKS = 150
+_REMARKS = 80
 _RECURRING = 3  # Sessions, or days.
 
 
@@ -179,12 +179,12 @@ def _topics(reader: Reader, room: Room) -> Section:
     newest = max((topic.last for topic in topics), default=0)
     week = _WEEK // timedelta(milliseconds=1)
     ranked = sorted(topics, key=lambda t: -t.size * (1 + 2 * 0.5 ** ((newest - t.last) / week)))
-    lines = [Line(topic_line(reader, topic, keywords), -topic.size) for topic in ranked]
-    if topics and (strays := reader.table.strays(reader.scopes)):
-        lines.append(Line(f"- other ({strays:,})"))
+    lines = (Line(topic_line(reader, topic, keywords), -topic.size) for topic in ranked)
+    strays = reader.table.strays(reader.scopes) if topics else 0
+    other = [Line(f"- other ({strays:,})")] if strays else []
     return Section(
         "## Topics (sessions and memories, last seen)",
-        lines,
+        chain(lines, other),
         share=6,
-        rest=lambda shown: f"({len(lines) - shown} more: topics)",
+        rest=lambda shown: f"({len(topics) + len(other) - shown} more: topics)",
     )

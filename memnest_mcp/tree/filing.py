@@ -6,18 +6,19 @@ model has changed, are topics drawn afresh, and each then inherits from the one 
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..recall.outdated import Outdated
+from ..records import Record
 from ..store.passages import key_of
 from ..store.store import Store
 from ..store.topics import OTHER, Filing, Keyword, Space, TopicRow, TopicTable
 from ..store.tree import Episode, Episodes
-from ..times import from_millis, local_day, to_millis
+from ..times import from_millis, local_day, now, to_millis
 from . import clusters, naming
 from .clusters import Features, Geometry, Matrix
 
@@ -136,7 +137,8 @@ class Filer:
         for topic in self._table.rows([self._scope], stale=True):
             members = self._table.episodes(self._scope, topic.number)
             keywords = None
-            if not topic.named / _GROWTH < len(members) < topic.named * _GROWTH:
+            steady = topic.named / _GROWTH < len(members) < topic.named * _GROWTH
+            if not (steady and topic.number in names):
                 sample = sorted(members, key=lambda episode: episode.fingerprint)[:_NAMING_SAMPLE]
                 places = naming.keywords(
                     self._candidates(sample, geometry),
@@ -185,6 +187,7 @@ class Filer:
         return {
             topic: naming.Place(records[record], start, end).text.lower()
             for topic, (record, start, end) in first.items()
+            if self._holding([records[record]])
         }
 
     def _keyword(self, place: naming.Place) -> Keyword:
@@ -207,7 +210,10 @@ class Filer:
 
     def _bag(self, members: Sequence[int]) -> naming.Bag:
         records = self._store.records.by_number(members)
-        return naming.bag(self._outdated.current(records[number] for number in members))
+        return naming.bag(self._holding(records[number] for number in members))
+
+    def _holding(self, records: Iterable[Record]) -> list[Record]:
+        return self._outdated.current(r for r in records if not r.expired(now()))
 
     def _vector(self, members: Sequence[int]) -> Matrix | None:
         """The mean of the records' first passages, once all are embedded."""

@@ -31,7 +31,8 @@ def handoff(reader: Reader, session: Session, room: Room, focus: str | None = No
     if len(recent) < len(turns):
         recent = _last(reader, turns, room, free * _VERBATIM_SHARE, _TURN_SHARE)
     earlier = turns[: len(turns) - len(recent)]
-    sections = [Section("## Summary", written, share=1e3)]
+    summaries = [] if written else _host_summary(reader, earlier, room)
+    sections = [Section("## Summary", written + summaries, share=1e3)]
     if earlier:
         head.append(f"The earlier turns verbatim: cursor={len(earlier)}")
     if earlier and (focus or not written):
@@ -78,6 +79,12 @@ def _last(
     return lines
 
 
+def _host_summary(reader: Reader, turns: Sequence[Head], room: Room) -> list[Line]:
+    """The last one that the host wrote when it compacted the session."""
+    found = reader.records([turn for turn in turns if turn.kind == "summary"][-1:])
+    return [Line(reader.verbatim(record, room, 0.2)) for record in found if reader.holds(record)]
+
+
 def _quotes(reader: Reader, turns: Sequence[Head], focus: str | None) -> list[Quote]:
     allowance = _READ_FOR_FOCUS if focus else _READ
     read = []
@@ -95,7 +102,7 @@ def _quotes(reader: Reader, turns: Sequence[Head], focus: str | None) -> list[Qu
     if focus:
         return extract.focused(quotes, focus)
     # What the session set out to do always belongs in it.
-    asked = [turn for turn in turns if turn.speaker != "assistant"][:1]
+    asked = [t for t in turns if t.kind == "turn" and t.speaker != "assistant"][:1]
     for record in reader.records(asked):
         goal = Quote(record, *extract.opening(record.text, extract.LONGEST_QUOTE), 0)
         quotes = [q for q in quotes if q.record.id != record.id or q.start >= goal.end]

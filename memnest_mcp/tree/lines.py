@@ -31,7 +31,8 @@ def period_line(reader: Reader, period: Period, room: Room, *, quote: bool = Tru
 
 def topic_line(reader: Reader, topic: Topic, keywords: int) -> str:
     line = f"- {topic.name} ({topic.size:,}, {reader.age(topic.last)})"
-    return f"{line}: {', '.join(topic.keywords[:keywords])}" if topic.keywords else line
+    words = reader.keywords(topic, keywords)
+    return f"{line}: {', '.join(words)}" if words else line
 
 
 def session_line(reader: Reader, session: Session) -> str:

@@ -6,7 +6,8 @@ replaced or removed, so the user's files, and our files that the user has edited
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +32,10 @@ _CHILDREN = re.compile(r"^(?:- \d{4}-W?\d\d(?:-\d\d)? \(|  - \d{4}-.*)", re.MULT
 _PERIOD = re.compile(r"\d{4}-W?\d\d(?:-\d\d)?")
 _TOPIC = re.compile(r"^- ([^\s\[][^\n(:]*)(?= \(\d|: on \d)", re.MULTILINE)
 _HINT = re.compile(r"^(?:memory_tree opens|Part of |\().*\n?", re.MULTILINE)
+_MORE = re.compile(r"^\([\d,]+ more: cursor=(\d+)\)$", re.MULTILINE)
+_SESSION_DAY = re.compile(
+    r"^(- session:[^\n(]*\([^\n)]*?)(\d{4}-\d\d-\d\d)(?=, [\d,]+ turn)", re.MULTILINE
+)
 _ACTIVE = re.compile(r"<(?=[A-Za-z/!?])|(?<=\])\(")  # What would start HTML, a link or an image.
 _TICKS = re.compile(r"`+")
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
@@ -81,6 +86,7 @@ def _files(reader: Reader) -> Iterator[tuple[str, str]]:
             return _link(period, up) if period else match[0]
 
         page = _TOPIC.sub(topic, _plain(_HINT.sub("", page)))
+        page = _SESSION_DAY.sub(rf"\1[\2]({up}{_LOGS}/\2.md)", page)
         return _CHILDREN.sub(lambda line: _PERIOD.sub(child, line[0]), page).rstrip()
 
     months = list(reader.periods("month"))
@@ -90,7 +96,7 @@ def _files(reader: Reader) -> Iterator[tuple[str, str]]:
     yield "ROOT.md", f"{linked(root, '')}\n\n{' · '.join(index)}"
     yield "MEMORY.md", _memories(reader)
     for period in (*months, *reader.periods("week"), *reader.periods("day")):
-        page = pages.period_page(reader, period, pages.Request(_ROOM))
+        page = _unpaged(partial(pages.period_page, reader, period))
         links = ["[Root](../ROOT.md)"]
         if period.level == "day":
             links += (_link(Period.of(level, period.first), "../") for level in ("month", "week"))
@@ -98,10 +104,19 @@ def _files(reader: Reader) -> Iterator[tuple[str, str]]:
             yield f"{_LOGS}/{period.name}.md", _log(reader, period)
         yield _path(period), f"{linked(page)}\n\n{' · '.join(links)}"
     if topics:
-        yield f"{_TOPICS}/index.md", linked(pages.topics_page(reader, pages.Request(Room(1 << 20))))
+        yield f"{_TOPICS}/index.md", linked(_unpaged(partial(pages.topics_page, reader)))
     for name, topic in topics.items():
-        page = pages.topic_page(reader, topic, pages.Request(_ROOM))
+        page = _unpaged(partial(pages.topic_page, reader, topic))
         yield f"{_TOPICS}/{slugs[name]}.md", f"{linked(page)}\n\n[Root](../ROOT.md)"
+
+
+def _unpaged(render: Callable[[pages.Request], str]) -> str:
+    """A node with an extract of the usual length and all of its children."""
+    page = render(pages.Request(_ROOM))
+    if more := _MORE.search(page):
+        rest = render(pages.Request(Room(1 << 30), int(more[1])))
+        return page[: more.start()] + rest.split("\n", 3)[3]  # Past its two headings.
+    return page
 
 
 def _memories(reader: Reader) -> str:

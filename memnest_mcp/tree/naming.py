@@ -175,7 +175,8 @@ def _spelling(usages: Iterable[Usage]) -> Place:
         text = place.text
         return counts[text] * (3 if text.islower() else 1) * (4 if text.endswith("s") else 1)
 
-    return max(places, key=liking)
+    # Every briefing reads the record that holds it, so a short one is best.
+    return max(places, key=lambda place: (liking(place), -len(place.record.text)))
 
 
 def _overlap(one: str, other: str) -> bool:

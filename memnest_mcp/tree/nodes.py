@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
+from .. import tokens
 from ..errors import InputError
 from ..recall import frame
 from ..store.timeline import ALWAYS
@@ -96,7 +97,7 @@ def summary(reader: Reader, node: Node, size: int, room: Room, share: float) -> 
             record, covered = found
             newer = counted(records=max(0, size - covered))
             mark = "agent-written" + (f", stale: {newer} came after it" if newer else "")
-            line = frame.line(record, f"({mark}) {record.text[: room.tokens * 8]}")
+            line = frame.line(record, f"({mark}) {tokens.clip(record.text, room.tokens)}")
             yield Line("*" + room.clip(line, share)[1:], to_millis(record.created_at))
 
 
@@ -117,7 +118,7 @@ def _topic(reader: Reader, name: str) -> Topic:
     found = (
         [topic for topic in topics if topic.name.lower() == name.lower()]
         or [topic for topic in topics if wanted and wanted <= words.keys(topic.name)]
-        or [t for t in topics if wanted and wanted <= words.keys(", ".join(t.keywords))]
+        or [t for t in topics if wanted and wanted <= words.keys(", ".join(reader.keywords(t)))]
     )
     if not found:
         names = ", ".join([*(topic.name for topic in topics[:40]), "other"])

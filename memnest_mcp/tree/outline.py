@@ -31,7 +31,7 @@ def _topic(reader: Reader, topic: Topic) -> dict[str, Any]:
     heads = reader.timeline.heads(nodes.sources(reader, topic))
     return {
         "name": topic.name,
-        "keywords": topic.keywords,
+        "keywords": reader.keywords(topic),
         "last": iso(from_millis(max(head.created for head in heads))) if heads else None,
         "records": [head.id for head in heads],
     }

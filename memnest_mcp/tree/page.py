@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from .. import tokens
 
@@ -12,14 +12,19 @@ class Room(NamedTuple):
     tokens: int
     bytes: int | None = None  # A host's cap on the size of a reply.
 
+    @classmethod
+    def of(cls, budget: int, cap: int | None) -> Self:
+        """Under a cap, a larger budget than this would only make more work."""
+        return cls(budget if cap is None else min(budget, cap // 2), cap)
+
     def cost(self, line: str) -> float:
         """In tokens. Where the cap is the tighter limit, its bytes are charged as tokens."""
         by_size = (len(line.encode()) + 1) * self.tokens / self.bytes if self.bytes else 0
         return max(tokens.count(line) + 1, by_size)
 
-    def clip(self, text: str, share: float, least: int = 0) -> str:
-        """`text`, cut to cost at most this share of the room, or `least` tokens if that is more."""
-        limit = max(self.tokens * share, least)
+    def clip(self, text: str, share: float) -> str:
+        """`text`, cut to cost at most this share of the room."""
+        limit = self.tokens * share
         budget = int(limit) - 1
         while (clipped := tokens.clip(text, budget)) and (cost := self.cost(clipped)) > limit:
             budget = min(budget - 1, int(budget * limit / cost))

@@ -74,7 +74,7 @@ def period_page(reader: Reader, period: Period, request: Request) -> str:
         parents = (Period.of(level, period.first).name for level in ("week", "month"))
         head.append(f"Part of {' and '.join(parents)}.")
     if request.offset:
-        return layout(head, [_children(reader, period, request)], room)
+        return layout(head[:1], [_children(reader, period, request)], room)
     written = Section("## Summary", list(nodes.summary(reader, period, tally.records, room, 0.4)))
     if whole := _whole(reader, period, tally.records, room):
         children = _children(reader, period, request, memories=False)
@@ -129,10 +129,11 @@ def topic_page(reader: Reader, topic: Topic, request: Request) -> str:
     talks = sum(isinstance(name, str) for name in by_entry)
     size = counted(sessions=talks, memories=len(entries) - talks) or "nothing is stored"
     head = [f"# {topic.node}: {size}"]
-    head += [f"Keywords: {', '.join(topic.keywords)}"] if topic.keywords else []
+    if keywords := reader.keywords(topic):
+        head.append(room.clip(f"Keywords: {', '.join(keywords)}", 0.15))
     children = _listing("## Contents", entries, line, request)
     if request.offset:
-        return layout(head, [children], room)
+        return layout(head[:1], [children], room)
     records = sum(map(len, members.values()))
     written = Section("## Summary", list(nodes.summary(reader, topic, records, room, 0.4)))
     # Memories stand whole among the contents, so the extract is of conversations.
@@ -183,15 +184,17 @@ def _entries(heads: Sequence[Head], hits: Sequence[Head]) -> list[Session | Head
 
 def _entry(reader: Reader, entry: Session | Head, room: Room) -> str:
     if isinstance(entry, Session):
-        return room.clip(session_line(reader, entry), 0.5)
+        return session_line(reader, entry)
     return reader.verbatim(next(reader.records([entry])), room, _MEMORY_SHARE)
 
 
 def _listing(title: str, items: Sequence[T], line: Callable[[T], str], request: Request) -> Section:
-    """Children from the request's offset on, ending with the cursor for those that do not fit."""
+    """Children from the request's offset on, and a cursor for the rest. One always fits."""
 
     def lines() -> Iterator[Line]:
-        return (Line(line(item)) for item in islice(items, request.offset, None))
+        return (
+            Line(request.room.clip(line(item), 0.4)) for item in islice(items, request.offset, None)
+        )
 
     def rest(shown: int) -> str:
         return f"({len(items) - request.offset - shown:,} more: cursor={request.offset + shown})"

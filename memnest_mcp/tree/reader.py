@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
-from .. import times
+from .. import times, tokens
 from ..recall import frame
 from ..recall.outdated import Outdated
 from ..records import Project, Record
@@ -22,7 +23,7 @@ from .periods import Level, Period, age
 
 class Topic(NamedTuple):
     name: str
-    keywords: list[str]
+    places: list[Place]  # Of its other keywords.
     rows: list[TopicRow]  # One for each scope that has a topic of this name.
 
     @property
@@ -69,6 +70,7 @@ class Reader:
         self.now = times.now()
         self._outdated = outdated
         self._holds: dict[str, bool] = {}
+        self._tallies: dict[Span, Tally] = {}
 
     def holds(self, record: Record) -> bool:
         """Whether the record may be quoted: it is active, not expired, and not taken back."""
@@ -96,9 +98,12 @@ class Reader:
             last = min(period.millis[0], moment) - 1
 
     def tally(self, span: Span) -> Tally:
-        turns = self.timeline.count(self.scopes, span, captured=True)
-        memories = self.timeline.count(self.scopes, span, captured=False)
-        return Tally(self.episodes.sessions(self.scopes, span) if turns else 0, turns, memories)
+        if span not in self._tallies:
+            turns = self.timeline.count(self.scopes, span, captured=True)
+            memories = self.timeline.count(self.scopes, span, captured=False)
+            sessions = self.episodes.sessions(self.scopes, span) if turns else 0
+            self._tallies[span] = Tally(sessions, turns, memories)
+        return self._tallies[span]
 
     def quotes(self, episodes: Iterable[int], limit: int) -> list[Quote]:
         """The best that were chosen for these episodes, yet to be checked with `holds`."""
@@ -129,26 +134,28 @@ class Reader:
             return f"* [{frame.inert(record.id)}] (expired; memory_get still opens it)"
         if not self.holds(record):
             return "* (A turn is left out: what it states was later corrected or deleted.)"
-        line = frame.line(record, record.text[: room.tokens * 8])
+        line = frame.line(record, tokens.clip(record.text, 2 * room.tokens))
         clipped = room.clip(line, share)
-        return line if clipped == line else "*" + clipped[1:]
+        whole = clipped == line and tokens.fits(record.text, 2 * room.tokens)
+        return line if whole else "*" + clipped[1:]
 
     @cached_property
     def topics(self) -> list[Topic]:
         """Largest first."""
         places = self.table.keywords(self.scopes)
         records = self.store.records.by_number({record for _, record, _, _ in places})
-        words: dict[int, list[str]] = {}
+        by_topic: dict[int, list[Place]] = {}
         for topic, record, start, end in places:
-            if self.holds(records[record]):
-                word = frame.inert(Place(records[record], start, end).text)
-                words.setdefault(topic, []).append(word)
+            by_topic.setdefault(topic, []).append(Place(records[record], start, end))
         found: dict[str, Topic] = {}
         for row in self.table.rows(self.scopes):
-            if row.number in words:
-                name, *keywords = words[row.number]
-                found.setdefault(name.lower(), Topic(name, keywords, [])).rows.append(row)
+            words = iter(by_topic.get(row.number, ()))
+            if name := next(self._spelt(words), None):
+                found.setdefault(name.lower(), Topic(name, list(words), [])).rows.append(row)
         return sorted(found.values(), key=lambda topic: (-topic.size, topic.name))
+
+    def keywords(self, topic: Topic, limit: int | None = None) -> list[str]:
+        return list(islice(self._spelt(topic.places), limit))
 
     def topics_in(self, span: Span, limit: int) -> list[Topic]:
         """Those that mark the period out from others."""
@@ -159,6 +166,9 @@ class Reader:
 
     def age(self, millis: int) -> str:
         return age(times.from_millis(millis), self.now)
+
+    def _spelt(self, places: Iterable[Place]) -> Iterator[str]:
+        return (frame.inert(place.text) for place in places if self.holds(place.record))
 
 
 def quoted(quote: Quote) -> str:

@@ -70,10 +70,10 @@ class Tree:
         others: bool = True,
     ) -> Page:
         """The root as it stands, without a refresh. Empty if nothing is stored."""
-        if budget <= 0 or (max_bytes is not None and max_bytes <= 0):
+        if Room.of(budget, max_bytes).tokens <= 0:
             return Page("")
         with self._reading(owners) as reader:
-            room = Room(budget, max_bytes)
+            room = Room.of(budget, max_bytes)
             return Page(briefing.briefing(reader, room, session=session, others=others))
 
     def handoff(
@@ -82,9 +82,11 @@ class Tree:
         """The hand-off of this very session, without a refresh. Empty if it has no turns."""
         with self._reading(owners) as reader:
             found = sessions.find(reader.timeline, reader.scopes, session)
-            if found is None or min(budget, max_bytes) <= 0:
+            if found is None or Room.of(budget, max_bytes).tokens <= 0:
                 return Page("")
-            return Page(handoff.handoff(reader, found, Room(budget, max_bytes)))
+            return Page(
+                handoff.handoff(reader, _without_summaries(found), Room.of(budget, max_bytes))
+            )
 
     def open(
         self,
@@ -108,9 +110,9 @@ class Tree:
         caller = caller or Caller()
         with suppress(StoreError):  # A store that cannot be written can still be read.
             self.refresh(_CATCH_UP_SECONDS, wait=_CATCH_UP_SECONDS / 2)
-        room = Room(budget, max_bytes)
+        room = Room.of(budget, max_bytes)
         if behind := not self.settled:
-            room = Room(max(budget - int(room.cost(_BEHIND)) - 1, 1), max_bytes)
+            room = room._replace(tokens=room.tokens - int(room.cost(_BEHIND)) - 1)
         with self._reading(owners) as reader:
             node = nodes.resolve(reader, well_formed(name), caller)
         found = self._search(recall(), focus, node, owners) if focus and recall else []
@@ -195,6 +197,11 @@ class Tree:
             selection = Selection(shards, since=since, until=until)
         found = recall.search(focus, selection, limit=_HITS, min_confidence=0)
         return [hit.record.id for hit in found.hits]
+
+
+def _without_summaries(session: Session) -> Session:
+    """A host that has compacted a session holds its own summary of it already."""
+    return session._replace(turns=[t for t in session.turns if t.kind == "turn"] or session.turns)
 
 
 def _render(

@@ -141,3 +141,14 @@ def test_a_summary_of_nothing_is_refused_and_not_saved(nest, summarize, long_ses
     with pytest.raises(InputError):
         summarize("Words.", node)
     assert nest.store.changes.head() == head
+
+
+def test_a_host_s_summary_goes_to_a_newcomer_and_not_back_to_the_host(
+    nest, owners, show, save, long_session
+):
+    at = long_session[50].created_at
+    summary = save(
+        "Work so far\n- reader ported\n- writer pending", at, kind="summary", session="long"
+    )
+    assert f"- [{summary.id}]" in show("session:long")
+    assert summary.id not in nest.tree.handoff("long", owners).text

@@ -1,5 +1,6 @@
 """The Markdown export."""
 
+import re
 from urllib.parse import unquote
 
 import pytest
@@ -86,3 +87,11 @@ def test_a_file_in_place_of_the_folder_is_refused(export, folder):
     folder.write_text("Mine.")
     with pytest.raises(InputError, match="give a folder"):
         export()
+
+
+def test_a_file_lists_all_children_where_a_reply_would_page(talk, export, folder):
+    for n in range(120):
+        talk(f"s{n}", "2026-03-15T10:00", f"Please review ticket {n} for the billing team today.")
+    export()
+    page = (folder / "daily/2026-03-15.md").read_text("utf-8")
+    assert re.findall(r"^- session:(\w+)", page, re.MULTILINE) == [f"s{n}" for n in range(120)]

@@ -205,3 +205,12 @@ async def test_a_server_refreshes_by_itself_and_serves_the_tree(nest, project, t
             "memory_tree", node="2026-03"
         )
         assert "2026-W11" in await client.error("memory_tree", node="march")
+
+
+@pytest.mark.parametrize("piece", ["a", "A. ", "`(", "한", "\n"])
+def test_a_long_run_of_one_pattern_is_shown_in_part(nest, save, talk, show, piece):
+    text = "Start " + piece * (200_000 // len(piece.encode())) + " end"
+    records = [save(text, "2026-03-15T10:00", pinned=True), *talk("s", "2026-03-15T10:00", text)]
+    pages = [show(node) for node in ("root", "2026-03-15", "session:s", "topic:other")]
+    assert all(tokens.count(page) <= 3000 for page in pages)
+    assert f"* [{records[0].id}]" in pages[0] and f"* [{records[1].id}]" in pages[2]
