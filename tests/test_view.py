@@ -100,7 +100,7 @@ def test_the_tree_opens_from_a_month_down_to_its_turns(expect, show, say):
 
 @pytest.mark.browser
 def test_words_days_projects_and_kinds_filter_at_once(expect, show, say, nest, user_home):
-    nest.remember("환불은 7일 이내만 받는다", kind="decision", tags=["money"])
+    refund = nest.remember("환불은 7일 이내만 받는다", kind="decision", tags=["money"]).record
     nest.remember(
         "Posts are in Markdown (C++ too)", project=str(git_repository(user_home / "blog"))
     )
@@ -117,6 +117,9 @@ def test_words_days_projects_and_kinds_filter_at_once(expect, show, say, nest, u
         tab.fill("#query", query)
         expect(cards).to_contain_text([text])
         expect(cards).to_have_count(1)
+    tab.keyboard.press("Escape")
+    tab.keyboard.type(refund.id)
+    expect(cards).to_have_text([refund.text])
     for control, wanted in (("blog", "100"), ("31 Mar 2026", "011")):
         tab.keyboard.press("Escape")
         tab.get_by_role("button", name=control).click()

@@ -3,7 +3,9 @@
 import click
 
 from ..view import page
-from .common import open_nest, say
+from .common import open_nest, say, warn
+
+_MODEL_SECONDS = 10.0  # Topics are drawn better with the model, if it is at hand.
 
 
 @click.command()
@@ -16,7 +18,11 @@ def view(no_open: bool) -> None:
     """
     import webbrowser
 
-    path = page.write(open_nest())
+    nest = open_nest()
+    if not nest.tree.settled:
+        warn("Bringing the tree up to date; after a large capture this can take a minute.")
+        nest.indexes.start_model(_MODEL_SECONDS)
+    path = page.write(nest)
     say(f"Wrote {path}")
     if not no_open and not webbrowser.open(path.as_uri()):
         say("No browser could be started; open the file yourself.")

@@ -30,7 +30,6 @@ function drawCalendar(records) {
     }));
   }
   byId("calendar").replaceChildren(grid);
-  byId("calendar").scrollLeft = grid.scrollWidth;
 
   const step = (label, ariaLabel, years, possible) => h("button.step", {
     ariaLabel,

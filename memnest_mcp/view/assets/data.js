@@ -39,7 +39,7 @@ turns.sort((a, b) => b.at - a.at);
 const filter = { words: [], marks: null, scope: null, topic: null, kind: null, day: null };
 
 function setQuery(query) {
-  const words = query.normalize("NFC").split(/\s+/).filter(Boolean);
+  const words = query.split(/\s+/).filter(Boolean);
   const escaped = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   filter.words = escaped.map((pattern, i) => ({ id: words[i], pattern: new RegExp(pattern, "i") }));
   filter.marks = words.length ? new RegExp(`(${escaped.join("|")})`, "i") : null;

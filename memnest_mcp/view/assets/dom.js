@@ -29,10 +29,10 @@ function marked(text) {
 
 // A record's text, with code set apart and a note where the snapshot clipped it.
 function prose(text, more, id) {
-  const parts = text.split(/(```[^]*?```|`[^`\n]+`)/).flatMap((part, i) => {
+  const parts = text.split(/(```[^]*?```\n*|`[^`\n]+`)/).flatMap((part, i) => {
     if (i % 2 === 0) return marked(part);
     if (!part.startsWith("```")) return h("code", {}, marked(part.slice(1, -1)));
-    return h("pre", {}, marked(part.slice(3, -3).replace(/^[\w+-]*\n/, "").trimEnd()));
+    return h("pre", {}, marked(part.trimEnd().slice(3, -3).replace(/^[\w+-]*\n/, "").trimEnd()));
   });
   const rest = `… ${count(more, "more character")}: memnest-mcp show ${id}`;
   const body = h("div.prose", {}, parts, more > 0 && h("span.clipped", {}, rest));

@@ -1,6 +1,8 @@
 // The filters, and drawing everything again when one changes.
 
 const everything = [...memories, ...turns];
+const ids = new Set(everything.map((record) => record.id));
+let query = "";
 let found = everything; // The records that have the query's words.
 
 function choose(field, value) {
@@ -10,16 +12,20 @@ function choose(field, value) {
   draw();
 }
 
-function search(query) {
-  byId("query").value = query;
+function search(text) {
+  byId("query").value = text;
   Object.assign(filter, { scope: null, topic: null, kind: null, day: null });
   applyQuery();
   scrollTo(0, 0);
 }
 
 function applyQuery() {
-  setQuery(byId("query").value);
-  found = filter.marks ? everything.filter(hasWords) : everything;
+  const before = query;
+  query = byId("query").value.normalize("NFC");
+  setQuery(query);
+  // Typing on can only lose matches, unless it completes an id.
+  const narrower = query.startsWith(before) && !filter.words.some(({ id }) => ids.has(id));
+  found = filter.marks ? (narrower ? found : everything).filter(hasWords) : everything;
   yearsBack = 0;
   draw();
 }
