@@ -56,6 +56,11 @@ def coding(path: Path = DATA / "coding.json") -> DataSet:
     return DataSet(path.stem, records, questions)
 
 
+def coding_sets() -> list[DataSet]:
+    """The three sets that the weights are fitted on."""
+    return [coding(DATA / f"{name}.json") for name in ("coding", "coding-2", "coding-3")]
+
+
 def locomo(path: Path) -> DataSet:
     """LoCoMo (Maharana et al. 2024): locomo10.json, or a folder with a file per conversation.
 

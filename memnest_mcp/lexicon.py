@@ -38,3 +38,9 @@ KOREAN_STOP_WORDS = (
         있다 있는 있고 있어 있음 있으면 있나요 있어요 있습니다 알려줘 알려주세요
     """)
 )
+
+TIME_WORDS = _words("""
+    yesterday today tonight tomorrow ago last next recently since week weekend month year monday
+    tuesday wednesday thursday friday saturday sunday 어제 오늘 내일 지난 저번 최근 주말 작년 올해
+    내년 요일
+""")

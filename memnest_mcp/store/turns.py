@@ -1,0 +1,69 @@
+"""What ranking needs to know of its candidates and of the turns around them, without their text."""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from .database import Database, array
+from .passages import record_of
+from .selection import Selection
+
+_SIDE = """
+    SELECT json_group_array(number) FROM (
+        SELECT number FROM records INDEXED BY records_by_session
+        WHERE session = seed.session AND shard = seed.shard AND state = 'active' AND kind = 'turn'
+        AND created_at {0}= seed.created_at
+        AND (created_at, number) {0} (seed.created_at, seed.number)
+        ORDER BY created_at {1}, number {1} LIMIT :reach)
+"""
+
+
+class Candidate(NamedTuple):
+    """A passage of an active record."""
+
+    key: int
+    start: int
+    end: int
+    terms: str
+    vector: bytes | None
+    kind: str
+    project: int | None
+    created_at: int
+    session: str | None
+    speaker: str | None
+    asks: bool  # Whether the record is a turn that ends in a question.
+
+    @property
+    def record(self) -> int:
+        return record_of(self.key)
+
+
+class Turns:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def candidates(
+        self, keys: Iterable[int], selection: Selection, model: str | None
+    ) -> list[Candidate]:
+        """Those of `keys` that `selection` allows now, whatever an index believes."""
+        condition, parameters = selection.condition()
+        rows = self._db.rows(
+            "SELECT passages.key, start, end, terms, vector, kind, project, created_at, session, "
+            "speaker, kind = 'turn' AND start = 0 AND substr(text, end, 1) IN ('?', '？') "
+            "FROM json_each(?) AS wanted CROSS JOIN passages ON passages.key = wanted.value "
+            "CROSS JOIN records ON number = passages.key >> 12 "
+            "LEFT JOIN embeddings ON embeddings.key = passages.key AND model = ? "
+            f"WHERE {condition.replace('records.shard', '+records.shard')}",
+            (array(set(keys)), model, *parameters),
+        )
+        return list(map(Candidate._make, rows))
+
+    def stretches(self, records: Iterable[int], reach: int) -> list[list[int]]:
+        """For each turn in a session, its number amid those of up to `reach` turns a side."""
+        rows = self._db.rows(
+            f"SELECT ({_SIDE.format('<', 'DESC')}), number, ({_SIDE.format('>', 'ASC')}) "
+            "FROM records AS seed WHERE number IN (SELECT value FROM json_each(:seeds)) "
+            "AND session IS NOT NULL AND kind = 'turn'",
+            {"seeds": array(records), "reach": reach},
+        )
+        return [[*json.loads(a)[::-1], seed, *json.loads(b)] for a, seed, b in rows]
