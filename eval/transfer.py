@@ -1,6 +1,6 @@
 """How import, export and purge scale, and how long they hold up another writer.
 
-Run `python -m eval.transfer`. The records are turns made from the coding set's sentences.
+Run `python -m eval.transfer` on Linux. The records are turns made from the coding set's sentences.
 """
 
 import json
@@ -18,6 +18,7 @@ from memnest_mcp.nest import Nest
 from memnest_mcp.settings import Settings
 
 from .datasets import coding
+from .tables import print_table
 
 SIZES = (10_000, 100_000)
 # The command reports on itself, since a child's peak memory starts from its parent's.
@@ -89,14 +90,18 @@ def main() -> None:
             nest.close()
             stored.append(nest.store.db.path.stat().st_size / 1e6)
     print(f"Each cell is for {SIZES[0]:,} / {SIZES[1]:,} records.\n")
-    print("| Command | Processor seconds | Ratio | Peak MB | Slowest save beside it, s |")
-    print("|---|---|---|---|---|")
-    for name, (small, large) in results.items():
-        print(
-            f"| {name} | {small[0]:.1f} / {large[0]:.1f} | {large[0] / small[0]:.1f} "
-            f"| {small[1]:.0f} / {large[1]:.0f} | {small[2]:.2f} / {large[2]:.2f} |"
+    rows = [
+        (
+            name,
+            f"{small[0]:.1f} / {large[0]:.1f}",
+            f"{large[0] / small[0]:.1f}",
+            f"{small[1]:.0f} / {large[1]:.0f}",
+            f"{small[2]:.2f} / {large[2]:.2f}",
         )
-    print(f"\nThe store, before embedding: {stored[0]:.0f} / {stored[1]:.0f} MB.")
+        for name, (small, large) in results.items()
+    ]
+    print_table(("Command", "CPU seconds", "Ratio", "Peak MB", "Slowest save, s"), rows)
+    print(f"The store, before embedding: {stored[0]:.0f} / {stored[1]:.0f} MB.")
 
 
 if __name__ == "__main__":

@@ -60,6 +60,7 @@ def import_(
     default = USER if scope == "user" else None
     if project or scope == "project":
         default = Owner(_project_argument(nest, project))
+    _warn_of_a_locked_vault(nest)
     shown: deque[Record] = deque(maxlen=_PREVIEWED)
     with _stages() as advance:
         report = nest.transfer.import_files(
@@ -110,6 +111,7 @@ def export(file: Path | None, project: str | None, markdown: Path | None) -> Non
             raise InputError("give a FILE or --markdown DIR, not both")
         _export_markdown(nest, markdown, project)
         return
+    _warn_of_a_locked_vault(nest)
     scopes = [_known_project(nest, project)] if project else None
     if file is None or file == Path("-"):
         nest.transfer.export(sys.stdout.buffer, scopes)
@@ -160,6 +162,11 @@ def sync(folder: Path | None, off: bool) -> None:
     exit_if_left(transfer.eraser.finish())
     if status["problems"]:
         sys.exit(1)
+
+
+def _warn_of_a_locked_vault(nest: Nest) -> None:
+    for notice in nest.vault_notices():
+        warn(f"Note: {notice}.")
 
 
 def _export_markdown(nest: Nest, folder: Path, project: str | None) -> None:

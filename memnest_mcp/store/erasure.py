@@ -69,8 +69,13 @@ class Erasure:
 
     def rewrite(self, *, vacuum: bool) -> None:
         """Rewrite the database without what was removed from it. Writers wait meanwhile."""
-        # FTS5 keeps a deleted row's terms until their segments are merged.
         with self._db.write():
+            # A summary's node may be a topic, which is named with the records' own words.
+            self._db.execute(
+                "DELETE FROM tree_summaries "
+                "WHERE (SELECT state FROM records WHERE number = record) = 'purged'"
+            )
+            # FTS5 keeps a deleted row's terms until their segments are merged.
             self._db.execute("INSERT INTO postings (postings) VALUES ('optimize')")
         if vacuum:
             # Our connections zero what they free, but another program's may not have.

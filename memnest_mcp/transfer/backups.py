@@ -83,7 +83,7 @@ class Backups:
         revived = sum(1 for _ in erasure.find(ids=[record.id for record in tombstones]))
         with staged.db.write():
             staged.records.put(*(Entry(record, (), 0) for record in tombstones))
-            if revived:
+            if revived or Erasure(self._store).owed():
                 erasure.owe()
         return revived
 

@@ -48,6 +48,6 @@ def holds(record: Record, secrets: list[str]) -> bool:
 
 
 def all_text(record: Record) -> str:
-    labels = (record.agent, record.branch, record.session, record.speaker)
+    labels = (record.agent, record.branch, record.session, record.speaker, record.summarizes)
     parts = (record.text, *(old.text for old in record.history), *record.tags, *labels)
     return "\n".join(filter(None, parts))

@@ -101,6 +101,7 @@ class Owners:
         """The project that `owner` is, and then any that it shows to be the same one."""
         aliases = _local(owner)
         if certain := self._having(aliases, "id") + self._having(aliases, "origin"):
+            certain.sort(key=lambda project: project.name != owner.project)
             known = set(self._table.aliases(certain[0]))
             news = any(alias not in known for alias in aliases if alias.kind in ("id", "origin"))
             return list(dict.fromkeys(certain)) if news else certain[:1]

@@ -6,6 +6,7 @@ import pytest
 
 from memnest_mcp import times
 from memnest_mcp.transfer import erasing
+from memnest_mcp.tree.nodes import Caller
 from tests.support import agent, eventually, files_holding, put, run
 
 WORD = "zyxquokka"  # Also its own stem, so that the indexes hold it as it is.
@@ -33,6 +34,7 @@ async def test_purged_text_is_in_no_byte_while_another_server_runs(here, project
         assert (await other.call("memory_search", query=WORD))["results"]
         await other.call("memory_remember", text=f"{WORD} moved to Busan")
         old_indexes = {path: path.read_bytes() for path in home.glob("index/lucene*/_*")}
+        assert len(old_indexes) > 1
         assert "Purged 3 records" in run("purge", "--matching", WORD, "--yes").stdout
         for folder in (home, tmp_path / "cloud"):
             assert files_holding(folder, WORD) == files_holding(folder, WORD.upper()) == []
@@ -54,6 +56,13 @@ def test_no_copy_survives_in_space_that_another_program_freed(here):
             "zeroblob(90000) FROM records; DROP TABLE t"
         ).fetchall()
     assert here.transfer.eraser.purge([record]) == []
+    assert files_holding(here.settings.home, WORD) == []
+
+
+def test_a_summary_goes_with_the_records_that_it_was_written_from(here):
+    here.take([{"id": "t", "text": f"Bill {WORD} today", "session": "s", "speaker": "user"}])
+    here.summarize("session:s", f"We billed {WORD}.", Caller())
+    assert "Purged 2 records" in ask("t")
     assert files_holding(here.settings.home, WORD) == []
 
 
