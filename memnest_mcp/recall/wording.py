@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from .. import analyzer
 
-_TOKEN = re.compile(r"[가-힣]+|[^\W가-힣]+(?:[-./:'’][^\W가-힣]+)*|[,;()—]")
+# Tokens are bounded, so that the patterns below stay quick on any text.
+_TOKEN = re.compile(r"[가-힣]{1,32}|[^\W가-힣]{1,32}(?:[-./:'’][^\W가-힣]{1,32}){0,7}|[,;()—]")
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _UNIT = re.compile(
@@ -122,7 +123,8 @@ def _signed(text: str) -> Iterator[tuple[str, bool]]:
         elif _DENIES_REST.fullmatch(lower):
             denying = True
         elif _DENIES_CLAUSE.fullmatch(token):
-            clause = [(earlier, True) for earlier, _ in clause]
+            yield from ((earlier, True) for earlier, _ in clause)
+            clause = []
         elif changing and lower in ("from", "to"):
             leaving = lower == "from"
         elif _DENIES_LAST.fullmatch(token):
@@ -137,7 +139,8 @@ def _signed(text: str) -> Iterator[tuple[str, bool]]:
 
 
 def _deny_last(clause: list[tuple[str, bool]]) -> None:
-    for index in reversed(range(len(clause))):
+    """Deny the last word, reaching back over a particle and a unit."""
+    for index in range(len(clause))[:-4:-1]:
         token = clause[index][0]
         clause[index] = (token, True)
         is_unit = index > 0 and clause[index - 1][0].isdigit()
