@@ -63,11 +63,15 @@ def through_hook(questions: list[Question], home: Path, env: dict[str, str]) -> 
 
 def main() -> None:
     data = datasets.coding(*map(Path, sys.argv[1:]))
+    projects = sorted({question.project for question in data.questions})
+    # Model-written, like the set, and asked in each of its projects.
+    extra = (datasets.DATA / "off_topic.txt").read_text("utf-8").splitlines()
+    data.questions.extend(Question(t, p, (), "more off-topic") for t in extra for p in projects)
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
         env = os.environ | {"HOME": folder, "MEMNEST_HOME": f"{folder}/nest"}
         env["MEMNEST_CACHE"] = str(Settings.load().cache)
-        for project in {question.project for question in data.questions}:
+        for project in projects:
             (home / project).mkdir()
         for arguments in (["import", str(data.write(home / "set.jsonl"))], ["warm"]):
             subprocess.run([*MEMNEST, *arguments], cwd=home, env=env, check=True)

@@ -27,8 +27,8 @@ MAX_BYTES = 15_000
 _HANDOFF_SHARE = 0.6
 _MEMORIES, _EXCERPTS = 4, 3
 _DEPTH = 30  # A session's own turns match its prompts best, and must not crowd out the rest.
-_MEMORY_CONFIDENCE = 0.5
-_EXCERPT_CONFIDENCE = 0.5
+# Nobody asked, so the bar is above a search's. `python -m eval.automatic_recall` shows the effect.
+_MEMORY_CONFIDENCE, _EXCERPT_CONFIDENCE, _KEYWORD_CONFIDENCE = 0.35, 0.4, 0.5
 _NEW_TERMS = 3  # An earlier question with fewer is the prompt over again.
 _LINE_TOKENS, _LEAST_LINE_TOKENS = 220, 36
 _LINE_CHARACTERS = 1000
@@ -152,7 +152,7 @@ class Context:
             return []
         with suppress(StoreError):
             self._indexes.top_up()
-        found = self._search(request, place, False, _MEMORIES, _MEMORY_CONFIDENCE)
+        found = self._search(request, place, _MEMORIES, _MEMORY_CONFIDENCE, captured=False)
         found += self._excerpts(request, subject, place, known)
         # What is known drops out last, or each repeat of a prompt would dig up weaker matches.
         now = times.now()
@@ -162,7 +162,7 @@ class Context:
         self, request: str, subject: set[str], place: Place, known: Known
     ) -> list[tuple[Record, str]]:
         distinct: dict[str, tuple[Record, str]] = {}
-        hits = self._search(request, place, True, _DEPTH, _EXCERPT_CONFIDENCE)
+        hits = self._search(request, place, _DEPTH, _EXCERPT_CONFIDENCE, captured=True)
         for record, text in self._with_answers(hits):
             news = len(intent.subject(text) - subject)
             adds = news >= (_NEW_TERMS if intent.is_question(text) else 1)
@@ -183,12 +183,12 @@ class Context:
                         yield reply, _passage(reply.text, 0, _LINE_CHARACTERS)
 
     def _search(
-        self, request: str, place: Place, captured: bool, limit: int, confidence: float
+        self, request: str, place: Place, limit: int, confidence: float, *, captured: bool
     ) -> list[tuple[Record, str]]:
         shards = tuple(Shard.of(scope, captured=captured) for scope in _scopes(place))
-        found = self._recall().search(
-            request, Selection(shards), limit=limit, min_confidence=confidence
-        )
+        recall = self._recall()
+        bar = max(confidence if self._indexes.embedder() else _KEYWORD_CONFIDENCE, recall.threshold)
+        found = recall.search(request, Selection(shards), limit=limit, min_confidence=bar)
         return [(hit.record, _passage(hit.record.text, hit.start, hit.end)) for hit in found.hits]
 
 

@@ -7,9 +7,8 @@ from functools import cache
 from .. import analyzer
 from .frame import TAG
 
-# A request stands before or after whatever was pasted with it.
-_HEAD, _TAIL = 600, 400
-_MOST_READ = 200_000
+# Characters at each end of a prompt. A request stands before or after what was pasted with it.
+_READ, _SEARCHED, _TYPED = 200_000, 10_000, 500
 
 # What hosts add to a prompt. Gemini CLI puts the start hook's own text there.
 _ADDED = re.compile(
@@ -25,6 +24,7 @@ _SMALL_TALK = """
     go ahead continue proceed carry keep going next again retry try resume finish stop wait hold
     sec second moment minute never mind nevermind let do make get got see know think use try
     one first last both option way thing step rest now still just really much well all anyway
+    mean meant explain elaborate understand understood
     응 어 네 넵 예 그래 그래요 아니 아니야 아니요 아뇨 맞아 맞아요 맞습니다 오케이 알겠어 알겠어요
     알겠습니다 알았어 좋아 좋아요 좋네 좋네요 좋다 좋습니다 괜찮아 괜찮아요 고마워 고마워요
     고맙습니다 감사 감사해요 감사합니다 땡큐 수고 수고했어 잘했어 미안 안녕 안녕하세요 음 흠 아 오
@@ -52,10 +52,8 @@ _QUESTION = re.compile(r"[?？]\s*\Z|(?:뭐|였지|더라|나요|까요?|인가�
 
 def request(prompt: str) -> str:
     """The user's own words, or the two ends of them."""
-    if len(prompt) > 2 * _MOST_READ:
-        prompt = f"{prompt[:_MOST_READ]}\n{prompt[-_MOST_READ:]}"
-    text = unicodedata.normalize("NFC", _COMMAND.sub("", _ADDED.sub("", prompt).strip()).strip())
-    return text if len(text) <= _HEAD + _TAIL else f"{text[:_HEAD]}\n{text[-_TAIL:]}"
+    text = _COMMAND.sub("", _ADDED.sub("", _ends(prompt, _READ)).strip()).strip()
+    return unicodedata.normalize("NFC", _ends(text, _SEARCHED))
 
 
 def subject(text: str) -> set[str]:
@@ -66,11 +64,15 @@ def subject(text: str) -> set[str]:
 
 
 def asks_to_save(text: str) -> bool:
-    return bool(_SAVE.search(text))
+    return bool(_SAVE.search(_ends(text, _TYPED)))
 
 
 def is_question(text: str) -> bool:
     return bool(_QUESTION.search(text[-200:]))
+
+
+def _ends(text: str, length: int) -> str:
+    return text if len(text) <= 2 * length else f"{text[:length]} … {text[-length:]}"
 
 
 @cache
