@@ -14,7 +14,7 @@ from ..recall import frame
 from ..records import Record
 from ..store.timeline import ALWAYS
 from ..times import from_millis, local_day, to_millis
-from . import extract, nodes, sessions
+from . import extract, nodes, sessions, words
 from .extract import Quote
 from .importance import by_assistant
 from .lines import latest_line, period_line, request, topic_line
@@ -157,7 +157,7 @@ def _recurring(reader: Reader, room: Room) -> Iterator[Line]:
     for row, topic in rows:
         if row.days >= _RECURRING and row.typical:
             line = f"- {topic.name}: on {row.days} days since {local_day(from_millis(row.first))}"
-            named = extract.focused(reader.quotes([row.typical], 6), topic.name)
+            named = (q for q in reader.quotes([row.typical], 6) if words.keys(topic.name) & q.words)
             yield Line("\n  ".join([line, *map(quoted, islice(reader.chosen(named), 1))]))
 
 
@@ -167,9 +167,9 @@ def _history(reader: Reader, room: Room, *, quote: bool) -> Iterator[Line]:
     first_months = list(islice(months, 3))
     weeks = list(islice(reader.periods("week"), max(4, room.tokens // 800)))
     for period in (*first_months, *(weeks if len(weeks) > 1 else ())):
-        yield Line(period_line(reader, period, room, quote=False), period.level == "month")
+        yield Line(period_line(reader, period, room, quote=False), (period.level == "month",))
     for period in months:
-        yield Line(period_line(reader, period, room, quote=quote), 1)
+        yield Line(period_line(reader, period, room, quote=quote), (True,))
 
 
 def _topics(reader: Reader, room: Room) -> Section:
@@ -179,9 +179,9 @@ def _topics(reader: Reader, room: Room) -> Section:
     newest = max((topic.last for topic in topics), default=0)
     week = _WEEK // timedelta(milliseconds=1)
     ranked = sorted(topics, key=lambda t: -t.size * (1 + 2 * 0.5 ** ((newest - t.last) / week)))
-    lines = (Line(topic_line(reader, topic, keywords), -topic.size) for topic in ranked)
+    lines = (Line(topic_line(reader, topic, keywords), (-topic.size,)) for topic in ranked)
     strays = reader.table.strays(reader.scopes) if topics else 0
-    other = [Line(f"- other ({strays:,})")] if strays else []
+    other = [Line(f"- other ({strays:,})", (0,))] if strays else []
     return Section(
         "## Topics (sessions and memories, last seen)",
         chain(lines, other),

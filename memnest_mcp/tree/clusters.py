@@ -112,7 +112,7 @@ class Bar(NamedTuple):
     @classmethod
     def for_scope(cls, episodes: int) -> Self:
         # The centre of a few points is noisy, so even a true member lies further from it.
-        return cls(*((2, 0.12) if episodes < 150 else (3, 0.16) if episodes < 600 else (4, 0.2)))
+        return cls(*((2, 0.12) if episodes < 150 else (3, 0.18) if episodes < 600 else (4, 0.24)))
 
 
 def nearest(points: Matrix, centres: Sequence[Matrix], bar: Bar) -> tuple[Labels, Matrix]:

@@ -130,8 +130,8 @@ def focused(candidates: Iterable[Quote], focus: str, hits: Sequence[str] = ()) -
     def boost(quote: Quote) -> float:
         found = importance.roles(quote.text) | {quote.record.kind}
         shared = len(wanted & quote.words)
-        hit = 1 / (1 + ranks[quote.record.id] / 5) if quote.record.id in ranks else 0
-        return 4 * bool(asked & found) + 8 * shared / (1 + shared) + 2 * hit
+        hit = 1 / (1 + ranks[quote.record.id] / 3) if quote.record.id in ranks else 0
+        return 4 * bool(asked & found) + 4 * shared / (1 + shared) + 8 * hit
 
     return [replace(quote, weight=quote.weight + boost(quote)) for quote in candidates]
 
@@ -143,7 +143,8 @@ def _candidates(record: Record) -> Iterator[tuple[int, int]]:
     for at, (start, end) in enumerate(spans):
         sentence = text[start:end]
         # People leave out the last full stop. Elsewhere, a line without one is a label or an item.
-        ended = closed(sentence) or "가" <= sentence[-1] <= "힣" or not text[end : end + 9].strip()
+        casual = "가" <= sentence[-1] <= "힣" or start == 0 or not text[end : end + 9].strip()
+        ended = closed(sentence) or sentence[-1] in "다요" or (casual and not assistant)
         if not (ended or (importance.roles(sentence) and _whole_line(text, start, end))):
             continue
         middle = _PLAIN_SENTENCES <= at < len(spans) - _PLAIN_SENTENCES

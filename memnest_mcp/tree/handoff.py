@@ -1,9 +1,9 @@
 """A session, for whoever takes it up: its last turns verbatim, and one block for all before."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ..recall import frame
+from ..records import Record
 from ..store.timeline import Head
 from . import extract, nodes
 from .extract import Quote
@@ -38,7 +38,7 @@ def handoff(reader: Reader, session: Session, room: Room, focus: str | None = No
     if earlier and (focus or not written):
         quotes = _quotes(reader, earlier, focus)
         title = f"## From the {counted(turns=len(earlier))} before (* marks an excerpt)"
-        sections.append(Section(title, reader.extract(quotes, room)))
+        sections.append(Section(title, reader.extract(quotes, room, _said)))
     title = "## Latest turns" if earlier else "## Turns"
     return layout(head, [*sections, Section(title, recent, share=1e9)], room)
 
@@ -47,13 +47,18 @@ def earlier_turns(reader: Reader, session: Session, room: Room, before: int) -> 
     """A page of turns verbatim, counting back from the one at `before`."""
     turns = session.turns[:before][::-1]
     lines = (
-        Line(reader.verbatim(record, room, 0.5), -back)
+        Line(reader.verbatim(record, room, 0.4), (-back,))
         for back, record in enumerate(reader.records(turns))
     )
     section = Section(
         "## Turns", lines, rest=lambda shown: f"(Earlier: cursor={len(turns) - shown})"
     )
-    return layout(_head(reader, session)[:1], [section], room)
+    return layout([room.clip(_head(reader, session)[0], 0.4)], [section], room)
+
+
+def _said(turn: Record, text: str) -> str:
+    """The page's head has the date and the agent, so a turn need not repeat them."""
+    return "- " + frame.inert(f"[{turn.id}] {turn.speaker or turn.kind}: {text}")
 
 
 def _head(reader: Reader, session: Session) -> list[str]:
@@ -72,10 +77,10 @@ def _last(
     """As many of the last turns as fit in `left` tokens, newest first."""
     lines: list[Line] = []
     for back, record in enumerate(reader.records(turns[::-1])):
-        line = reader.verbatim(record, room, share)
+        line = reader.verbatim(record, room, share, _said)
         if (left := left - room.cost(line)) < 0:
             break
-        lines.append(Line(line, -back))
+        lines.append(Line(line, (-back,)))
     return lines
 
 
@@ -104,7 +109,7 @@ def _quotes(reader: Reader, turns: Sequence[Head], focus: str | None) -> list[Qu
     # What the session set out to do always belongs in it.
     asked = [t for t in turns if t.kind == "turn" and t.speaker != "assistant"][:1]
     for record in reader.records(asked):
-        goal = Quote(record, *extract.opening(record.text, extract.LONGEST_QUOTE), 0)
+        goal = Quote(record, *extract.opening(record.text, extract.REQUEST_LENGTH), 10)
         quotes = [q for q in quotes if q.record.id != record.id or q.start >= goal.end]
-        quotes.append(replace(goal, weight=10))
+        quotes.append(goal)
     return quotes

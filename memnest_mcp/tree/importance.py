@@ -33,7 +33,8 @@ _ROLES = {
         1.2,
     ),
     "correction": (
-        r"^(?:no|nope|wrong)[,.!]|^(?:please )?(?:don't|do not|never|always|stop)\b"
+        r"^(?:no|nope|wrong)[,.!]"
+        r"|(?:^|[,.] |\bplease |\bbut )(?:don't|do not|never|always|stop|no \w+ please)\b"
         r"|\b(?:that's (?:wrong|not right|not what)|i (?:told you|said|meant|prefer)|must(?: not)?"
         r"|no longer|should never|instead of)\b"
         r"|^아니[,. 야요]|지 ?(?:마|말)|말고|아니라|틀렸|금지|반드시|항상|절대",
@@ -61,7 +62,7 @@ _OWN_FACT = re.compile(
     r"(?:[a-z]+[^e\W]ed|got|bought|went|took|made|met|had|built|ran|spent|work|live|use|own)\b"
     r"|\b(?:my|our) (?:\w+ ){1,2}(?:is|are|was|has)\b|[았었했됐]"
 )
-# These lean on the sentence before them, or are only good manners.
+# These lean on the sentence before them, or are only good manners, or say what comes next.
 _DEPENDENT = re.compile(
     r"\W*(?:(?:it|its|that|those|these|they|he|she|both|and|but|or|so|then|which|otherwise"
     r"|for (?:example|instance)|however"
@@ -72,8 +73,9 @@ _MANNERS = re.compile(
     r"\b(?:thanks?|sorry|apolog\w+|glad|happy to|hope (?:this|that|these)|let me know|feel free"
     r"|sounds? (?:like|good|great)|good luck"
     r"|(?:great|good) (?:idea|question|tip|suggestion|point)s?"
-    r"|as an ai)\b|^(?:let me|now let me)\b|감사|고마워|죄송"
+    r"|as an ai)\b|감사|고마워|죄송"
 )
+_NARRATION = re.compile(r"^(?:(?:now|first|next),? )?(?:i'll|i will|let me|let's)\b|겠습니다")
 _FIGURE = re.compile(r"\d|`")
 
 
@@ -108,10 +110,10 @@ def sentence_weight(record: Record, sentence: str, words: int, centrality: float
         b / 2**rank for rank, b in enumerate(bonus)
     )
     weight += -0.1 if question else 0.3 * bool(_OWN_FACT.search(plain))
-    weight *= min(1, (words + len(found)) / 4) * math.sqrt(min(1, 200 / len(sentence)))
+    weight *= min(1, (words + 2 * len(found)) / 4) * math.sqrt(min(1, 200 / len(sentence)))
     if _DEPENDENT.match(plain):
         weight *= 0.8 if found else 0.5
-    if _MANNERS.search(plain):
+    if _MANNERS.search(plain) or (by_assistant(record) and _NARRATION.search(plain)):
         weight *= 0.7 if found else 0.3
     if record.kind == "summary":
         return weight * _SUMMARY_VOICE

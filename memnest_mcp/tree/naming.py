@@ -22,7 +22,8 @@ _NOT_NOUN = 0.6
 _REPLY_WEIGHT = 0.5
 _TAG_WEIGHT = 3
 _CANDIDATES = 18
-_COVERAGE = 0.2
+_COHESION = 1 / 3  # Unless some word is in this share of the episodes, they have no subject.
+_COVERAGE = 1 / 5  # The share of them that must use the name.
 _PROPER = 0.7
 _INCUMBENT = 2  # A name stays until another is this much better.
 
@@ -113,6 +114,8 @@ def candidates(episodes: Sequence[Bag], frequency: Callable[[str], float]) -> li
         for key, found in usages.items()
         if (_is_noun(key, found) if len(found) > 1 else _stands_alone(key, found[0]))
     }
+    if all(len(usages[key]) < _COHESION * len(episodes) for key in scores):
+        return []
     least = max(2, _COVERAGE * len(episodes))
     return [
         Candidate(key, _spelling(usages[key]), scores[key], len(usages[key]) >= least)
@@ -134,7 +137,8 @@ def keywords(
         proper = _PROPER if name[0].isupper() else 1
         return word.score * proper * (_INCUMBENT if name.lower() == incumbent else 1)
 
-    names = [w for w in found if w.shared and w.place.text.lower() not in (*taken, "other")]
+    used = [words.keys(name) for name in taken]  # So that "story" rules out "stories".
+    names = [w for w in found if w.shared and words.keys(w.place.text) not in used]
     if not names:
         return []
     chosen = [max(names, key=fitness)]

@@ -11,7 +11,6 @@ from ..recall import frame
 from ..store.timeline import ALWAYS
 from ..store.topics import OTHER, TopicRow
 from ..store.tree import Episode
-from ..times import to_millis
 from . import sessions, words
 from .page import Line, Room, counted
 from .periods import Period
@@ -98,7 +97,7 @@ def summary(reader: Reader, node: Node, size: int, room: Room, share: float) -> 
             newer = counted(records=max(0, size - covered))
             mark = "agent-written" + (f", stale: {newer} came after it" if newer else "")
             line = frame.line(record, f"({mark}) {tokens.clip(record.text, room.tokens)}")
-            yield Line("*" + room.clip(line, share)[1:], to_millis(record.created_at))
+            yield Line("*" + room.clip(line, share)[1:])
 
 
 def other(reader: Reader) -> Topic:

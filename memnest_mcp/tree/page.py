@@ -33,7 +33,7 @@ class Room(NamedTuple):
 
 class Line(NamedTuple):
     text: str
-    order: float = 0  # Lines are chosen in the order they come, and shown in this one.
+    order: tuple[int, ...] = ()  # Lines are chosen in the order they come, and shown in this one.
 
 
 @dataclass

@@ -49,6 +49,7 @@ def focused_root(reader: Reader, request: Request) -> str:
     """The part of the map that a focus points at."""
     topics = (Line(topic_line(reader, topic, 5)) for topic in nearest_topics(reader, request.hits))
     digest = _digest(reader, Section("", []), reader.quotes_in(ALWAYS, _CANDIDATES), request)
+    digest.lines = (Line(line.text) for line in digest.lines)  # Best first, as in a search.
     nearest = Section("## Nearest topics (open one as topic:NAME)", islice(topics, 5))
     head = [f"# root, with a focus: {reader.tally(ALWAYS)}"]
     return layout(head, [nearest, digest], request.room)
@@ -128,7 +129,7 @@ def topic_page(reader: Reader, topic: Topic, request: Request) -> str:
 
     talks = sum(isinstance(name, str) for name in by_entry)
     size = counted(sessions=talks, memories=len(entries) - talks) or "nothing is stored"
-    head = [f"# {topic.node}: {size}"]
+    head = [room.clip(f"# {topic.node}: {size}", 0.4)]
     if keywords := reader.keywords(topic):
         head.append(room.clip(f"Keywords: {', '.join(keywords)}", 0.15))
     children = _listing("## Contents", entries, line, request)

@@ -1,7 +1,7 @@
 """One reading of the tree: some scopes, at one moment, with nothing in it that no longer holds."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -19,6 +19,8 @@ from .extract import Quote
 from .naming import Place
 from .page import Line, Room, counted
 from .periods import Level, Period, age
+
+Form = Callable[[Record, str], str]  # Makes a list item of a record and the text to show of it.
 
 
 class Topic(NamedTuple):
@@ -121,20 +123,23 @@ class Reader:
     def chosen(self, quotes: Iterable[Quote]) -> Iterator[Quote]:
         return (quote for quote in extract.varied(quotes) if self.holds(quote.record))
 
-    def extract(self, quotes: Iterable[Quote], room: Room) -> Iterator[Line]:
+    def extract(
+        self, quotes: Iterable[Quote], room: Room, form: Form = frame.line
+    ) -> Iterator[Line]:
         """Chosen best first, and shown in the order in which they were said."""
         for quote in self.chosen(quotes):
-            line = quoted(quote)
+            line = quoted(quote, form)
             if room.cost(line) <= max(room.tokens / 4, 80):
-                yield Line(line, quote.record.created_at.timestamp() + quote.start / 1e10)
+                said = times.to_millis(quote.record.created_at)
+                yield Line(line, (said, self.store.records.number(quote.record.id), quote.start))
 
-    def verbatim(self, record: Record, room: Room, share: float) -> str:
+    def verbatim(self, record: Record, room: Room, share: float, form: Form = frame.line) -> str:
         """The record whole if it takes no more than this share of the room."""
         if record.expired(self.now):
             return f"* [{frame.inert(record.id)}] (expired; memory_get still opens it)"
         if not self.holds(record):
             return "* (A turn is left out: what it states was later corrected or deleted.)"
-        line = frame.line(record, tokens.clip(record.text, 2 * room.tokens))
+        line = form(record, tokens.clip(record.text, 2 * room.tokens))
         clipped = room.clip(line, share)
         whole = clipped == line and tokens.fits(record.text, 2 * room.tokens)
         return line if whole else "*" + clipped[1:]
@@ -171,7 +176,7 @@ class Reader:
         return (frame.inert(place.text) for place in places if self.holds(place.record))
 
 
-def quoted(quote: Quote) -> str:
+def quoted(quote: Quote, form: Form = frame.line) -> str:
     """A list item. Part of a record starts with `*`, and a whole one with `-`."""
-    line = frame.line(quote.record, quote.text)
+    line = form(quote.record, quote.text)
     return line if quote.whole else "*" + line[1:]

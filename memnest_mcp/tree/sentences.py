@@ -1,4 +1,4 @@
-"""The whole sentences of a text, as offsets. Code, tables, headings and lead-ins are none. Pure."""
+"""The whole sentences of a text, as offsets. Code, logs, tables and headings are none. Pure."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,11 @@ from collections.abc import Iterator
 _LINE = re.compile(r"[^\r\n]+")
 _FENCE = re.compile(r"[ \t]*(?:```|~~~)")
 _MARKER = re.compile(r"[ \t]*(?:(?:[-*+•>]|\d{1,3}[.)]|\[[ xX]\])[ \t]+)*")
-_NOT_PROSE = re.compile(r"""[#|<{}$@]|//|/\*|\[[\d"{]|File "|at \S+ \(|\d{4}-\d\d-\d\d[T ]\d\d:""")
+_NOT_PROSE = re.compile(
+    r"""[#|<{}$@]|//|/\*|\[[\d"{]"""  # Markup and code; then what programs print.
+    r"""|File "|at \S+ \(|Traceback \(|\d{4}-\d\d-\d\d[T ]\d\d:|[\w.]{1,80}(?:Error|Exception)\b:"""
+    r"|(?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL|DETAIL|HINT|FAILED|PASSED)\b"
+)
 _CODE_END = re.compile(r"[;{}\[(\\=]$")
 _INLINE_CODE = re.compile(r"`[^`\n]*`")
 _SYMBOL = re.compile(r"[{}\[\]<>=;|\\$^~]|\w\(|\t| {3}")
@@ -18,6 +22,7 @@ _ABBREVIATION = re.compile(
 _OPEN = ("(", "“", "[")
 _SHUT = (")", "”", "]")
 _LONGEST_QUOTATION = 200  # Past this, a bracket or quotation mark is taken to be unmatched.
+_LEAD_IN_WORDS = 5
 _WRAP_COLUMN = 60
 
 
@@ -74,11 +79,13 @@ def _ends_here(text: str, start: int, end: int) -> bool:
 def _prose(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     sentence = text[start:end].lstrip()
     bare = _INLINE_CODE.sub("x", sentence)
+    # "The build fails, here is the log:" opens many a request. Later on, a colon ends a label.
+    lead_in = bare.rstrip("*_").endswith(":") and (start > 0 or bare.count(" ") < _LEAD_IN_WORDS)
     letters = sum(map(str.isalpha, bare))
     if (
         letters * 2 > len(bare)
         and len(_SYMBOL.findall(bare)) * 20 <= len(bare)
         and not _CODE_END.search(bare[-1:])
-        and not bare.rstrip("*_").endswith((":", ",", "—", "–", "-"))
+        and not (lead_in or bare.endswith((",", "—", "–", "-")))
     ):
         yield end - len(sentence), end

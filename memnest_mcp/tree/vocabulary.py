@@ -70,7 +70,7 @@ _GENERAL_NOUNS = _inflected("""
     overview part people person piece place point problem process purpose question range reason
     recommendation resource response rest result role sense side situation sort step strategy stuff
     suggestion technique term thing thought time tip topic trouble type variety way week weekend
-    word year
+    word year individual value
 """)
 
 _GENERAL_QUALITIES = _words("""
@@ -83,6 +83,7 @@ _GENERAL_QUALITIES = _words("""
     previous proper quick ready real recent regular right short significant similar simple small
     smaller special specific suitable top total true typical unique upcoming useful usual various
     whole wonderful worse worst worth wrong
+    busy clean lucky proud strong tough young
 """)
 
 GENERAL_ENGLISH = (

@@ -54,25 +54,30 @@ def mentions(text: str) -> Iterator[Mention]:
     """Every word that could name a subject, and every pair of them that stands together."""
     last: Mention | None = None
     phrase_end = -2  # Where the noun phrase that is under way has got to.
+    capitals = 0  # How many words in a row have begun with one.
     tokens = list(_TOKEN.finditer(text))
     for token, following in zip(tokens, [*tokens[1:], None], strict=False):
         word, (start, end) = token[0], token.span()
+        capitals = capitals + 1 if word[0].isupper() else 0
+        runs_on = False
         if "가" <= word[0] <= "힣":
             # Hangul that clings to a number or a Latin word is a counter or a particle.
             readings = () if start and not _is_gap(text[start - 1]) else _korean(word)
             found = [Mention(key, start, start + len(key), *marks) for key, *marks in readings]
         elif english := _english(word):
-            runs_on = following and following.start() == end + 1 and _continues(following[0])
+            runs_on = bool(following and _continues(text[end : following.start()], following[0]))
             in_phrase = start == phrase_end + 1
             named = not word[1:].islower() or (word[0].isupper() and _mid_sentence(text, start))
-            noun = named or (in_phrase and not (runs_on and text[end] == " "))
+            in_path = "/" in (text[start - 1 : start], text[end : end + 1])
+            noun = (named or (in_phrase and not runs_on)) and not in_path
             found = [Mention(english[0], start, start + english[1], noun)]
             phrase_end = end if in_phrase else phrase_end
         else:
             found = []
             phrase_end = end if word.lower() in NOUN_LEADS else phrase_end
         yield from found
-        if found and last and text[last.end : start] == " ":
+        # A pair from the middle of a longer phrase or name, such as "War II", reads badly.
+        if last and text[last.end : start] == " " and not runs_on and capitals < 3:
             for one in found:
                 yield one._replace(key=f"{last.key} {one.key}", start=last.start)
         last = next((one for one in found if one.end == end), None)
@@ -91,8 +96,8 @@ def _mid_sentence(text: str, start: int) -> bool:
     return start > 1 and text[start - 1] == " " and text[start - 2].islower()
 
 
-def _continues(word: str) -> bool:
-    return word.isascii() and _english(word) is not None
+def _continues(gap: str, word: str) -> bool:
+    return gap == " " and word.isascii() and _english(word) is not None
 
 
 @lru_cache(maxsize=1 << 15)
