@@ -55,8 +55,12 @@ def through_hook(questions: list[Question], home: Path, env: dict[str, str]) -> 
             "prompt": question.text,
         }
         command = [*MEMNEST, "hook", "codex"]
-        reply = subprocess.check_output(command, input=json.dumps(payload).encode(), env=env)
-        output = json.loads(reply)["hookSpecificOutput"] if reply else {}
+        done = subprocess.run(
+            command, input=json.dumps(payload).encode(), env=env, capture_output=True
+        )
+        if done.stderr:  # A hook that fails is silent too, which must not count for it.
+            raise SystemExit(done.stderr.decode())
+        output = json.loads(done.stdout)["hookSpecificOutput"] if done.stdout else {}
         contexts.append(output.get("additionalContext", ""))
     return contexts
 
