@@ -178,9 +178,9 @@ def test_a_new_turn_leaves_the_other_episodes_as_they_are(nest, talk):
 
 
 def test_one_process_refreshes_while_others_read_and_say_so(nest, talk, show, monkeypatch):
-    monkeypatch.setattr("memnest_mcp.tree.tree._CATCH_UP_SECONDS", 0.01)
     (turn,) = talk("s1", "2026-03-15T10:00", "Rotate the signing keys.")
-    with locked(nest.store.home, "tree"):
+    with locked(nest.store.home, "tree"), monkeypatch.context() as patch:
+        patch.setattr("memnest_mcp.tree.tree._CATCH_UP_SECONDS", 0.01)
         page = show("2026-03-15")
     assert turn.id in page and "still being built" in page
     assert "still being built" not in show("2026-03-15")
