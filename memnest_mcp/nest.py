@@ -61,7 +61,7 @@ class Nest:
     def recall(self) -> "Recall":
         from .recall.search import Recall
 
-        return Recall(self.store, self.indexes, self.settings)
+        return Recall(self.store, self.indexes, self.settings, self.outdated)
 
     @cached_property
     def outdated(self) -> "Outdated":
