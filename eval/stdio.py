@@ -33,7 +33,7 @@ class Server:
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=None if "memnest_mcp" in command else subprocess.DEVNULL,  # Peers are chatty.
             env=os.environ | env,
             cwd=cwd,
         )
