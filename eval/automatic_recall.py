@@ -54,10 +54,8 @@ def through_hook(questions: list[Question], home: Path, env: dict[str, str]) -> 
             "cwd": str(home / question.project),
             "prompt": question.text,
         }
-        command = [*MEMNEST, "hook", "codex"]
-        done = subprocess.run(
-            command, input=json.dumps(payload).encode(), env=env, capture_output=True
-        )
+        command, sent = [*MEMNEST, "hook", "codex"], json.dumps(payload).encode()
+        done = subprocess.run(command, input=sent, env=env, capture_output=True)
         if done.stderr:  # A hook that fails is silent too, which must not count for it.
             raise SystemExit(done.stderr.decode())
         output = json.loads(done.stdout)["hookSpecificOutput"] if done.stdout else {}
