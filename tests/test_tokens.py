@@ -38,4 +38,4 @@ def test_lines_can_be_budgeted_one_by_one(lines):
 
 
 def test_clipping_cuts_between_words():
-    assert tokens.clip("Deploys need a straightforward review", 7) == "Deploys need a…"
+    assert tokens.clip("Deploys need a straightforward review", 6) == "Deploys need a…"

@@ -9,6 +9,7 @@ import pytest
 from memnest_mcp import times, tokens
 from memnest_mcp.errors import InputError
 from memnest_mcp.tree.nodes import Caller
+from tests.support import files_holding, run
 
 GOAL = "Please move the invoice export from CSV to Parquet."
 DECISION = "We decided to compress each Parquet file with zstd."
@@ -152,3 +153,9 @@ def test_a_host_s_summary_goes_to_a_newcomer_and_not_back_to_the_host(
     )
     assert f"- [{summary.id}]" in show("session:long")
     assert summary.id not in nest.tree.handoff("long", owners).text
+
+
+def test_purging_a_source_leaves_no_trace_of_the_summary(nest, summarize, long_session):
+    summarize("Archives go to Frankfurt.", "2026-03")
+    run("purge", long_session[33].id, "--yes")
+    assert files_holding(nest.store.home, "Frankfurt") == []
