@@ -1,7 +1,9 @@
 """Automatic recall: what an agent is told without asking, at a session's start and at a prompt."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from .. import times, tokens
@@ -30,8 +32,10 @@ _DEPTH = 30  # A session's own turns match its prompts best, and must not crowd 
 # Nobody asked, so the bar is above a search's. `python -m eval.automatic_recall` shows the effect.
 _MEMORY_CONFIDENCE, _EXCERPT_CONFIDENCE, _KEYWORD_CONFIDENCE = 0.35, 0.4, 0.5
 _NEW_TERMS = 3  # An earlier question with fewer is the prompt over again.
+_RESTATED = 0.9  # A turn with this share of a memory's terms is where the memory came from.
 _LINE_TOKENS, _LEAST_LINE_TOKENS = 220, 36
 _LINE_CHARACTERS = 1000
+_SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n")
 
 _NUDGE = (
     "From memnest itself: the user seems to want something kept. If it should outlast this "
@@ -153,20 +157,27 @@ class Context:
         with suppress(StoreError):
             self._indexes.top_up()
         found = self._search(request, place, _MEMORIES, _MEMORY_CONFIDENCE, captured=False)
-        found += self._excerpts(request, subject, place, known)
+        found += self._excerpts(request, subject, place, known, [text for _, text in found])
         # What is known drops out last, or each repeat of a prompt would dig up weaker matches.
         now = times.now()
-        return [(r, text) for r, text in found if not (known.covers(r) or r.expired(now))]
+        return [
+            (record, _from_the_point(text, subject))
+            for record, text in found
+            if not (known.covers(record) or record.expired(now))
+        ]
 
     def _excerpts(
-        self, request: str, subject: set[str], place: Place, known: Known
+        self, request: str, subject: set[str], place: Place, known: Known, memories: list[str]
     ) -> list[tuple[Record, str]]:
+        """Stretches of other conversations that add something to the prompt and the `memories`."""
+        remembered = [terms for terms in map(intent.subject, memories) if terms]
         distinct: dict[str, tuple[Record, str]] = {}
         hits = self._search(request, place, _DEPTH, _EXCERPT_CONFIDENCE, captured=True)
         for record, text in self._with_answers(hits):
-            news = len(intent.subject(text) - subject)
-            adds = news >= (_NEW_TERMS if intent.is_question(text) else 1)
-            if adds and not known.said(record) and not record.summarizes:
+            terms = intent.subject(text)
+            adds = len(terms - subject) >= (_NEW_TERMS if intent.is_question(text) else 1)
+            restates = any(len(terms & memory) >= _RESTATED * len(memory) for memory in remembered)
+            if adds and not (restates or known.said(record) or record.summarizes):
                 distinct.setdefault(" ".join(text.split()), (record, text))
             if len(distinct) == 3 * _EXCERPTS:
                 break
@@ -202,6 +213,14 @@ def _inside_frame(limit: Limit) -> Limit:
 
 def _passage(text: str, start: int, end: int) -> str:
     return ("…" if start else "") + text[start:end].strip() + ("…" if text[end:].strip() else "")
+
+
+def _from_the_point(text: str, subject: set[str]) -> str:
+    """`text`, less its opening if a line would end before the sentence that matches best."""
+    starts = [0, *(gap.end() for gap in _SENTENCE_END.finditer(text)), len(text)]
+    start, end = max(pairwise(starts), key=lambda s: len(intent.subject(text[slice(*s)]) & subject))
+    in_reach = not start or tokens.fits(text[:end], _LINE_TOKENS - _LEAST_LINE_TOKENS)
+    return text if in_reach else f"…{text[start:]}"
 
 
 def _fitted(found: Iterable[tuple[Record, str]], room: Limit) -> Iterator[tuple[str, str]]:

@@ -100,6 +100,19 @@ def test_a_turn_that_adds_one_word_to_the_prompt_may_be_the_answer(ask, turn):
     assert "8080" in ask("Which port does the staging API listen on?")
 
 
+def test_a_memorys_source_turn_is_not_shown_beside_it_or_once_it_expires(nest, ask, turn):
+    turn(f"Remember this: {RETRIES}")
+    record = nest.remember(RETRIES).record
+    assert ask(session="a").count(RETRIES) == 1
+    nest.update(record.id, expires="2020-05-01")
+    assert ask(session="b") == ""
+
+
+def test_a_long_turn_is_shown_from_the_sentence_that_matters(ask, turn):
+    turn("Ran v2.1, 3 of 40 OK. " * 38 + RETRIES, "assistant")
+    assert f": …{RETRIES}" in ask()
+
+
 def test_a_question_asked_before_brings_its_answer(ask, turn):
     turn(PROMPT)
     turn("Three at most, with exponential backoff.", "assistant")
@@ -111,8 +124,8 @@ def test_a_question_asked_before_brings_its_answer(ask, turn):
 @pytest.mark.parametrize("change", ["correct", "forget"])
 def test_a_turn_that_states_a_withdrawn_fact_is_left_out(change, nest, ask, turn):
     record = nest.remember(RETRIES).record
-    said = turn(f"Noted: {RETRIES}", "assistant")
-    assert said.id in ask(session="a")
+    turn(f"Noted: {RETRIES}", "assistant")
+    assert "three" in ask(session="a")
     if change == "correct":
         nest.remember(RETRIES.replace("three", "five"), supersedes=record.id)
     else:
