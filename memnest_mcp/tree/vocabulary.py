@@ -24,9 +24,9 @@ def _inflected(text: str) -> frozenset[str]:
 
 
 # What follows one of these is a noun phrase.
-NOUN_LEADS = _words("""
-    a an the my our your his her their its some any each every no new of for about on in with from
-    into at by
+SINGULAR_LEADS = _words("a an each every")
+NOUN_LEADS = SINGULAR_LEADS | _words("""
+    the my our your his her their its some any no new of for about on in with from into at by
 """)
 
 _FUNCTION_WORDS = _words("""
@@ -70,7 +70,7 @@ _GENERAL_NOUNS = _inflected("""
     overview part people person piece place point problem process purpose question range reason
     recommendation resource response rest result role sense side situation sort step strategy stuff
     suggestion technique term thing thought time tip topic trouble type variety way week weekend
-    word year individual value
+    word year individual value average maximum minimum
 """)
 
 _GENERAL_QUALITIES = _words("""
@@ -83,7 +83,9 @@ _GENERAL_QUALITIES = _words("""
     previous proper quick ready real recent regular right short significant similar simple small
     smaller special specific suitable top total true typical unique upcoming useful usual various
     whole wonderful worse worst worth wrong
-    busy clean lucky proud strong tough young
+    busy cheap cheaper clean early earlier empty extra fast faster longest lucky newer newest normal
+    older oldest optional outright plain proud safe safer shorter simpler slow slower strong tough
+    young
 """)
 
 GENERAL_ENGLISH = (
@@ -101,5 +103,5 @@ GENERAL_KOREAN = KOREAN_STOP_WORDS | _words("""
     이런 이미 이번 이상 이유 이전 이제 이하 이후 일단 자꾸 자주 작업 잠깐 저는 적용 전부
     전체 절대 정도 정리 정말 제가 제대로 조금 주의 중요 지금 지난 직접 진짜 진행 처리 처음
     최근 최대 최소 추가 통해 특히 필요 하나 한번 함께 항상 해결 해당 현재 혹시 확인 훨씬
-    허용 실패 실행 임시 필수
+    허용 실패 실행 임시 필수 수십 수백 수천 기반 전용
 """)

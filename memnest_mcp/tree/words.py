@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..lexicon import KOREAN_ENDINGS, KOREAN_PARTICLES
-from .vocabulary import GENERAL_ENGLISH, GENERAL_KOREAN, NOT_ADVERBS, NOUN_LEADS
+from .vocabulary import GENERAL_ENGLISH, GENERAL_KOREAN, NOT_ADVERBS, NOUN_LEADS, SINGULAR_LEADS
 
 _LONGEST = 30
 _TOKEN = re.compile(
@@ -19,6 +19,10 @@ _TOKEN = re.compile(
 )
 _NAME = re.compile(r"[^\W\d_](?:[^\W\d]|[-.+#])*\d{0,4}[a-z]?")
 _CONTRACTION = re.compile(r"['’](?:t|d|m|ll|re|ve)$")
+_PARTICIPLE = re.compile(r"[a-z-]{3,}(?<!e)ed\b")
+_ADJECTIVE = re.compile(r"[a-z-]{3,}(?:ous|ful|less|ible)\b")
+_ENDS_IN_S = re.compile(r"[a-z-]+[^\Wsui]s\b")
+_AFTER_PLURAL = re.compile(r"[^ ]|$| (?:are|were|have|of|for|and|or|that|which|I|we|you)\b")
 
 
 def _suffix(suffixes: set[str] | frozenset[str]) -> re.Pattern[str]:
@@ -39,6 +43,7 @@ _VERB_ENDING = re.compile(
 _VERB_STEM = re.compile(r"[리기이우꾸누르주내치보오가나히키추두쓰으]$")
 _VERB_INSIDE = re.compile(
     r"[았었였했됐렸졌겼쳤켰꿨뒀봤줬왔갔났냈썼겠있없않싶같많좋넣받붙맞찍찾깨]|^해[주줘]"
+    r"|[는때것]|[좀째뿐듯]$|.[은던한할된될인린릴][거건걸게수]$"  # People leave out spaces: 돌릴때.
 )
 
 
@@ -54,6 +59,7 @@ def mentions(text: str) -> Iterator[Mention]:
     """Every word that could name a subject, and every pair of them that stands together."""
     last: Mention | None = None
     phrase_end = -2  # Where the noun phrase that is under way has got to.
+    singular = False  # Whether that phrase began with "a" or its like.
     capitals = 0  # How many words in a row have begun with one.
     tokens = list(_TOKEN.finditer(text))
     for token, following in zip(tokens, [*tokens[1:], None], strict=False):
@@ -65,21 +71,22 @@ def mentions(text: str) -> Iterator[Mention]:
             readings = () if start and not _is_gap(text[start - 1]) else _korean(word)
             found = [Mention(key, start, start + len(key), *marks) for key, *marks in readings]
         elif english := _english(word):
-            runs_on = bool(following and _continues(text[end : following.start()], following[0]))
             in_phrase = start == phrase_end + 1
+            runs_on = bool(following and _continues(text, end, following, in_phrase and singular))
             named = not word[1:].islower() or (word[0].isupper() and _mid_sentence(text, start))
             in_path = "/" in (text[start - 1 : start], text[end : end + 1])
-            noun = (named or (in_phrase and not runs_on)) and not in_path
+            heads = in_phrase and not runs_on and _may_head(text, token, last)
+            noun = (named or heads) and not in_path
             found = [Mention(english[0], start, start + english[1], noun)]
-            phrase_end = end if in_phrase else phrase_end
+            phrase_end = end if in_phrase and runs_on else phrase_end
         else:
             found = []
-            phrase_end = end if word.lower() in NOUN_LEADS else phrase_end
+            if word.lower() in NOUN_LEADS:
+                phrase_end, singular = end, word.lower() in SINGULAR_LEADS
         yield from found
         # A pair from the middle of a longer phrase or name, such as "War II", reads badly.
         if last and text[last.end : start] == " " and not runs_on and capitals < 3:
-            for one in found:
-                yield one._replace(key=f"{last.key} {one.key}", start=last.start)
+            yield from (_pair(text, last, one) for one in found)
         last = next((one for one in found if one.end == end), None)
 
 
@@ -96,8 +103,32 @@ def _mid_sentence(text: str, start: int) -> bool:
     return start > 1 and text[start - 1] == " " and text[start - 2].islower()
 
 
-def _continues(gap: str, word: str) -> bool:
-    return gap == " " and word.isascii() and _english(word) is not None
+def _continues(text: str, end: int, following: re.Match[str], singular: bool) -> bool:
+    """Whether a phrase goes on, as it does not in "a repo marked" or "a snapshot refers"."""
+    word = following[0]
+    verb = _PARTICIPLE.fullmatch(word) or (singular and _ENDS_IN_S.fullmatch(word))
+    return (
+        text[end : following.start()] == " "
+        and word.isascii()
+        and bool(_english(word))
+        and not verb
+    )
+
+
+def _may_head(text: str, token: re.Match[str], last: Mention | None) -> bool:
+    """Whether a phrase's last word is surely its noun. "The worker restarts it" ends in a verb."""
+    if _PARTICIPLE.fullmatch(token[0]) or _ADJECTIVE.fullmatch(token[0]):
+        return False
+    if last and _ENDS_IN_S.fullmatch(token[0]):
+        return bool(_AFTER_PLURAL.match(text, token.end()))
+    return True
+
+
+def _pair(text: str, first: Mention, second: Mention) -> Mention:
+    """It is no surer than its first word: 열면 한글 and "skips re-reading" name nothing."""
+    odd = first.doubtful or bool(_ENDS_IN_S.fullmatch(text, first.start, first.end))
+    key = f"{first.key} {second.key}"
+    return Mention(key, first.start, second.end, second.noun and not odd, second.doubtful or odd)
 
 
 @lru_cache(maxsize=1 << 15)

@@ -106,6 +106,33 @@ def test_topic_words_are_subjects_without_grammar_or_manners(text, expected):
 
 
 @pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Each worker claims one job.", {"worker"}),
+        ("Skip an order marked as paid.", {"order"}),
+        ("The scheduler restarts them.", set()),
+        ("The unit tests are flaky.", {"test", "unit test"}),
+        ("It is a dangerous one, at a minimum.", set()),
+    ],
+)
+def test_verbs_and_adjectives_are_not_taken_for_nouns(text, expected):
+    assert {word.key for word in words.mentions(text) if word.noun} == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("똑같은데도 빌드할때 실행중일때 캐시", {"빌드", "캐시"}),
+        ("안되는거 설계좀 세번째 바뀐것", set()),
+        ("열면 한글 깨짐", {"한글"}),
+        ("결제 웹훅이 늦다", {"결제", "웹훅", "결제 웹훅"}),
+    ],
+)
+def test_korean_inflections_name_nothing_even_unspaced_or_in_a_pair(text, expected):
+    assert {word.key for word in words.mentions(text) if not word.doubtful} == expected
+
+
+@pytest.mark.parametrize(
     "decision",
     ["We decided to keep invoices in Postgres.", "청구서는 Postgres 테이블에 저장하기로 했다."],
 )
