@@ -124,6 +124,18 @@ class Episodes:
         sql = f"SELECT number {source} ORDER BY weight DESC, started DESC LIMIT ?4"
         return self._db.column(sql, (array(scopes), *span, limit))
 
+    def eras(self, scopes: Scopes, last: int, count: int) -> list[Span]:
+        """The time from the first episode to `last`, in about `count` equal spans."""
+        first = self._db.value(
+            "SELECT min((SELECT min(started) FROM tree_episodes WHERE scope = value)) "
+            "FROM json_each(?)",
+            (array(scopes),),
+        )
+        if first is None or first > last:
+            return []
+        length = (last - first) // count + 1
+        return [(start, min(start + length - 1, last)) for start in range(first, last + 1, length)]
+
     def topics(self, scopes: Scopes, span: Span) -> dict[int | None, int]:
         """How many episodes each topic has in `span`, counting no more than the last thousand."""
         last = f"SELECT topic {_STARTED} ORDER BY started DESC LIMIT 1000"

@@ -4,7 +4,7 @@ Memories and the latest sessions are read from the records, so they are there at
 refresh. Extracts and topics are read ready-made. Nothing here writes or loads numpy.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -26,6 +26,9 @@ _WEEK = timedelta(days=7)
 _TOKENS_PER_CANDIDATE = 20  # So many tokens of budget earn one more record a look.
 _UNREAD_TURNS = 24  # Of those that the tree may not have seen yet, the last are read on the spot.
 _REMARKS = 80
+_LEAST_LINE = 50  # Tokens. Clipped to fewer, a line is little more than its label.
+_ERAS = 8
+_PER_ERA = 10
 _RECURRING = 3  # Sessions, or days.
 
 
@@ -47,11 +50,12 @@ def briefing(reader: Reader, room: Room, *, session: str | None = None, others: 
     found = sessions.latest(reader.timeline, reader.episodes, reader.scopes) if others else ()
     latest = list(islice((s for s in found if s.name != session), max(3, room.tokens // 1000)))
     asked = [request(reader, one.turns[::-1]) for one in latest]
+    least = _LEAST_LINE / room.tokens
     sections = [
         _pinned(reader, pinned, room),
         Section(
             "## Preferences and corrections",
-            (Line(reader.verbatim(record, room, 0.2)) for record in rules),
+            (Line(reader.verbatim(record, room, max(0.2, least))) for record in rules),
             share=6,
             rest=lambda shown: f"({len(rules) + unread - shown:,} more: memory_list by kind)",
         ),
@@ -96,7 +100,7 @@ def _pinned(reader: Reader, records: Sequence[Record], room: Room) -> Section:
     left, share = 0.8, 0.8
     for done, cost in enumerate(sorted(room.cost(line) / room.tokens for line in lines)):
         if cost > (fair := left / (len(lines) - done)):
-            share = max(fair, 40 / room.tokens)
+            share = max(fair, _LEAST_LINE / room.tokens)
             break
         left -= cost
     return Section(
@@ -108,16 +112,24 @@ def _pinned(reader: Reader, records: Sequence[Record], room: Room) -> Section:
 
 
 def _memories(reader: Reader, limit: int) -> tuple[list[Quote], list[Quote]]:
-    """The newest memories that are not standing ones: those of the last week, and those before."""
+    """Memories that are not standing ones: those of the last week, and a choice of those before."""
     heads = reader.timeline.newest(reader.scopes, limit, captured=False)
-    records = (r for r in reader.records(heads) if not r.pinned and r.kind not in _STANDING_KINDS)
-    quotes = [
-        replace(quote, weight=quote.weight + 2 / (1 + rank))  # What was just saved comes first.
-        for rank, quote in enumerate(map(extract.of_memory, records))
-    ]
+    quotes = _favoured(map(extract.of_memory, reader.records(heads)), 2)  # What was just saved.
+    if len(heads) == limit:
+        for era in reader.episodes.eras(reader.scopes, heads[-1].created - 1, _ERAS):
+            episodes = reader.episodes.weightiest(reader.scopes, era, _PER_ERA, spoken=False)
+            quotes += _favoured(reader.quotes(episodes, _PER_ERA), 0.5)
     since = reader.now - _WEEK
-    recent = [quote for quote in quotes if quote.record.created_at >= since]
-    return recent, quotes[len(recent) :]
+    return (
+        [quote for quote in quotes if quote.record.created_at >= since],
+        [quote for quote in quotes if quote.record.created_at < since],
+    )
+
+
+def _favoured(memories: Iterable[Quote], bonus: float) -> list[Quote]:
+    """Those that are not standing ones, the first few with more weight."""
+    kept = (q for q in memories if not q.record.pinned and q.record.kind not in _STANDING_KINDS)
+    return [replace(q, weight=q.weight + bonus / (1 + rank)) for rank, q in enumerate(kept)]
 
 
 def _last_days(
@@ -166,10 +178,11 @@ def _history(reader: Reader, room: Room, *, quote: bool) -> Iterator[Line]:
     months = reader.periods("month")
     first_months = list(islice(months, 3))
     weeks = list(islice(reader.periods("week"), max(4, room.tokens // 800)))
-    for period in (*first_months, *(weeks if len(weeks) > 1 else ())):
-        yield Line(period_line(reader, period, room, quote=False), (period.level == "month",))
-    for period in months:
-        yield Line(period_line(reader, period, room, quote=quote), (True,))
+    since = local_day(reader.now - _WEEK)  # What came after it is quoted further up.
+    for period in chain(first_months, weeks if len(weeks) > 1 else (), months):
+        is_month = period.level == "month"
+        line = period_line(reader, period, room, quote=quote and is_month and period.last < since)
+        yield Line(line, (is_month,))
 
 
 def _topics(reader: Reader, room: Room) -> Section:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from .. import tokens
 from ..recall import frame
 from ..records import Record
 from ..store.timeline import Head
@@ -77,11 +78,24 @@ def _last(
     """As many of the last turns as fit in `left` tokens, newest first."""
     lines: list[Line] = []
     for back, record in enumerate(reader.records(turns[::-1])):
-        line = reader.verbatim(record, room, share, _said)
+        line = _both_ends(reader, record, room, share)
         if (left := left - room.cost(line)) < 0:
             break
         lines.append(Line(line, (-back,)))
     return lines
+
+
+def _both_ends(reader: Reader, turn: Record, room: Room, share: float) -> str:
+    """A turn too long for its share loses its middle, as the end says what is to happen next."""
+    line = reader.verbatim(turn, room, share, _said)
+    if line.startswith("-") or not reader.holds(turn):
+        return line
+    start = reader.verbatim(turn, room, share / 2, _said)
+    if not start.partition(": ")[2]:  # Half the share holds no more than the label.
+        return line
+    return (
+        f"{start} {room.clip(frame.inert(turn.text[-room.tokens * 8 :]), share / 2, tokens.tail)}"
+    )
 
 
 def _host_summary(reader: Reader, turns: Sequence[Head], room: Room) -> list[Line]:

@@ -27,6 +27,7 @@ _ROLES = {
         r"|let's (?:use|go|keep|switch|drop|stick)|switch(?:ed|ing) (?:to|from)"
         r"|(?:we|i)(?:'ll| will) (?:go with|use|keep|switch|stick|drop)"
         r"|(?:we're|we are|i'm|i am) (?:going|sticking) with)(?!\w)|^(?:use|keep|go with) "
+        r"|^(?!what|how|where|yes|no)\S+ it is(?:[,.!]|$)"
         r"|기로 (?:했|함|하|한|결)|결정|확정|합의"
         r"|[로걸] (?:가자|간다|갑시다|하자|통일)|쓰자|앞으로는",
         r"deci|choice|chose|agree|결정|합의",

@@ -1,6 +1,6 @@
 """What a node's name means, which records lie under it, and what an agent wrote about it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
@@ -31,6 +31,7 @@ class Caller:
 
     session: str | None = None
     branch: str | None = None
+    earlier_branches: Collection[str] = ()  # That its worktree was on, and no other is on now.
     agent: str | None = None
     since: int | None = None  # When its server started, in milliseconds.
 
@@ -149,6 +150,7 @@ def _last_session(reader: Reader, caller: Caller) -> Session:
             and turn.agent == caller.agent is not None
             and session.turns[-1].created >= caller.since
         )
-        elsewhere = caller.branch is not None and turn.branch not in (caller.branch, None)
+        here = (caller.branch, *caller.earlier_branches, None)
+        elsewhere = caller.branch is not None and turn.branch not in here
         ranks.append((own, elsewhere))
     return others[ranks.index(min(ranks))]

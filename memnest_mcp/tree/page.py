@@ -22,11 +22,11 @@ class Room(NamedTuple):
         by_size = (len(line.encode()) + 1) * self.tokens / self.bytes if self.bytes else 0
         return max(tokens.count(line) + 1, by_size)
 
-    def clip(self, text: str, share: float) -> str:
+    def clip(self, text: str, share: float, cut: Callable[[str, int], str] = tokens.clip) -> str:
         """`text`, cut to cost at most this share of the room."""
         limit = self.tokens * share
         budget = int(limit) - 1
-        while (clipped := tokens.clip(text, budget)) and (cost := self.cost(clipped)) > limit:
+        while (clipped := cut(text, budget)) and (cost := self.cost(clipped)) > limit:
             budget = min(budget - 1, int(budget * limit / cost))
         return clipped
 

@@ -145,3 +145,28 @@ def test_reading_it_loads_nothing_heavy(history):
         "assert not {'numpy', 'filelock', 'onnxruntime'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_long_lived_project_keeps_its_early_decisions(nest, brief, save):
+    start = times.now() - timedelta(days=700)
+    founding = save("Money is stored as whole cents.", start, kind="decision")
+    with nest.store.db.write():
+        for n in range(1, 400):
+            kind = "decision" if n > 200 else "fact"
+            text = f"Module pkg{n} belongs to team{n} on floor{n}."
+            save(text, start + timedelta(days=1.5 * n), kind=kind)
+    nest.tree.refresh()
+    assert founding.text in brief(budget=1000)
+    assert "pkg399" in brief(budget=1000)
+
+
+def test_a_small_budget_shows_a_short_preference_whole(brief, save):
+    rule = save("답변은 짧게, 한국어로", kind="preference")
+    assert rule.text in brief(budget=120)
+
+
+def test_a_past_month_without_a_topic_shows_its_best_remark(nest, brief, talk):
+    talk("then", times.now() - timedelta(days=70), "Let's go with WeasyPrint for the invoices.")
+    talk("now", times.now(), "Why is the calendar slow?")
+    nest.tree.refresh()
+    assert "WeasyPrint" in brief(session="then").partition("## History")[2]

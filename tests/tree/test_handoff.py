@@ -159,3 +159,19 @@ def test_purging_a_source_leaves_no_trace_of_the_summary(nest, summarize, long_s
     summarize("Archives go to Frankfurt.", "2026-03")
     run("purge", long_session[33].id, "--yes")
     assert files_holding(nest.store.home, "Frankfurt") == []
+
+
+def test_a_long_last_turn_keeps_the_question_at_its_end(show, talk):
+    plan = "Here is the plan. " + "One more table is copied in the night. " * 200
+    talk("plan", "2026-03-15T10:00", GOAL, plan + "\n\nShall I drop the old tables?")
+    page = show("session:plan", budget=600)
+    assert "Here is the plan." in page and page.endswith("Shall I drop the old tables?")
+    assert GOAL in page and tokens.count(page) <= 600
+
+
+def test_the_last_session_may_be_on_a_branch_that_this_worktree_has_left(show, talk):
+    talk("old", "2026-03-01T09:00", GOAL, branch="main")
+    talk("merged", "2026-03-15T09:00", GOAL, branch="parquet")
+    talk("parallel", "2026-03-15T10:00", DETAIL, branch="mailer")
+    caller = Caller(branch="main", earlier_branches={"parquet"})
+    assert show("session:last", caller=caller).startswith("# session:merged")
