@@ -93,9 +93,8 @@ def _both_ends(reader: Reader, turn: Record, room: Room, share: float) -> str:
     start = reader.verbatim(turn, room, share / 2, _said)
     if not start.partition(": ")[2]:  # Half the share holds no more than the label.
         return line
-    return (
-        f"{start} {room.clip(frame.inert(turn.text[-room.tokens * 8 :]), share / 2, tokens.tail)}"
-    )
+    ending = frame.inert(tokens.tail(turn.text, room.tokens))
+    return f"{start} {room.clip(ending, share / 2, keep_end=True)}"
 
 
 def _host_summary(reader: Reader, turns: Sequence[Head], room: Room) -> list[Line]:

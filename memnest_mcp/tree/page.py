@@ -22,8 +22,9 @@ class Room(NamedTuple):
         by_size = (len(line.encode()) + 1) * self.tokens / self.bytes if self.bytes else 0
         return max(tokens.count(line) + 1, by_size)
 
-    def clip(self, text: str, share: float, cut: Callable[[str, int], str] = tokens.clip) -> str:
+    def clip(self, text: str, share: float, *, keep_end: bool = False) -> str:
         """`text`, cut to cost at most this share of the room."""
+        cut = tokens.tail if keep_end else tokens.clip
         limit = self.tokens * share
         budget = int(limit) - 1
         while (clipped := cut(text, budget)) and (cost := self.cost(clipped)) > limit:
