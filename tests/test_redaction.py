@@ -82,6 +82,21 @@ SECRETS = [
     "Log in with password «hunter2» first",
     "the API key is «a1b2c3d4e5f6g7h8»",
     "user: admin, pw: «qwer1234»",
+    "Password:\r\n«Hunter2!x»\r\nThanks",
+    "The password is:\n\n    «Tr0ub4dor&3»",
+    "**API key:**\n\n```text\n«a1b2c3d4e5f6g7h8i9»\n```",
+    "비밀번호:\n«qwer1234!»",
+    "login with admin / «Passw0rd!»",
+    "Log in to staging as `admin`/`«hunter2»`, then wait",
+    "The creds are admin:«hunter22». Test account: qa@example.com / «Test1234!»",
+    "테스트 계정은 admin / «qwer1234!»입니다",
+    "The password's «Hunter22», wifi password - «Hunter33»",
+    "define('DB_PASSWORD', '«S3cret99»'); get(url, auth=('bob', '«S3cret99»'))",
+    '<property name="password" value="«swordfish»"/>',
+    f"client-key-data: «{noise(80)}»",
+    f"my key: «{noise(32)}» for https://maps.example.com/api?key=«{noise(24)}»&q=1",
+    "mongosh -u admin -p «swordfish» && sqlcmd -U sa -P '«Str0ng!»'",
+    "requirepass «foobared123»",
     "비밀번호는 «hunter2»입니다",
     "DB_PASSWORD=«john.doe99»\nROOT_PASSWORD=«p(ss[w0rd]x»",
     "[db]\npassword = «swordfish»\npassword: «blue_sky_42»",
@@ -113,6 +128,13 @@ ORDINARY = [
     "connect(user=user, password=password, token=self.token2)",
     "const apiKey = process.env.API_KEY;",
     "password = getpass()",
+    "password:\n  minLength: 8\ntoken:\n  ttl: 3600s\nif not password:\n    errors+=1",
+    "Users without a password:\n  legacy_user\nPassword:\nuser1@host:~$ ls",
+    "Login with Google / OAuth2, login: src/auth2.py, the account is prod / us-east-1",
+    "Log in at http://localhost:8080/login2 or login with admin / password",
+    'fields = ("password1", "password2"); pick("password", "confirm")',
+    "All tests pass: 3f2a9c1d8e7b, and requirepass is unset",
+    "docker run --name mongo -p 27017:27017 mongo",
     'dict(DB_PASSWORD=os.environ["PW"]) and API_TOKEN=process.env.TOKEN',
     "--- PASS: TestLogin2 (0.00s), the API key is config/keys2.json",
     "Argon2id is the password hash, and the password is SCRAM-SHA-256 encoded",
@@ -205,7 +227,11 @@ def test_masking_is_idempotent_and_leaves_no_vault_value(before, after):
 
 @pytest.mark.timeout(60)  # Quadratic time would take many minutes.
 @pytest.mark.parametrize(
-    "unit", ["pass=(", "eyJ", "sk-", "://a:", BEGIN, "curl ", 'token="a ', "<private ", "bearer a"]
+    "unit",
+    [
+        *("pass=(", "eyJ", "sk-", "://a:", BEGIN, "curl ", 'token="a ', "<private ", "bearer a"),
+        *("login a/", "pw:\n"),
+    ],
 )
 def test_repeated_openings_do_not_blow_up(unit):
     text = unit * (200_000 // len(unit))

@@ -19,16 +19,17 @@ _NAME = r"""(?x)
                     | 비밀\ ?번호 | 비번 | 암호 | 패스워드 )
       | (?P<secret> (?i:secret(?:[_ -]?(?:access[_ -]?)?key(?:_base)?)?|api[_ -]?key)
                   | (?<=_)TOKEN | 시크릿(?:\ ?키)? )
-      | (?P<token> (?i:token|credentials?|access[_ -]?key) | (?<![A-Za-z])(?i:pass|pwd?)(?!\ to\ )
+      | (?P<token> (?i:token|credentials?|access[_ -]?key)
+                 | (?<![A-Za-z])(?<!ests\ |ecks\ )(?i:pass|pwd?)(?!\ to\ )  # not "tests pass"
                  | 토큰 | (?:(?i:api)|비밀|인증|액세스)\ ?키 )
       | (?P<key> (?i:key|auth(?:orization)?) | 키 )
     )
-    (?i: _?\d{1,2} | _(?:prod(?:uction)?|stag(?:e|ing)|dev|test|live|old|new|value) )?
+    (?i: _?\d{1,2} | _(?:prod(?:uction)?|stag(?:e|ing)|dev|test|live|old|new|value) | -data )?
     (?![A-Za-z0-9_])
 """
 _KEY_OWNER = r"""(?x)
     (?: (?i:private|signing|encryption|master|license|account|auth|app|client|admin|service|role
-        |subscription|ssh|deploy)[_ -]?(?i:key) | (?<!PUBLIC)(?<!CACHE)_KEY
+        |subscription|ssh|deploy|\bmy)[_ -]?(?i:key) | (?<!PUBLIC)(?<!CACHE)_KEY
       | (?i:auth(?:orization)?) | (?:개인|서명|암호화|라이선스|마스터)\ ?키 )$
 """
 # Cursors and idempotency marks, a segment of an ARN, a test's result, the name of an error.
@@ -37,12 +38,16 @@ _HARMLESS = r"""(?x)
   | [\d:]:$ | ---\ $ | \bERR(?:OR)?_\w*$
 """
 _LINK = r"""(?x)
-    (?P<assigned>
+    (?P<below>                                                 # alone on a later line
+        (?:\ is|[은는])? (?:\*\*)? [:：] (?:\*\*)? [ \t\r]{0,20}\n \s{0,20} (?:```\w{0,10}\s{1,20})?
+        (?=[^\s:=]{4,200}+={0,2}[ \t\r]{0,20}(?:\n|$))
+    )
+  | (?P<assigned>
         (?:\\?["'`]\]?|\*\*|\ ?\([가-힣 ]{1,10}\))? (?::\ ?(?i:&?str(?:ing)?)(?=\ =\ ))? [ \t]{0,40}
         (?::=|=>|=(?![=~])|:(?!:)|：|->|→) (?:\*\*(?=\ ))? [ \t]{0,40}
       | \ {1,20}\|\ {1,20}(?=[^\s|]{0,40}\d)                    # a table's row
       | >(?=[^<\n]{1,200}</)                                   # <password>…</password>
-      | ["']?,?\s{1,40}(?:"value"|value):\ ?                   # a name and value pair
+      | ["']?,?\s{1,40}(?:"value"|value)[:=]\ ?                # a name and value pair
     )
   | (?P<said>
         (?:`|\*\*)? (?:\ (?:for|of|on|to|in|at)(?:\ [^\s,;:=]{1,40}){1,4}?)?
@@ -52,7 +57,10 @@ _LINK = r"""(?x)
       | \ to\ (?=\S*[\d"'`])
       | `?(?:\ ?값)?\ ?(?:은|는|이|가|을|를|도):?\ ?(?:(?:이제|현재|그냥|지금)\ )?
     )
-  | (?P<beside> \ {1,4} | \((?=["']) )
+  | (?P<beside>
+        (?:'s|\ [-–—])? \ {1,4} | \((?=["'])
+      | ["'],\ ?(?=["'](?=[^"'\n]{0,60}\d)[^"'\n]{1,200}+["']\))   # getenv("PASSWORD", "…")
+    )
 """
 _QUOTED = r"""(?x)
     [bru]?(?: \\"([^"\n]+?)\\" | "((?:[^"\\\n]|\\.)++)" | '([^'\n]++)' | `([^`\n]++)` )
@@ -95,7 +103,7 @@ def _value_of(name: re.Match[str], text: str) -> Span | None:
         return None
     if re.search(_HARMLESS, before) and not (role == "password" and before[-1:].isalpha()):
         return None
-    manner = link.lastgroup
+    manner = "beside" if link["below"] else link.lastgroup
     if manner == "beside" and re.search(r"(?:(?:^|\s)--[a-z-]*|\bENV \w*)$", before):
         manner = "flag"
 
@@ -145,8 +153,9 @@ def _is_bare_secret(value: str, role: str, manner: str | None, link: str, after:
         return enough and not fetches
     if is_code(value):
         # In YAML, with no comma after it, a name in snake case is no variable.
-        in_yaml = link.strip() == ":" and last and re.fullmatch(r"[a-z\d_]+(?<!password)", value)
-        return role == "password" and bool(in_yaml)
+        in_yaml = manner == "assigned" and link.strip() == ":" and last
+        snake_case = re.fullmatch(r"[a-z\d_]+(?<!password)", value)
+        return role == "password" and in_yaml and bool(snake_case)
     if role == "password":
         if value.isdigit():
             return len(value) >= 4 and (manner != "beside" or last)

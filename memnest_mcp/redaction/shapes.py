@@ -50,6 +50,12 @@ def _is_basic_login(value: str) -> bool:
     return ":" in login and login.isprintable()
 
 
+def _is_made_up(value: str) -> bool:
+    """Letters with a digit or a sign, and not the name of a file, a host or a region."""
+    password_like = value.isalnum() or re.search(r"[!#$%^&*]|@[^.]*$", value)
+    return bool(password_like) and is_literal(value) and is_mixed(value) and not is_code(value)
+
+
 _KEY_BEGINS = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _ARGUMENT = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([!#-&(-_a-~]++))"""
 _SAME_COMMAND = r"\b[^\n|;&]{0,160}? "
@@ -114,7 +120,17 @@ _SHAPES = (
         r"(?:\w{1,20} )?password\b(?! [a-z]{4})",
         lambda value: is_literal(value) and is_mixed(value) and not is_code(value),
     ),
+    Shape(  # "Log in with admin / …"
+        "login|log in|sign in|cred|account|계정|로그인",
+        r"(?:\b(?i:log ?in|sign in|cred(?:ential)?s|account)|계정|로그인)"
+        r"(?: (?:to|at|on|for) \S{1,60})?(?: (?:with|as|using|is|are)|은|는)?:? "
+        r"`?[a-z][\w.@+-]{1,60}+`?(?: ?/ ?|:)`?([!#-&*-+\-.0-9=?-Z^_a-z~]{6,64})(?<![.?])"
+        r"(?=[.?]?(?:[^!-~]|[`\"',;)]|$))",
+        _is_made_up,
+    ),
+    Shape("auth", r"""(?i)auth=?\(["'][^"'\n]{1,100}+["'], ?["']([^"'\n]{1,200}+)""", _is_made_up),
     Shape("://", r"://([\w-]{20,}+)@", is_generated),
+    Shape("key=", r"[?&]key=([A-Za-z0-9]{20,}+)", is_generated),
     Shape(
         "curl",
         rf"""\bcurl{_SAME_COMMAND}(?:-u ?|--user[ =])["']?[^\s:]{{1,100}}+:([^\s"'`]++)""",
@@ -126,10 +142,13 @@ _SHAPES = (
         is_literal,
     ),
     Shape(
-        "sshpass|docker login",
-        rf"\b(?:sshpass(?= -p)|docker login){_SAME_COMMAND}-p ?{_ARGUMENT}",
+        "sshpass|docker login|mongo",
+        rf"\b(?:sshpass(?= -p)|docker login|mongo(?:sh|dump|restore)){_SAME_COMMAND}"
+        rf"-p ?{_ARGUMENT}",
         is_literal,
     ),
+    Shape("sqlcmd", rf"\bsqlcmd{_SAME_COMMAND}-P ?{_ARGUMENT}", is_literal),
+    Shape("requirepass", rf"\brequirepass {_ARGUMENT}", _is_made_up),
     Shape("redis-cli", rf"\bredis-cli{_SAME_COMMAND}-a {_ARGUMENT}", is_literal),
     Shape(
         "identified ",

@@ -13,6 +13,7 @@ _PLACEHOLDER = r"""(?xi)
     [\W_x]*$ | .*(?:\.\.\.|…|\*\*\*|xxxx|\[redacted\])
   | (?:your|insert|enter|replace)[ _-] | .*[_-]here$
   | (?:my|the|your|new|old|db|user)?[ _-]?(?:pass(?:word|wd|phrase)?|pwd?|token|(?:api[ _-]?)?key)$
+  | (?-i:password[12]$)  # The two fields of a sign-up form.
   | [#][0-9a-f]{6}$ | [a-z]+(?:[_-][a-z]+)*[_-]token$
   | (?:none|null|nil|true|false|undefined|redacted|hidden|masked|str|string|required|optional)$
 """
