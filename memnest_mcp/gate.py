@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from . import analyzer
-from .errors import InputError, VaultError, check_choice
+from .errors import InputError, check_choice
 from .records import (
     KINDS,
     MAX_LABEL_LENGTH,
@@ -28,7 +28,7 @@ class Gate:
     def admit(self, record: Record) -> Entry:
         """Slow on long text, so call it before the write transaction."""
         check(record)
-        mask = _Mask(self._vault_values())
+        mask = _Mask(self._vault.known())
         record = replace(
             record,
             text=mask(record.text),
@@ -42,12 +42,6 @@ class Gate:
         if mask.count:
             check(record)  # A mask can be longer than what it hides.
         return Entry(record, _passages(record) if record.state == "active" else (), mask.count)
-
-    def _vault_values(self) -> list[str]:
-        try:
-            return self._vault.values()
-        except VaultError:
-            return []  # Memory keeps working. Front ends report `Vault.problem`.
 
 
 def check(record: Record) -> None:

@@ -67,6 +67,21 @@ class Vault:
             return str(error)
         return None
 
+    def opens(self, other: Store) -> bool:
+        """Whether this vault's key is also the key to the secrets in `other`."""
+        try:
+            self._unseal(other.secrets.ever())
+        except VaultError:
+            return False
+        return True
+
+    def known(self) -> list[str]:
+        """The values to mask. Without its key the vault has none, and front ends say so."""
+        try:
+            return self.values()
+        except VaultError:
+            return []
+
     def reset(self) -> None:
         """Give up every secret, for when the key is lost. The old key file is set aside."""
         with self._db.write():
@@ -121,6 +136,8 @@ class Vault:
 def _check(key: str, value: str, note: str) -> None:
     if not _NAME.fullmatch(key):
         raise InputError("a secret's key is 1 to 128 letters, digits, spaces and `_ . : / @ -`")
+    if key.endswith(" "):
+        raise InputError("the key ends with a space; remove it")
     if not value:
         raise InputError("the value is empty; give the secret itself")
     if value != well_formed(value):

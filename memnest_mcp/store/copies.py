@@ -9,6 +9,7 @@ import apsw
 from ..errors import StoreError
 from ..records import Record
 from ..redaction import MASK
+from ..times import to_millis
 from .database import LOCK_WAIT, array
 from .store import Store
 
@@ -36,6 +37,18 @@ def is_damage(error: StoreError) -> bool:
 
 def tombstones(store: Store) -> list[Record]:
     return list(store.records.select("WHERE state = 'purged'").values())
+
+
+def carry_secrets(store: Store, copy: Store) -> None:
+    """Give `copy` the values that it lacks as retired ones, which are masked but never shown."""
+    had = {secret.sealed for secret in copy.secrets.ever()}
+    for key, sealed, _, created_at, updated_at in store.secrets.ever():
+        if sealed not in had:
+            copy.db.execute(
+                "INSERT INTO secrets (key, sealed, note, created_at, updated_at, retired) "
+                "VALUES (?, ?, '', ?, ?, 1)",
+                (key, sealed, to_millis(created_at), to_millis(updated_at)),
+            )
 
 
 def overwrite(live: Path, copy: Path, while_locked: Callable[[], object]) -> None:

@@ -8,12 +8,17 @@ from typing import NamedTuple
 from .. import times
 from ..errors import InputError, StoreError
 from ..files import private_folder, replacing
+from ..gate import Gate
+from ..locks import locked
 from ..records import Entry
 from ..store import copies
 from ..store.erasure import Erasure
 from ..store.schema import BACKUPS
 from ..store.store import Store
+from ..vault import Vault
+from . import traces
 
+_LOCK_WAIT = 120.0  # Seconds.
 _MAGIC = b"SQLite format 3\0"
 
 
@@ -25,8 +30,10 @@ class Restored(NamedTuple):
 
 
 class Backups:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, gate: Gate, vault: Vault) -> None:
         self._store = store
+        self._gate = gate
+        self._vault = vault
 
     def create(self, target: Path) -> Path:
         """Copy the store to a new file, or into a folder, while others go on writing."""
@@ -45,16 +52,21 @@ class Backups:
         return target
 
     def restore(self, backup: Path) -> Restored:
-        """Make the store what `backup` holds. What was purged since stays purged."""
+        """Make the store what `backup` holds. What was purged or masked since stays so."""
         live, folder = self._store.db.path, private_folder(self._store.home / BACKUPS)
         previous = folder / f"before-restore-{_stamp()}.db"
         if backup.resolve() == live.resolve():
             raise InputError(f"{backup} is the store itself; give a file that `backup` wrote")
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".restoring-") as scratch:
+        with (
+            locked(self._store.home, traces.LOCK, wait=_LOCK_WAIT) as held,
+            tempfile.TemporaryDirectory(dir=folder, prefix=traces.RESTORING) as scratch,
+        ):
+            if not held:
+                raise InputError("another process is erasing or restoring; try again in a moment")
             staged = _checked_copy(backup, Store(Path(scratch)))
             try:
                 in_place = self._is_sound()
-                still_purged = self._carry_tombstones(staged) if in_place else 0
+                still_purged = self._erase_again(staged) if in_place else 0
                 records = sum(staged.records.counts().values())
             finally:
                 staged.db.close()
@@ -78,14 +90,26 @@ class Backups:
             raise
         return True
 
-    def _carry_tombstones(self, staged: Store) -> int:
+    def _erase_again(self, staged: Store) -> int:
+        """Remove from `staged` what the store has been rid of. Returns how many records go."""
         tombstones, erasure = copies.tombstones(self._store), Erasure(staged)
         revived = sum(1 for _ in erasure.find(ids=[record.id for record in tombstones]))
+        masked = self._masked_since(staged)
         with staged.db.write():
+            staged.records.put(*masked)
             staged.records.put(*(Entry(record, (), 0) for record in tombstones))
-            if revived or Erasure(self._store).owed():
+            if not self._vault.problem() and self._vault.opens(staged):
+                copies.carry_secrets(self._store, staged)
+            if Erasure(self._store).owed():
                 erasure.owe()
+        if revived or masked:
+            erasure.rewrite(vacuum=True)
         return revived
+
+    def _masked_since(self, staged: Store) -> list[Entry]:
+        secrets = self._vault.known()
+        unmasked = {record.id for record in traces.leaks(self._store, secrets)}
+        return [self._gate.admit(r) for r in traces.leaks(staged, secrets) if r.id not in unmasked]
 
 
 def _checked_copy(backup: Path, staged: Store) -> Store:

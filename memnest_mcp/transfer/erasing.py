@@ -1,6 +1,5 @@
 """Purging: first the records become tombstones, then every other trace of their text goes."""
 
-import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -16,7 +15,6 @@ from ..store.erasure import Erasure
 from ..store.store import Store
 from ..vault import Vault
 from . import traces
-from .exporting import all_text, holds
 from .merging import tombstone
 from .sync import Sync
 
@@ -72,7 +70,7 @@ class Eraser:
             record
             for record in self._erasure.find(ids=ids or None, session=session, project=project)
             if (record.state == "trashed" or not trash)
-            and (not wanted or wanted in traces.folded(all_text(record)))
+            and (not wanted or wanted in traces.folded(traces.all_text(record)))
         ]
         chosen = {record.id for record in records}
         return records + list(
@@ -90,12 +88,7 @@ class Eraser:
         values = self._vault.values(well_formed(key))
         if not values:
             raise InputError(f"no secret {key[:128]!r}; store it with `memnest-mcp secret set`")
-        found: dict[str, Record] = {}
-        for value in filter(worth_masking, values):
-            # However the value is escaped, its longest run of letters and digits stays whole.
-            run = max(re.findall("[A-Za-z0-9]+", value), key=len, default=None)
-            found |= {r.id: r for r in self._erasure.find(holding=run) if holds(r, [value])}
-        return list(found.values())
+        return traces.leaks(self._store, values)
 
     def purge(
         self,
@@ -137,7 +130,7 @@ class Eraser:
         if not (thorough or self.unfinished):
             return []
         home = self._store.home
-        with locked(home, "erase", wait=wait) as held:
+        with locked(home, traces.LOCK, wait=wait) as held:
             if not held:
                 return [f"{home} (another process is still erasing)"]
             debt = self._erasure.owed()

@@ -3,15 +3,14 @@
 from collections.abc import Collection
 from typing import BinaryIO
 
-from ..errors import VaultError
 from ..gate import Gate
-from ..records import Project, Record
-from ..redaction import mask_known
+from ..records import Project
 from ..store.exchange import every_record
 from ..store.store import Store
 from ..vault import Vault
 from . import native
 from .owners import portable
+from .traces import holds_secret
 
 
 def export(
@@ -24,30 +23,14 @@ def export(
     """Write one consistent state of the store, or of some `scopes`. Returns the record count."""
     count = 0
     with store.db.read():
-        try:
-            secrets = vault.values()
-        except VaultError:
-            secrets = []
+        secrets = vault.known()
         aliases = {p: portable(store.projects.aliases(p)) for p in store.projects.all()}
-
-        def line_of(record: Record) -> str:
-            return native.dump(record, aliases[record.project] if record.project else ())
-
         for record in every_record(store):
             if scopes is None or record.project in scopes:
                 # Text that was stored before its secret entered the vault still holds it.
-                if secrets and holds(record, secrets):
+                if secrets and holds_secret(record, secrets):
                     record = gate.admit(record).record
-                file.write(line_of(record).encode())
+                line = native.dump(record, aliases[record.project] if record.project else ())
+                file.write(line.encode())
                 count += 1
     return count
-
-
-def holds(record: Record, secrets: list[str]) -> bool:
-    return bool(mask_known(all_text(record), secrets)[1])
-
-
-def all_text(record: Record) -> str:
-    labels = (record.agent, record.branch, record.session, record.speaker, record.summarizes)
-    parts = (record.text, *(old.text for old in record.history), *record.tags, *labels)
-    return "\n".join(filter(None, parts))

@@ -1,38 +1,67 @@
-"""The places, other than records and indexes, that can hold a record's text."""
+"""Where a text can lie, indexes aside: in a record's fields, in copies, in other files."""
 
 import json
 import re
+import shutil
 import unicodedata
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from ..records import Record
+from ..redaction import mask_known, worth_masking
 from ..store import copies
+from ..store.erasure import Erasure
 from ..store.schema import BACKUPS
 from ..store.store import Store
 
+LOCK = "erase"  # Held by a restore too, so that neither works on what the other is changing.
 VIEW = "view.html"
+RESTORING = ".restoring-"  # Starts the name of the folder in which a backup is prepared.
 _MOST_NEEDLES = 200
 _CHUNK = 1 << 22
 
 
+def holds_secret(record: Record, secrets: list[str]) -> bool:
+    return bool(mask_known(all_text(record), secrets)[1])
+
+
+def leaks(store: Store, secrets: list[str]) -> list[Record]:
+    found: dict[str, Record] = {}
+    for value in filter(worth_masking, secrets):
+        # However the value is escaped, its longest run of letters and digits stays whole.
+        run = max(re.findall("[A-Za-z0-9]+", value), key=len, default=None)
+        found |= {r.id: r for r in Erasure(store).find(holding=run) if holds_secret(r, [value])}
+    return list(found.values())
+
+
+def all_text(record: Record) -> str:
+    labels = (record.agent, record.branch, record.session, record.speaker, record.summarizes)
+    parts = (record.text, *(old.text for old in record.history), *record.tags, *labels)
+    return "\n".join(filter(None, parts))
+
+
 def remove_copies(store: Store, all_backups: bool) -> list[str]:
-    """Delete the page, and the automatic backups that hold removed text. Returns the failures."""
+    """Delete the page, and the automatic backups that hold removed text. Returns the failures.
+
+    What a killed process left half written goes too.
+    """
     backups = store.home / BACKUPS
     doomed = [
         *store.home.glob(VIEW),
         *store.home.glob(f".{VIEW}.*.tmp"),
         *backups.glob(".*.tmp*"),
-        *(
-            p
-            for p in automatic_backups(store)
-            if all_backups or copies.holds_removed_text(store, p)
-        ),
+        *backups.glob(f"{RESTORING}*"),
     ]
+    for backup in automatic_backups(store):
+        if all_backups or copies.holds_removed_text(store, backup):
+            doomed.append(backup)
     left = []
     for path in doomed:
         try:
-            path.unlink(missing_ok=True)
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
         except OSError as error:
             left.append(f"{path} ({error.strerror})")
     return left

@@ -42,7 +42,7 @@ class Transfer:
         self._before_purge = before_purge
         self.sync = Sync(store, settings, lambda path: self.import_files([path]), self.export)
         self.eraser = Eraser(store, gate, vault, self.sync, erase_indexes, before_purge)
-        self.backups = Backups(store)
+        self.backups = Backups(store, gate, vault)
 
     def import_files(
         self,

@@ -78,6 +78,7 @@ def test_an_earlier_note_loses_a_value_that_becomes_a_secret(nest):
     [
         ("", VALUE, "1 to 128"),
         ("a\nb", VALUE, "1 to 128"),
+        ("db ", VALUE, "ends with a space"),
         (VALUE, VALUE, "listed openly"),
         ("db", "", "is empty"),
         ("db", "\x01" * 3000, "over 12,000 bytes"),

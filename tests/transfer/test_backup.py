@@ -64,6 +64,35 @@ def test_what_was_purged_stays_purged_and_the_rest_can_be_undone(here, tmp_path)
     assert files_holding(here.settings.home, "zyxquokka") == []
 
 
+def test_a_secret_that_was_masked_stays_masked_and_the_restore_can_be_undone(here, tmp_path):
+    secret = "zyxquokka-7"
+    record = here.remember(f"Use {secret} on staging").record
+    backup = here.transfer.backups.create(tmp_path)
+    here.vault.set("STAGING", secret)
+    run("purge", "--secret", "STAGING", "--yes")
+    here.update(record.id, text="Ask for the staging login")
+    assert "before-restore" in run("backup", "--restore", backup).stdout
+    here.remember(f"Use {secret} in tests")
+    assert here.texts() == ["Use [REDACTED] on staging", "Use [REDACTED] in tests"]
+    assert here.vault.all() == []
+    assert files_holding(here.settings.home, "zyxquokka") == []
+
+
+def test_another_machines_backup_opens_with_its_own_key(here, machine, tmp_path):
+    other = machine()
+    other.vault.set("DB", "blue-fish-7")
+    here.vault.set("DB", "red-fish-8")
+    backup = other.transfer.backups.create(tmp_path)
+    assert "Secrets cannot be opened" in run("backup", "--restore", backup).stderr
+    here.vault.key_file.write_bytes(other.vault.key_file.read_bytes())
+    assert here.vault.values() == ["blue-fish-7"]
+
+
+def test_a_path_that_ends_in_a_slash_is_a_folder(here, tmp_path):
+    run("backup", f"{tmp_path}/copies/")
+    assert [path.suffix for path in (tmp_path / "copies").iterdir()] == [".db"]
+
+
 def test_a_damaged_store_is_set_aside_and_restored(here, tmp_path):
     here.remember("Deploys need a review")
     backup = here.transfer.backups.create(tmp_path)

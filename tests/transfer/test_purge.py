@@ -17,6 +17,23 @@ def ask(*arguments, answer="y", status=0):
     return done.stdout + done.stderr
 
 
+def term_dictionary(folder):
+    """Lucene compresses its terms, and keeps those of deleted documents until it merges."""
+    from pyserini.pyclass import JPaths, autoclass
+
+    directory = autoclass("org.apache.lucene.store.NIOFSDirectory")(JPaths.get(str(folder)))
+    found = set()
+    with closing(autoclass("org.apache.lucene.index.DirectoryReader").open(directory)) as reader:
+        for segment in (leaf.reader() for leaf in reader.leaves()):
+            fields = segment.getFieldInfos()
+            for number in range(fields.size()):
+                if terms := segment.terms(fields.fieldInfo(number).name):
+                    cursor = terms.iterator()
+                    while (term := cursor.next()) is not None:
+                        found.add(term.utf8ToString())
+    return found
+
+
 @pytest.mark.anyio
 async def test_purged_text_is_in_no_byte_while_another_server_runs(here, project, tmp_path):
     home = here.settings.home
@@ -27,21 +44,21 @@ async def test_purged_text_is_in_no_byte_while_another_server_runs(here, project
     here.warm()
     run("sync", tmp_path / "cloud")
     here.store.db.copy_to(home / "backups" / "format-1-20260315-093000.db")
+    here.store.db.copy_to(home / "backups" / ".restoring-killed" / "memory.db")
+    (home / "backups" / ".format-2-killed.db.0a1b2c3d.tmp").write_text(WORD)
     (home / "view.html").write_text(WORD)
+    (lucene,) = home.glob("index/lucene*")
+    assert WORD in term_dictionary(lucene)
     (home / "index" / "lucene-8").mkdir()
     (home / "index" / "lucene-8" / "_0.cfs").write_text(WORD)
     async with agent(project) as other:
         assert (await other.call("memory_search", query=WORD))["results"]
         await other.call("memory_remember", text=f"{WORD} moved to Busan")
-        old_indexes = {path: path.read_bytes() for path in home.glob("index/lucene*/_*")}
-        assert len(old_indexes) > 1
         assert "Purged 3 records" in run("purge", "--matching", WORD, "--yes").stdout
         for folder in (home, tmp_path / "cloud"):
             assert files_holding(folder, WORD) == files_holding(folder, WORD.upper()) == []
-        # Lucene compresses its terms, so its files must be new ones.
-        assert not any(
-            path.exists() and path.read_bytes() == old for path, old in old_indexes.items()
-        )
+        eventually(lambda: list(lucene.glob("segments_*")))  # The other server rebuilds it.
+        assert {WORD, "busan", "monday"} & term_dictionary(lucene) == {"monday"}
         assert WORD not in await other.text("memory_search", query=WORD, min_confidence=0)
         found = await other.call("memory_search", query="invoices", min_confidence=0)
         assert [hit["id"] for hit in found["results"]] == [kept.id]
