@@ -8,7 +8,7 @@ from pathlib import Path
 _REMOTE = re.compile(r'^\s*\[remote "([^"]*)"\][^\[]*?^\s*url\s*=\s*"?(.+?)"?\s*$', re.I | re.M)
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?([^/:]*)(?::\d*)?(.*)", re.I)
 _SCP = re.compile(r"(?:[^/]*@)?([^/\\:]{2,}):(.*)")  # One letter would be a Windows drive.
-_roots: dict[tuple[Path, int, int], str] = {}
+_roots: dict[tuple[Path, int, int], str | None] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,24 +47,33 @@ class Repository:
 
     def root_commit(self) -> str | None:
         """None without git, without commits, or where a shallow clone hides it."""
+        try:
+            config = (self.common / "config").stat()
+        except OSError:
+            return None
+        key = (self.common, config.st_ino, config.st_mtime_ns)
+        if not _roots.get(key) and not (self.common / "shallow").exists():
+            _roots[key] = self._git("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
+        return _roots.get(key)
+
+    def has_commit(self, commit: str) -> bool:
+        """True also of one on another branch, or one that was rewritten in the last weeks."""
+        return commit.isalnum() and self._git("cat-file", "-t", commit) == "commit"
+
+    def _git(self, *arguments: str) -> str | None:
         import subprocess
 
         try:
-            config = (self.common / "config").stat()
-            key = (self.common, config.st_ino, config.st_mtime_ns)
-            if key not in _roots and not (self.common / "shallow").exists():
-                first = ("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
-                _roots[key] = subprocess.run(
-                    ["git", f"--git-dir={self.common}", *first],
-                    stdin=subprocess.DEVNULL,
-                    capture_output=True,
-                    check=True,
-                    text=True,
-                    timeout=10,
-                ).stdout.strip()
+            return subprocess.run(
+                ["git", f"--git-dir={self.common}", *arguments],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                check=True,
+                text=True,
+                timeout=10,
+            ).stdout.strip()
         except (OSError, subprocess.SubprocessError):
             return None
-        return _roots.get(key)
 
 
 def find(folder: Path) -> Repository | None:

@@ -76,11 +76,10 @@ class Projects:
         return Place(project, project.name if project else name, top, branch)
 
     def known(self, project: str) -> Project:
-        """The stored project that a name, or a path that may be relative, means."""
-        as_path = not self._table.named(well_formed(project)) and os.path.isdir(project)
-        if found := self.resolve(str(Path(project).absolute()) if as_path else project).project:
+        """The stored project that a name or an absolute path means."""
+        if project and (found := self.resolve(project).project):
             return found
-        raise InputError(f"nothing is stored for {project}; {self._choices()}")
+        raise InputError(f"nothing is stored for {project!r}; {self._choices()}")
 
     def rename(self, project: Project, name: str) -> Project:
         name = well_formed(name).strip()
@@ -171,7 +170,8 @@ class Projects:
         """Whether another repository has taken the place where `project` was."""
         roots, root = self._values(project, "root"), repository.root_commit()
         if roots and root:
-            return root not in roots
+            # An amended first commit or an orphan branch gives the same repository another root.
+            return root not in roots and not any(map(repository.has_commit, roots))
         return bool(repository.origin() and self._values(project, "origin"))
 
     def _unplaced(self, name: str) -> Project | None:
@@ -189,7 +189,8 @@ class Projects:
             local.update(_path("path", worktree) for worktree in repository.worktrees())
             if origin := repository.origin():
                 shared.add(Alias("origin", well_formed(origin)))
-            if not self._values(project, "root") and (root := repository.root_commit()):
+            settled = shared and shared <= known and self._values(project, "root")
+            if not settled and (root := repository.root_commit()):  # This one runs git.
                 shared.add(Alias("root", root))
         if not local | shared <= known:
             with self._store.db.write():

@@ -1,21 +1,23 @@
 """`backup`: copy the store, or put a copy back."""
 
+import os
 from pathlib import Path
 
 import click
 
+from ..files import private_folder
 from ..nest import Nest
-from .common import open_nest, say, warn
-from .erase import counted, exit_if_left
+from .common import counted, open_nest, say, warn
+from .erase import exit_if_left
 
 
 @click.command()
-@click.argument("path", required=False, type=click.Path(path_type=Path))
+@click.argument("path", required=False, type=click.Path())
 @click.option("--restore", is_flag=True, help="Replace the store with the backup at PATH.")
-def backup(path: Path | None, restore: bool) -> None:
+def backup(path: str | None, restore: bool) -> None:
     """Copy the whole store to one file, or put a copy back.
 
-    PATH is a new file or a folder; without it, the copy goes into your home folder. Both
+    PATH is a new file or a folder; without it, the copy goes into ~. Both
     directions are safe while agents are running. Secrets are in the copy, encrypted; the key
     that opens them is not.
     """
@@ -23,9 +25,11 @@ def backup(path: Path | None, restore: bool) -> None:
     if restore:
         if path is None:
             raise click.UsageError("say which backup to restore: backup --restore FILE")
-        _restore(nest, path)
+        _restore(nest, Path(path))
         return
-    say(f"Backed up to {nest.transfer.backups.create(path or Path.home())}.")
+    if path and path.endswith(("/", os.sep)):
+        private_folder(Path(path))
+    say(f"Backed up to {nest.transfer.backups.create(Path(path or Path.home()))}.")
     if nest.vault.key_file.exists():
         say(f"The vault key is not in the backup. It is {nest.vault.key_file};")
         say("keep a copy of it somewhere else, or the secrets in the backup cannot be opened.")

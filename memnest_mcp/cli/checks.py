@@ -64,8 +64,10 @@ def _java(nest: Nest) -> Finding:
 
 def _model(nest: Nest) -> Finding:
     model, cache = nest.store.embeddings.model, nest.settings.cache
-    if model is None or not library.cached(model, cache, thorough=True):
-        return Finding("", [f"{model or 'the model'} is not downloaded, or is damaged; {_WARM}"])
+    if model is None:
+        return Finding("", [f"the store has no embedding model yet; {_WARM}"])
+    if not library.cached(model, cache, thorough=True):
+        return Finding("", [f"{model} is not downloaded, or is damaged; {_WARM}"])
     note, default = model_note(nest), library.DEFAULT_MODELS[0]
     if note and not nest.settings.model:
         note = None

@@ -1,9 +1,12 @@
 """What commands share: their Nest, common options, and output that cannot drive a terminal."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 
 import click
 
@@ -14,9 +17,17 @@ from ..settings import Settings
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-project_option = click.option(
-    "--project", metavar="NAME|PATH", help="The project. Default: the one that this folder is in."
-)
+
+
+def name_or_path(project: str) -> str:
+    """A project as the tools take it: a name as it is, and a relative path made absolute."""
+    start, *rest = re.split(r"[/\\]", project)
+    relative = start in (".", "..") or (rest and os.path.isdir(project))
+    return str(Path(project).resolve()) if relative else project
+
+
+project_option_for = partial(click.option, "--project", metavar="NAME|PATH", type=name_or_path)
+project_option = project_option_for(help="The project. Default: the one that this folder is in.")
 
 
 def open_nest() -> Nest:
@@ -36,6 +47,10 @@ def say(text: str = "") -> None:
 
 def warn(text: str) -> None:
     click.echo(harmless(text), err=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def say_json(data: object) -> None:

@@ -1,4 +1,4 @@
-"""doctor."""
+"""`doctor`: prints what the checks find."""
 
 import sys
 

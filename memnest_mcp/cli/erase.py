@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..nest import Nest
 from ..records import Record
 from ..redaction import mask_known, worth_masking
-from .common import open_nest, say, warn
+from .common import counted, open_nest, project_option_for, say, warn
 
 _PREVIEWED = 20
 
@@ -17,7 +17,7 @@ _PREVIEWED = 20
 @click.command()
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @click.option("--session", metavar="ID", help="The turns of this conversation.")
-@click.option("--project", metavar="NAME|PATH", help="The records of this project.")
+@project_option_for(help="The records of this project.")
 @click.option("--matching", metavar="TEXT", help="Records that hold TEXT, in any letter case.")
 @click.option("--trash", is_flag=True, help="The records in the trash.")
 @click.option("--secret", metavar="KEY", help="Mask this secret's values, and keep the records.")
@@ -49,9 +49,7 @@ def purge(
         raise InputError(
             "say what to purge: ids, --session, --project, --matching, --trash or --secret"
         )
-    owner = nest.projects.resolve(project).project if project else None
-    if project is not None and owner is None:
-        raise InputError(f"nothing is stored for {project!r}; see `memnest-mcp projects`")
+    owner = None if project is None else nest.projects.known(project)
     records = []
     if narrowed or owner:
         records = eraser.select(ids, session=session, project=owner, matching=matching, trash=trash)
@@ -64,11 +62,8 @@ def purge(
     if ids and (repeats := eraser.repeats(records)):
         say(f"The same text stays in {counted(repeats, 'other record')}; --matching finds them.")
     what = counted(len(records), "record")
-    _confirm(
-        nest,
-        f"Erase {what}" + (f" and the project {owner.name}" if whole_project and owner else ""),
-        yes,
-    )
+    also = f" and the project {whole_project.name}" if whole_project else ""
+    _confirm(nest, f"Erase {what}{also}", yes)
     left = eraser.purge(records, matching=matching, project=whole_project)
     say(f"Purged {what}.")
     exit_if_left(left)
@@ -120,7 +115,3 @@ def one_line(record: Record, secrets: Sequence[str] = ()) -> str:
     where = record.project.name if record.project else "user"
     state = "" if record.state == "active" else f", {record.state}"
     return f"{record.id}  {record.kind}, {where}{state}  {text[:90]}{'…' * (len(text) > 90)}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

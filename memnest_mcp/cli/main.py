@@ -2,6 +2,7 @@
 
 import io
 import sys
+from difflib import get_close_matches
 from importlib import import_module
 
 import click
@@ -40,6 +41,13 @@ class _Commands(click.Group):
             return None
         members = vars(import_module(f".{_MODULES[cmd_name]}", __package__)).values()
         return next(m for m in members if isinstance(m, click.Command) and m.name == cmd_name)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and (near := get_close_matches(args[0], _MODULES, n=1)):
+            ctx.fail(f"No such command {args[0]!r}. Did you mean {near[0]!r}?")
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, names in _COMMANDS.items():

@@ -21,7 +21,7 @@ from ..records import (
     Record,
 )
 from ..replies import Replies
-from .common import json_option, open_nest, project_option, say, say_json, warn
+from .common import counted, json_option, open_nest, project_option, say, say_json, warn
 
 _PREVIEW = 400
 
@@ -64,7 +64,8 @@ def remember(text: tuple[str, ...], tags: tuple[str, ...], as_json: bool, **opti
     where = f"project {reply['project']}" if reply["project"] else "the user scope"
     say(f"{'Already saved as' if saved.existed else 'Saved'} {reply['id']} in {where}.")
     if saved.redacted:
-        warn(f"Masked {saved.redacted} credential(s). Keep those with `memnest-mcp secret set`.")
+        masked = counted(saved.redacted, "secret")
+        warn(f"Masked {masked}. To keep a credential, use `memnest-mcp secret set`.")
     for other in reply["similar"]:
         warn(f"It may replace {other['id']}: {textwrap.shorten(other['text'], 100)}")
     return _notices(nest.vault_notices())
@@ -96,7 +97,7 @@ def search(query: tuple[str, ...], as_json: bool, **options: Any) -> None:
     if not found.hits:
         say("Nothing stored answers that.")
         if found.withheld:
-            warn(f"{found.withheld} weak match(es) withheld; --min-confidence 0 shows them.")
+            warn(f"Withheld {counted(found.withheld, 'weak result')}; try --min-confidence 0.")
     return _notices([reply["notice"]] if "notice" in reply else [])
 
 

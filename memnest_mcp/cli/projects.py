@@ -3,7 +3,7 @@
 import click
 
 from ..records import Shard
-from .common import json_option, open_nest, say, say_json
+from .common import counted, json_option, name_or_path, open_nest, say, say_json
 
 
 @click.group(invoke_without_command=True)
@@ -26,10 +26,8 @@ def list_(as_json: bool) -> None:
         memories, turns = (counts.get(Shard.of(project, captured=c), 0) for c in (False, True))
         aliases = nest.store.projects.aliases(project)
         origins, paths = ([a.value for a in aliases if a.kind == k] for k in ("origin", "path"))
-        rows.append(
-            {"name": project.name, "memories": memories, "turns": turns}
-            | {"origins": origins, "paths": paths}
-        )
+        sizes = {"memories": memories, "turns": turns}
+        rows.append({"name": project.name, **sizes, "origins": origins, "paths": paths})
         if not as_json:
             say(f"{project.name}  {memories} memories, {turns} turns")
             for place in origins + paths:
@@ -41,7 +39,7 @@ def list_(as_json: bool) -> None:
 
 
 @projects.command()
-@click.argument("project")
+@click.argument("project", type=name_or_path)
 @click.argument("name")
 def rename(project: str, name: str) -> None:
     """Give PROJECT, a name or a path, the new NAME."""
@@ -51,10 +49,11 @@ def rename(project: str, name: str) -> None:
 
 
 @projects.command()
-@click.argument("source")
-@click.argument("target")
+@click.argument("source", type=name_or_path)
+@click.argument("target", type=name_or_path)
 def merge(source: str, target: str) -> None:
     """Move all of SOURCE into TARGET, which then answers for both."""
     nest = open_nest()
     old, new = nest.projects.known(source), nest.projects.known(target)
-    say(f"Merged {old.name} into {new.name}: {nest.memories.merge_projects(old, new)} records.")
+    moved = nest.memories.merge_projects(old, new)
+    say(f"Merged {old.name} into {new.name}: {counted(moved, 'record')}.")

@@ -11,7 +11,7 @@ from .. import times
 from ..errors import InputError
 from ..replies import Replies
 from ..vault import MAX_VALUE_BYTES
-from .common import harmless, json_option, open_nest, say, say_json, warn
+from .common import counted, harmless, json_option, open_nest, say, say_json, warn
 
 
 @click.group()
@@ -21,10 +21,15 @@ def secret() -> None:
 
 @secret.command("set")
 @click.argument("key")
+@click.argument("typed", nargs=-1, metavar="")
 @click.option("--note", default="", help="What it is for. Notes are not encrypted.")
 @click.option("--overwrite", is_flag=True, help="Replace the value if the key exists.")
-def set_(key: str, note: str, overwrite: bool) -> None:
+def set_(key: str, typed: tuple[str, ...], note: str, overwrite: bool) -> None:
     """Store a value, read from a hidden prompt or from stdin."""
+    if typed:
+        raise click.UsageError(
+            "leave out the value, which the shell's history would keep; it is asked for"
+        )
     if sys.stdin.isatty():
         value = click.prompt("Value", hide_input=True, err=True)
     else:
@@ -35,7 +40,7 @@ def set_(key: str, note: str, overwrite: bool) -> None:
     say(f"Stored {key}.")
     if leaks := len(nest.transfer.eraser.leaks(key)):
         command = shlex.join(["memnest-mcp", "purge", "--secret", key])
-        warn(f"{leaks} earlier record(s) hold this value. `{command}` masks it there.")
+        warn(f"This value is in {counted(leaks, 'earlier record')}. `{command}` masks it there.")
 
 
 @secret.command()

@@ -1,6 +1,5 @@
 """`import`, `export` and `sync`."""
 
-import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -14,9 +13,18 @@ import click
 from ..errors import InputError
 from ..files import replacing
 from ..nest import Nest
-from ..records import Project, Record
-from .common import json_option, open_nest, progress, say, say_json, warn
-from .erase import counted, exit_if_left, one_line
+from ..records import Record
+from .common import (
+    counted,
+    json_option,
+    open_nest,
+    progress,
+    project_option_for,
+    say,
+    say_json,
+    warn,
+)
+from .erase import exit_if_left, one_line
 
 if TYPE_CHECKING:
     from ..transfer.importing import Progress, Report
@@ -27,7 +35,7 @@ _PATH = click.Path(path_type=Path, allow_dash=True)
 
 @click.command("import")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_PATH)
-@click.option("--project", metavar="NAME|PATH", help="The project for records that name none.")
+@project_option_for(help="The project for records that name none.")
 @click.option(
     "--scope",
     type=click.Choice(["project", "user"], case_sensitive=False),
@@ -59,7 +67,7 @@ def import_(
     nest = open_nest()
     default = USER if scope == "user" else None
     if project or scope == "project":
-        default = Owner(_project_argument(nest, project))
+        default = Owner(project or _this_folder(nest))
     _warn_of_a_locked_vault(nest)
     shown: deque[Record] = deque(maxlen=_PREVIEWED)
     with _stages() as advance:
@@ -73,11 +81,8 @@ def import_(
         )
     conflicts = [] if dry_run else nest.transfer.conflicts()
     if as_json:
-        fields = asdict(report) | {"conflicts": conflicts}
-        say_json(
-            fields
-            | {"added_to": [{"project": p, "records": n} for p, n in report.added_to.items()]}
-        )
+        added_to = [{"project": name, "records": n} for name, n in report.added_to.items()]
+        say_json(asdict(report) | {"added_to": added_to, "conflicts": conflicts})
     else:
         if dry_run:
             for record in shown:
@@ -92,7 +97,7 @@ def import_(
 
 @click.command()
 @click.argument("file", required=False, type=_PATH)
-@click.option("--project", metavar="NAME|PATH", help="Only this project. Default: everything.")
+@project_option_for(help="Only this project. Default: everything.")
 @click.option(
     "--markdown",
     metavar="DIR",
@@ -112,23 +117,16 @@ def export(file: Path | None, project: str | None, markdown: Path | None) -> Non
         _export_markdown(nest, markdown, project)
         return
     _warn_of_a_locked_vault(nest)
-    scopes = [_known_project(nest, project)] if project else None
+    scopes = [nest.projects.known(project)] if project else None
     if file is None or file == Path("-"):
         nest.transfer.export(sys.stdout.buffer, scopes)
         return
     if file.is_dir() or not file.parent.is_dir():
         raise InputError(f"cannot write {file}; give a file's name, in a folder that exists")
-    if file.resolve().parent == nest.store.home.resolve() and file.suffix not in (
-        ".jsonl",
-        ".json",
-    ):
+    if file.resolve().parent == nest.store.home.resolve() and file.suffix != ".jsonl":
         raise InputError(f"{file} could be one of memnest's own files; export to another folder")
-    # A pipe or a device is written to; a file is replaced whole.
-    with (
-        file.open("wb")
-        if file.exists() and not file.is_file()
-        else replacing(file.resolve()) as out
-    ):
+    is_pipe_or_device = file.exists() and not file.is_file()
+    with file.open("wb") if is_pipe_or_device else replacing(file.resolve()) as out:
         count = nest.transfer.export(out, scopes)
     warn(f"Exported {counted(count, 'record')} to {file}.")
 
@@ -170,28 +168,18 @@ def _warn_of_a_locked_vault(nest: Nest) -> None:
 
 
 def _export_markdown(nest: Nest, folder: Path, project: str | None) -> None:
-    place = nest.projects.resolve(project and _project_argument(nest, project))
+    place = nest.projects.resolve(project)
     written, kept = nest.tree.export_markdown(folder, nest.projects.owners(place, "both"))
     say(f"Wrote {counted(len(written), 'file')} to {folder}.")
     for path in kept:
         warn(f"Left {path} as it is, since you wrote or changed it.")
 
 
-def _project_argument(nest: Nest, project: str | None) -> str:
-    """A name as it is, and a folder as an absolute path."""
-    if project and not project.startswith(("./", "../", ".\\", "..\\")) and project.strip("."):
-        return project
-    place = nest.projects.resolve(project and os.path.abspath(project))  # noqa: PTH100
+def _this_folder(nest: Nest) -> str:
+    place = nest.projects.resolve()
     if not place.folder:
         raise nest.projects.nowhere()
     return str(place.folder)
-
-
-def _known_project(nest: Nest, project: str) -> Project:
-    found = nest.projects.resolve(_project_argument(nest, project)).project
-    if found is None:
-        raise InputError(f"nothing is stored for {project}; see `memnest-mcp projects`")
-    return found
 
 
 @contextmanager

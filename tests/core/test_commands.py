@@ -52,6 +52,22 @@ def test_projects_are_listed_renamed_and_merged(nest, user_home):
     assert (only["name"], only["memories"], len(only["paths"])) == ("store", 2, 2)
 
 
+def test_every_command_takes_a_relative_path_for_a_project(nest, project, user_home):
+    (project / "docs").mkdir()
+    run("remember", "Port 1111.", "--project", "shop/", cwd=user_home)
+    for command in ("list", "export"):
+        assert "Port 1111." in run(command, "--project", "..", cwd=project / "docs").stdout
+    assert "no project is named" in run("purge", "--project", "docs", "--yes", status=1).stderr
+    assert "Purged 1 record." in run("purge", "--project", ".", "--yes").stdout
+
+
+def test_a_newcomers_slips_get_advice():
+    assert "Did you mean 'search'?" in run("serach", "port", status=2).stderr
+    refusal = run("secret", "set", "db", "c0rrect-h0rse", status=2).stderr
+    assert "leave out the value" in refusal
+    assert "h0rse" not in refusal
+
+
 @pytest.mark.parametrize(
     ("text", "advice"),
     [

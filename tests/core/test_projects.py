@@ -4,7 +4,7 @@ import pytest
 
 from memnest_mcp.errors import InputError
 from memnest_mcp.git import normalize_url
-from tests.support import files_holding, git, git_repository
+from tests.support import files_holding, git, git_repository, run
 
 
 @pytest.fixture
@@ -39,6 +39,19 @@ def test_git_init_and_a_new_remote_keep_the_project(at, user_home):
     assert at(git_repository(folder, "https://example.com/a/notes")) == project
     git(folder, "remote", "set-url", "origin", "https://example.com/b/renamed")
     assert at(folder) == project
+
+
+def test_an_amended_first_commit_or_an_orphan_branch_keeps_the_project(user_home):
+    folder = git_repository(user_home / "young")
+    run("remember", "Port 4000.", cwd=folder)
+    git(folder, "commit", "--amend", "--allow-empty", "-m", "A better subject")
+    assert "Port 4000." in run("list", cwd=folder).stdout
+    git(folder, "reflog", "expire", "--expire=now", "--all")
+    git(folder, "gc", "--prune=now")
+    assert "Port 4000." in run("list", cwd=folder).stdout
+    git(folder, "checkout", "--orphan", "pages")
+    git(folder, "commit", "--allow-empty", "-m", "Publish")
+    assert "Port 4000." in run("list", cwd=folder).stdout
 
 
 def test_folders_of_one_name_are_not_confused(at, nest, user_home):
