@@ -9,7 +9,7 @@ from . import times
 from .errors import InputError
 from .memories import Saved
 from .nest import Listing, Nest
-from .records import MAX_TEXT_BYTES, Record
+from .records import MAX_TEXT_BYTES, Record, Revision
 
 if TYPE_CHECKING:
     from .recall.search import Found, Hit
@@ -129,10 +129,7 @@ class Replies:
             nearest = [*around[0][::-1][:count][::-1], *around[1][:count]]
             return {
                 **self.record(record, room, offset),
-                "history": [
-                    {"id": old_id, **_excerpt(text, 0, aside), "replaced_at": times.iso(at)}
-                    for old_id, (text, at) in history[:count]
-                ],
+                "history": [_earlier(old_id, old, aside) for old_id, old in history[:count]],
                 "neighbors": [self.record(turn, aside) for turn in nearest],
                 **_given({"outdated": outdated and not outdated.deleted and outdated.memory}),
                 **_given({"older_history": len(history[count:]), "superseded_by": replaced_by[:5]}),
@@ -207,6 +204,12 @@ def _excerpt(text: str, offset: int, room: int) -> Reply:
         "length": len(text),
         **more,
     }
+
+
+def _earlier(record_id: str, revision: Revision, room: int) -> Reply:
+    excerpt = _excerpt(revision.text, 0, room)
+    excerpt.pop("next_offset", None)  # `memory_get` pages a record's present text only.
+    return {"id": record_id, **excerpt, "replaced_at": times.iso(revision.replaced_at)}
 
 
 def _given(fields: Reply) -> Reply:

@@ -1,5 +1,6 @@
 """Instants: aware, in UTC and to the millisecond inside; ISO 8601 outside."""
 
+import re
 from datetime import UTC, date, datetime, time, timedelta
 
 from .errors import InputError
@@ -36,12 +37,15 @@ def iso(moment: datetime) -> str:
 
 def parse(text: str, name: str, *, end_of_day: bool = False) -> datetime:
     """Read the argument `name`. Without an offset it is local time; a date is a whole local day."""
+    spelled = text.strip().upper()
+    if end_of_day and re.fullmatch(r"\d{4}-W\d\d", spelled):
+        spelled += "-7"  # Python reads a week, such as the tree's 2026-W11, as its Monday.
     try:
         try:
-            day = date.fromisoformat(text.strip())
+            day = date.fromisoformat(spelled)
             moment = datetime.combine(day, time.max if end_of_day else time.min)
         except ValueError:
-            moment = datetime.fromisoformat(text.strip())
+            moment = datetime.fromisoformat(spelled)
         return from_millis(to_millis(moment.astimezone(UTC)))
     except (ValueError, OverflowError, OSError):
         raise InputError(

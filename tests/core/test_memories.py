@@ -175,3 +175,16 @@ def test_a_refused_write_creates_no_project(nest):
     with pytest.raises(InputError):
         nest.remember("")
     assert nest.store.projects.all() == []
+
+
+def test_until_a_week_means_to_its_end(nest):
+    for day in (15, 16):  # A Sunday and a Monday.
+        put(nest, f"Deployed on {day}", created_at=datetime(2026, 3, day, 12).astimezone(UTC))
+    assert found(nest, "deployed", since="2026-W11", until="2026-w11") == ["Deployed on 15"]
+
+
+def test_a_clipped_earlier_text_offers_no_offset_into_the_present_one(nest):
+    saved = nest.update(nest.remember("word " * 10_000).record.id, text="Short")
+    (earlier,) = Replies(nest, MAX_BYTES).updated(saved)["history"]
+    assert (earlier["clipped"], earlier["length"]) == (True, 50_000)
+    assert "next_offset" not in earlier
