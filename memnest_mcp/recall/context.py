@@ -30,7 +30,7 @@ _HANDOFF_SHARE = 0.6
 _MEMORIES, _EXCERPTS = 4, 3
 _DEPTH = 30  # A session's own turns match its prompts best, and must not crowd out the rest.
 # Nobody asked, so the bar is above a search's. `python -m eval.automatic_recall` shows the effect.
-_MEMORY_CONFIDENCE, _EXCERPT_CONFIDENCE, _KEYWORD_CONFIDENCE = 0.35, 0.4, 0.5
+_MEMORY_CONFIDENCE, _EXCERPT_CONFIDENCE, _KEYWORD_CONFIDENCE = 0.25, 0.4, 0.5
 _NEW_TERMS = 3  # An earlier question with fewer is the prompt over again.
 _RESTATED = 0.9  # A turn with this share of a memory's terms is where the memory came from.
 _LINE_TOKENS, _LEAST_LINE_TOKENS = 220, 36
