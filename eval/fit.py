@@ -1,6 +1,6 @@
 """Fit the weights of ranking and confidence to the signals that the product itself computes.
 
-python -m eval.fit --locomo PATH --memaware PATH --write
+Prints cross-validated results: python -m eval.fit --locomo PATH --memaware PATH [--write]
 """
 
 import argparse
@@ -24,7 +24,8 @@ from memnest_mcp.store.selection import Selection
 
 from . import datasets
 from .datasets import DataSet, Question
-from .harness import stored, without_engines
+from .harness import Results, stored, without_engines
+from .recall import print_summary
 
 Matrix = NDArray[np.float64]
 
@@ -176,6 +177,23 @@ def collect(locomo: Path, memaware: Path, model: str | None, keep: Path | None) 
     return found
 
 
+def cross_validate(found: Sequence[Case], options: argparse.Namespace) -> None:
+    """Search each coding set, and each conversation, with weights that were fitted without it."""
+    chats = datasets.locomo(options.locomo)
+    projects = sorted({question.project for question in chats.questions})
+    codings = datasets.coding_sets()
+    results: dict[str, Results] = defaultdict(Results)
+    for at, coding in enumerate(codings):
+        left_out = projects[at :: len(codings)]
+        weights = fit([case for case in found if case.fold not in (coding.name, *left_out)])
+        questions = [question for question in chats.questions if question.project in left_out]
+        for data in (coding, replace(chats, questions=questions)):
+            with stored(data, options.model, options.keep) as nest:
+                nest.recall.weights = weights
+                results[data.name].add(nest, data)
+    print_summary(results)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--locomo", type=Path, required=True)
@@ -184,11 +202,10 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the stores")
     parser.add_argument("--write", action="store_true", help="replace the product's weights")
     options = parser.parse_args()
-    weights = fit(collect(options.locomo, options.memaware, options.model, options.keep))
-    text = json.dumps(weights, indent=2) + "\n"
-    print(text)
+    found = collect(options.locomo, options.memaware, options.model, options.keep)
     if options.write:
-        WEIGHTS_FILE.write_text(text)
+        WEIGHTS_FILE.write_text(json.dumps(fit(found), indent=2) + "\n")
+    cross_validate(found, options)
 
 
 if __name__ == "__main__":

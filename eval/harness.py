@@ -2,11 +2,12 @@
 
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
+from typing import Self
 
 from memnest_mcp.nest import Nest
 from memnest_mcp.settings import Settings
@@ -30,6 +31,23 @@ class Outcome:
     def reciprocal_rank(self) -> float:
         ranks = (at for at, id_ in enumerate(self.found, start=1) if id_ in self.question.relevant)
         return 1 / next(ranks, float("inf"))
+
+
+@dataclass
+class Results:
+    ranked: list[Outcome] = field(default_factory=list)  # With min_confidence=0.
+    default: list[Outcome] = field(default_factory=list)
+
+    def add(self, nest: Nest, data: DataSet) -> Self:
+        self.ranked += ask(nest, data, min_confidence=0)
+        self.default += ask(nest, data)
+        return self
+
+    def where(self, wanted: Callable[[Question], bool]) -> "Results":
+        ranked, default = (
+            [o for o in os if wanted(o.question)] for os in (self.ranked, self.default)
+        )
+        return Results(ranked, default)
 
 
 @contextmanager

@@ -26,11 +26,14 @@ DEFAULT_THRESHOLD = 0.2
 _EXACT_SCORE, _EXACT_CONFIDENCE = 8, 0.9
 _EVERY_WORD_CONFIDENCE = 0.3
 _DATED_MEMORY_SCORE = 1.5
+_EQUAL_MEMORIES, _EQUAL_TURNS = 1.5, 0.5  # Equal turns differ by their context, which is evidence.
+_SOME_SUPPORT = 0.6  # Below this a runner-up is only the least bad of a small store.
 _SMALL_TALK_FACTOR = 0.05
-MOST_RIVALRY = 0.8  # So that no other project can talk down a plain answer in this one.
+_MOST_RIVALRY = 0.8  # So that no other project can talk down a plain answer in this one.
 
-_SHARPNESS = 1.6
-_MEMORY_DECAY, _TURN_DECAY = 0.45, 0.18  # Of confidence, for each unit of score behind the best.
+# Chosen by cross-validation, so that confidences are about as high as the share of right hits.
+_SUBJECT_POWER, _ANSWER_POWER = 1.8, 1.55
+_MEMORY_DECAY, _TURN_DECAY = 0.36, 0.23  # Of confidence, for each unit of score behind the best.
 _BEST_TURN = 0.65  # On LoCoMo the best turn is the very evidence about this often.
 
 
@@ -45,10 +48,14 @@ class Judgement:
         self.captured = captured
         self._weights = weights
         self.signals = signals.of_turns(matches) if captured else signals.of_memories(matches)
-        scores = self._weigh("rank", self.signals) + _EXACT_SCORE * matches.exact
+        scores = self._weigh("rank", self.signals) + np.zeros(len(matches))
         if not captured:
             scores = scores + _DATED_MEMORY_SCORE * matches.timely
-        self.scores: Column = ranking.newer_first(scores, matches)
+        if matches.exact.any():
+            behind = scores.max() - scores[matches.exact].max()
+            scores = scores + matches.exact * max(_EXACT_SCORE, behind + 1)
+        equal = _EQUAL_TURNS if captured else _EQUAL_MEMORIES
+        self.scores: Column = ranking.newer_first(scores, matches, equal)
         self.top = int(self.scores.argmax())
 
     def table(self, purpose: str) -> str:
@@ -63,7 +70,7 @@ class Judgement:
 
     def subject_signals(self, rival: float) -> dict[str, float]:
         """`rival` is the strength of the best match in another project."""
-        rivalry = min(max(rival - self.strength, 0), MOST_RIVALRY)
+        rivalry = min(max(rival - self.strength, 0), _MOST_RIVALRY)
         return signals.of_subject(self.matches, self.top) | {"rival": rivalry}
 
     def answer_signals(self) -> dict[str, float]:
@@ -72,16 +79,27 @@ class Judgement:
 
     def confidences(self, rival: float = 0) -> Column:
         matches = self.matches
-        best = _chance(self._weigh("subject", self.subject_signals(rival)))
+        best = _chance(self._weigh("subject", self.subject_signals(rival))) ** _SUBJECT_POWER
         if not self.captured:
-            best *= _chance(self._weigh("answer", self.answer_signals()))
+            best *= _chance(self._weigh("answer", self.answer_signals())) ** _ANSWER_POWER
         decay = _TURN_DECAY if self.captured else _MEMORY_DECAY
-        found = best**_SHARPNESS * np.exp(decay * (self.scores - self.scores[self.top]))
+        found = best * np.exp(decay * (self.scores - self.scores[self.top]))
+        found *= np.clip(self._support() / _SOME_SUPPORT, 0.1, 1) ** (
+            self.scores < self.scores.max()
+        )
         found = np.maximum(found, _EXACT_CONFIDENCE * matches.exact)
         if self.captured:
             found *= _BEST_TURN
         found = np.maximum(found, _EVERY_WORD_CONFIDENCE * (matches.share > 0.999))
         return np.asarray(found * (_SMALL_TALK_FACTOR if matches.pool.query.is_small_talk else 1))
+
+    def _support(self) -> Column:
+        """What speaks for each candidate, whatever the others are like."""
+        matches = self.matches
+        if matches.vectors is None:
+            return np.ones(len(matches))
+        context = ("closeness nearby", "share nearby", "speaker", "date", "loanwords")
+        return np.asarray(matches.strength + sum(self.signals.get(name, 0) for name in context) / 2)
 
     def _weigh(self, purpose: str, values: Mapping[str, Any]) -> Any:
         weights = self._weights.get(self.table(purpose), {})

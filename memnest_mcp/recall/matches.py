@@ -1,8 +1,9 @@
 """How well each candidate matches a query's words and its meaning. One row for each record."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from itertools import permutations
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from ..index.vectors import decode
 from ..models.gauge import Gauge, Vectors
 from ..store.passages import Corpus
 from ..store.turns import Candidate
+from . import loanwords
 from .periods import Period
 from .query import Query
 
@@ -35,8 +37,14 @@ class Pool(NamedTuple):
     candidates: list[Candidate]
     vector: Vectors | None
     gauge: Gauge | None
+    embed: Callable[[str], Vectors | None]  # As a query.
     periods: Sequence[Period] = ()
     links: Mapping[int, int] = MappingProxyType({})  # From a turn's number to the next one's.
+
+
+class _Meaning(NamedTuple):
+    gauge: Gauge
+    query: Vectors  # Clean.
 
 
 class Matches:
@@ -44,6 +52,9 @@ class Matches:
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
+        self._meaning = None
+        if pool.gauge and pool.vector is not None and any(c.vector for c in pool.candidates):
+            self._meaning = _Meaning(pool.gauge, pool.gauge.clean(pool.vector))
         self.terms, corpus, passages = pool.subject.terms, pool.corpus, pool.candidates
         size = corpus.passages + _IMAGINED_PASSAGES
         idf = [math.log((size + 1) / (corpus.frequencies.get(t, 0) + 0.5)) for t in self.terms]
@@ -89,10 +100,19 @@ class Matches:
     def exact(self) -> Column:
         """Whether each holds a rare identifier that the query gives, or the query's only word."""
         query, frequencies = self.pool.subject, self.pool.corpus.frequencies
-        wanted = query.identifiers | set(query.terms[:1] if len(query.words) == 1 else ())
-        if len(query.words) == 1 and not query.terms[0].isascii():
-            wanted = query.identifiers
+        alone = len(query.words) == 1 and query.terms[0].isascii()
+        wanted = query.identifiers.union(query.terms[:alone])
         return self.holding({term for term in wanted if frequencies.get(term, 0) <= _RARE}) > 0
+
+    @cached_property
+    def borrowed(self) -> Column:
+        """Roughly, the share of the query's words that each spells in the other language."""
+        query, found = self.pool.query, np.zeros(len(self))
+        for ours, theirs in permutations((loanwords.english, loanwords.korean)):
+            for key in ours(query.text):
+                holders = np.array([key in theirs(c.text) for c in self.candidates])
+                found += holders * min(len(key) - 1, 3) / 3 / math.sqrt(max(holders.sum(), 1))
+        return found / max(len(query.words), 1)
 
     @cached_property
     def speaks(self) -> Column:
@@ -118,15 +138,36 @@ class Matches:
             timely = np.maximum(timely, [spelt <= set(c.terms.split()) for c in self.candidates])
         return timely
 
+    @property
+    def chance(self) -> float:
+        """The closeness that the query has to texts on other subjects."""
+        return self._meaning.gauge.chance(self._meaning.query) if self._meaning else 0
+
+    def closeness_of_blends(self, blends: Vectors) -> Column:
+        """Each row of `blends` weighs the candidates that are taken together."""
+        if self._meaning is None or self.vectors is None:
+            return np.zeros(len(blends))
+        gauge, query = self._meaning
+        return gauge.closeness(gauge.clean(blends @ self.vectors) @ query)
+
+    def gain(self, row: int, text: str) -> float:
+        """How much closer a candidate is to the query than to `text`."""
+        if self._meaning is None or self.vectors is None or self.candidates[row].vector is None:
+            return 0
+        gauge, other = self._meaning.gauge, self.pool.embed(text)
+        assert other is not None
+        return float(self.closeness[row] - gauge.closeness(self.vectors[row] @ gauge.clean(other)))
+
     def _meanings(self, bm25: Column) -> tuple[Column, Column, Vectors | None]:
         """Each passage's cosine, closeness and clean vector."""
-        passages, query, gauge = self.pool.candidates, self.pool.vector, self.pool.gauge
-        embedded = np.array([passage.vector is not None for passage in passages])
-        if query is None or gauge is None or not embedded.any():
+        passages = self.pool.candidates
+        if self._meaning is None:
             return np.zeros(len(passages)), np.zeros(len(passages)), None
+        gauge, query = self._meaning
+        embedded = np.array([passage.vector is not None for passage in passages])
         raw = np.zeros((len(passages), len(query)), np.float32)
         raw[embedded] = decode([(p.key, p.vector) for p in passages if p.vector])[1]
         vectors = gauge.clean(raw)
-        closeness = gauge.closeness(vectors @ gauge.clean(query))
         # What still awaits its vector is taken to mean what its words suggest.
-        return raw @ query, np.where(embedded, closeness, 2 * np.minimum(bm25, 1)), vectors
+        closeness = np.where(embedded, gauge.closeness(vectors @ query), 2 * np.minimum(bm25, 1))
+        return raw @ np.asarray(self.pool.vector), closeness, vectors

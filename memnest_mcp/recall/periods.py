@@ -14,18 +14,17 @@ _MONTH = f"(?P<month>{'|'.join(f'{name}|{name[:3]}' for name in _MONTHS)}|sept)\
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _LEAD = r"(?:\b(?:on|in|during|of|from|since|last) )"
-_DATES = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        rf"{_LEAD}?(?<![\w./-]){_YEAR}[-./](?P<month>\d\d?)(?:[-./](?P<day>\d\d?))?(?![\da-z/_-])",
-        rf"(?:{_YEAR}년 ?)?(?<!\d)(?P<month>\d\d?)월(?: ?(?P<day>\d\d?)일)?\w*",
-        rf"{_LEAD}?\b{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?",
-        rf"{_LEAD}?\b{_MONTH} {_DAY}(?:,? ?{_YEAR})?",
-        rf"{_LEAD}?\b{_MONTH},? (?:of )?{_YEAR}",
-        rf"{_LEAD}{_MONTH}",  # Without its preposition, "may" or "march" is a verb.
-        rf"(?:\b(?:in|during) |(?=\d{{4}}년)){_YEAR}(?:년\w*|\b)",
-    )
-]
+# Compiled on first use: a hook has no time for them, and most queries name no date.
+_DATES = (
+    rf"{_LEAD}?(?<![\w./-]){_YEAR}[-./](?P<month>\d\d?)(?:[-./](?P<day>\d\d?))?(?![\da-z/_-])",
+    rf"(?:{_YEAR}년 ?)?(?<!\d)(?P<month>\d\d?)월(?: ?(?P<day>\d\d?)일)?\w*",
+    rf"{_LEAD}?\b{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?",
+    rf"{_LEAD}?\b{_MONTH} {_DAY}(?:,? ?{_YEAR})?",
+    rf"{_LEAD}?\b{_MONTH},? (?:of )?{_YEAR}",
+    rf"{_LEAD}{_MONTH}",  # Without its preposition, "may" or "march" is a verb.
+    rf"(?:\b(?:in|during) |(?=\d{{4}}년)){_YEAR}(?:년\w*|\b)",
+)
+_HINT = re.compile(rf"\d[월년]|(?:19|20)\d\d|\b{_MONTH}")
 _DAYS_AGO = re.compile(r"\b(\d{1,3}) ?(?:days? ago\b|일 ?전에\w*)", re.IGNORECASE)
 # A unit, and how many of them ago. "Today" is left out: it mostly says when a thing is due.
 _RELATIVE = {
@@ -57,13 +56,15 @@ class Period(NamedTuple):
 
 def named(text: str, today: date) -> tuple[Period, str] | None:
     """The first period in `text`, and the words that name it."""
-    for pattern in _DATES:
-        if match := pattern.search(text):
+    for pattern in _DATES if _HINT.search(text.lower()) else ():
+        if match := re.search(pattern, text, re.IGNORECASE):
             with suppress(ValueError):
                 return _absolute(match.groupdict()), match[0]
     if match := _DAYS_AGO.search(text):
         return _relative("day", int(match[1]), today), match[0]
     for words, (unit, ago) in _RELATIVE.items():
+        if not any(word.partition(" ?")[0] in text.lower() for word in words.split("|")):
+            continue
         if match := re.search(rf"\b(?:{words})(?![a-z])\w*", text, re.IGNORECASE):
             return _relative(unit, ago, today), match[0]
     return None

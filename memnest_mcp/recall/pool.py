@@ -30,6 +30,7 @@ class Gatherer:
         self._indexes = indexes
         self._turns = Turns(store.db)
         self._embedder = indexes.embedder()
+        self._gauge = self._embedder.gauge if self._embedder else None
         self._vector = cache(self._embed)
 
     def memories(self, query: Query, selection: Selection, depth: int = 0) -> Pool:
@@ -38,8 +39,8 @@ class Gatherer:
     def near(self, query: Query, vector: Vectors | None, selection: Selection, depth: int) -> Pool:
         corpus = self._store.passages.corpus(selection.shards, query.terms)
         found = self._load(self._hits(query, corpus, vector, selection, depth), selection)
-        gauge = self._embedder.gauge if self._embedder else None
-        return Pool(query, query, corpus, found, vector, gauge, _periods(query, found))
+        periods = _periods(query, found)
+        return Pool(query, query, corpus, found, vector, self._gauge, self._vector, periods)
 
     def conversations(self, query: Query, selection: Selection, depth: int = 0) -> Pool:
         depth = max(depth, TURN_DEPTH)
@@ -57,8 +58,7 @@ class Gatherer:
             during = _during(selection, period)
             keys = self._hits(subject, corpus, vector, during, depth // 2)
             found += self._load(keys, selection, found)
-        gauge = self._embedder.gauge if self._embedder else None
-        pool = Pool(query, subject, corpus, found, vector, gauge, periods)
+        pool = Pool(query, subject, corpus, found, vector, self._gauge, self._vector, periods)
         if not found:
             return pool
         stretches = self._turns.stretches(Matches(pool).most_promising(_SEEDS), _REACH)

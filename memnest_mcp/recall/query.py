@@ -35,11 +35,16 @@ _AMOUNT = re.compile(r"\b(?:how (?:long|many|much|often|big)|when)\b|몇|얼마|
 _TIME = re.compile(
     r"^\W*(?:when|how long)\b|\b(?:what|which) (?:year|month|date|day)\b|언제", re.IGNORECASE
 )
-# What nobody types by chance: snake_case, a/path, a::b, camelCase, or letters with digits.
+# What nobody types by chance. Names of products (PostgreSQL, Node.js, S3) are only rare words.
 _IDENTIFIER = re.compile(
-    r"[a-z\d](?:_|::|/\w+[/.])\w|(?-i:[a-z]{2}[A-Z]|[A-Z][a-z]+[A-Z][a-z]+[A-Z])"
-    r"|^(?=.*\d)(?!\d+[a-z]{1,3}$)(?![\d-]+$).{4}|^\d{5}",
-    re.IGNORECASE,
+    r"""
+      _ | :: | /\w+[/.]                                 # snake_case, a::b, a/path/name
+    | ^[a-z][\w.-]+\.(?!io$|com$)[a-z]{1,5}$            # file.name
+    | ^[a-z]{2,}[A-Z][a-z] | (?:[A-Z][a-z]+){3}         # camelCase, OrderNotFound
+    | ^(?=.{13})[A-Z][a-z]+[A-Z] | ^[A-Z]{5,}$          # DeadlockDetected, EXDEV
+    | ^(?=.*\d)(?!\d+[A-Za-z]{1,3}$|[\d:-]+$).{4} | ^\d{5} | [A-Z]-\d  # 40P01, but not 10min
+    """,
+    re.VERBOSE,
 )
 _TOKEN = re.compile(r"[A-Za-z\d]+(?:[_./:-]+[A-Za-z\d]+)*")
 _WORD = re.compile(r"[가-힣]+|[^\s가-힣]+")
@@ -55,10 +60,10 @@ class Query:
         return tuple(dict.fromkeys(analyzer.terms(self.text)))
 
     @cached_property
-    def words(self) -> list[frozenset[str]]:
+    def words(self) -> dict[str, frozenset[str]]:
         """The terms of each word that has any. A Korean word or an identifier has several."""
-        found = (frozenset(analyzer.terms(word)) for word in _WORD.findall(self.text))
-        return list(dict.fromkeys(word for word in found if word and word <= set(self.terms)))
+        found = {word: frozenset(analyzer.terms(word)) for word in _WORD.findall(self.text)}
+        return {word: terms for word, terms in found.items() if terms and terms <= set(self.terms)}
 
     @cached_property
     def names(self) -> set[str]:

@@ -16,7 +16,6 @@ MMR_LAMBDA = 0.5  # Carbonell and Goldstein 1998.
 # Where two texts begin to repeat each other, and where they are copies.
 _ALIKE_WORDS, _SAME_WORDS = 0.5, 0.9
 _ALIKE_MEANING, _SAME_MEANING = 0.75, 0.95
-_EQUAL_SCORES = 1.5
 _COMPARED = 12
 _COPY_DISCOUNT = 0.75
 
@@ -39,7 +38,7 @@ def fused(fusion: str, matches: Matches) -> Column:
     return np.asarray(weight * _scaled(cosine) + (1 - weight) * _scaled(bm25))
 
 
-def newer_first(scores: Column, matches: Matches) -> Column:
+def newer_first(scores: Column, matches: Matches, tolerance: float) -> Column:
     """Of two that say much the same and match the same words, the newer gets the better score."""
     created = np.array([(candidate.created_at, candidate.key) for candidate in matches.candidates])
     age = np.lexsort(created.T[::-1]).argsort()
@@ -51,7 +50,7 @@ def newer_first(scores: Column, matches: Matches) -> Column:
         newer, older = (one, other) if created[one, 0] > created[other, 0] else (other, one)
         if (
             created[one, 0] != created[other, 0]
-            and 0 < scores[older] - scores[newer] < _EQUAL_SCORES
+            and 0 < scores[older] - scores[newer] < tolerance
             and (matches.held[one] == matches.held[other]).all()
         ):
             scores[[newer, older]] = scores[[older, newer]]

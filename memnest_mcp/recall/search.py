@@ -43,11 +43,11 @@ class Found:
 
 class Recall:
     def __init__(
-        self, store: Store, indexes: Indexes, settings: Settings, outdated: Outdated | None = None
+        self, store: Store, indexes: Indexes, settings: Settings, outdated: Outdated
     ) -> None:
         self._store = store
         self._indexes = indexes
-        self._outdated = outdated or Outdated(store)
+        self._outdated = outdated
         given = settings.min_confidence
         self.threshold = DEFAULT_THRESHOLD if given is None else given
         # The benchmarks vary these three.
@@ -158,7 +158,8 @@ class Recall:
         chosen = ranking.arranged(strong, 2 * limit, self.diversity)  # Some may prove deleted.
         records = self._store.records.by_number(hit.candidate.record for hit in chosen)
         verdicts = self._outdated.check(records.values())
-        hits, deleted = [], 0
+        hits: list[Hit] = []
+        deleted = 0
         for candidate, _, confidence, *_ in chosen:
             record = records[candidate.record]
             verdict = verdicts.get(record.id)

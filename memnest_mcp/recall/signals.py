@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
@@ -10,13 +10,16 @@ import numpy as np
 from .. import analyzer
 from ..lexicon import TIME_WORDS
 from .matches import Column, Matches
+from .query import Query
 
 _RULES = ("correction", "preference")
 _NUMBER = re.compile(r"(?:^| )\d")
 _NOT_LATIN = re.compile("[\u0370-\u1fff\u3040-\ud7a3]")
 _HUB_NEIGHBOURS = 5
 _BEFORE, _AFTER = (1, 0.9, 0.7, 0.5), (0.8, 0.5, 0.4)  # What a word counts from so many turns away.
-_CROWD_RANK = 15
+_ALSO_RAN = 15  # A rank.
+_CHANCE_GROWTH = 0.07  # In closeness, for each e-fold in size.
+_LEAST_SIZE = 3  # The smallest store that the weights are fitted on.
 _USUAL_SIZE = 100  # Passages: about as many as the gauge has bystanders.
 
 
@@ -27,6 +30,7 @@ def of_memories(matches: Matches) -> dict[str, Column]:
         "closeness": matches.closeness,
         "bm25": matches.bm25,
         "share squared": matches.share**2,
+        "loanwords": matches.borrowed,
         "other script": foreign != bool(_NOT_LATIN.search(query.text)),
         "user scope": np.array([candidate.project is None for candidate in candidates]),
         "rule for an instruction": np.array([c.kind in _RULES for c in candidates])
@@ -48,12 +52,14 @@ def of_turns(matches: Matches) -> dict[str, Column]:
         if before in rows and after in rows:
             following[rows[before]], previous[rows[after]] = rows[after], rows[before]
 
-    held = np.vstack([matches.held, np.zeros(len(matches.terms))])
-    nearby = held
+    held = nearby = np.vstack([matches.held, np.zeros(len(matches.terms))])
+    blend = np.eye(none + 1, dtype=np.float32)
     for step, credits in ((previous, _BEFORE), (following, _AFTER)):
         at = step
         for credit in credits:
-            nearby, at = np.maximum(nearby, credit * held[at]), step[at]
+            nearby = np.maximum(nearby, credit * held[at])
+            blend[np.arange(none + 1), at] += credit**2 / 2
+            at = step[at]
 
     lift = np.append(np.maximum(matches.strength - np.median(matches.strength), 0), 0)
     asks = np.array([candidate.asks for candidate in candidates] + [False], bool)
@@ -66,37 +72,33 @@ def of_turns(matches: Matches) -> dict[str, Column]:
         "closeness": matches.closeness,
         "bm25": matches.bm25,
         "share nearby": nearby[:-1] @ matches.weights,
-        "turn before": lift[previous[:-1]],
+        "closeness nearby": matches.closeness_of_blends(blend[:-1, :-1]),
         "answers a match": (lift * asks)[previous[:-1]],
-        "turn after": lift[following[:-1]],
         "asks": asks[:-1],
         "session": np.array([sessions[c.session or c.record] for c in candidates]),
         "speaker": matches.speaks,
         "date": matches.timely,
         "tells a time": tells_time,
         "time for a when": tells_time * matches.pool.query.asks_time,
-        "length": np.log([2 + candidate.terms.count(" ") for candidate in candidates]),
     }
 
 
 def of_subject(matches: Matches, top: int) -> dict[str, float]:
     """Whether the store knows anything of what the query is about."""
     pool, query = matches.pool, matches.pool.subject
-    frequencies, words = pool.corpus.frequencies, max(len(query.words), 1)
-    chance = 0.0
-    if matches.vectors is not None and pool.gauge and pool.vector is not None:
-        chance = pool.gauge.chance(pool.gauge.clean(pool.vector))
     return {
         "always": 1,
         "closeness": float(matches.closeness.max()),
-        "chance": chance,
-        "crowd": _crowd(matches, chance),
+        "chance": _chance(matches),
         "share": float(matches.share[top]),
-        "known words": sum(_mostly(word, frequencies) for word in query.words) / words,
-        "missing words": math.log1p(len(query.words) - _words_held(matches, top)),
+        "loanwords": float(matches.borrowed[top]),
+        "known words": _known_words(matches),
+        "missing words": math.log1p(
+            len(query.words) - len(_words_in(query, matches.candidates[top].terms.split()))
+        ),
         "missing name": bool(matches.holding(query.names)[top] < len(query.names)),
         "other script": bool(_NOT_LATIN.search(query.text)),
-        "size": math.log(min(pool.corpus.passages, _USUAL_SIZE) / _USUAL_SIZE or 1),
+        "size": math.log(min(max(pool.corpus.passages, _LEAST_SIZE), _USUAL_SIZE) / _USUAL_SIZE),
         "named speaker": float(matches.speaks[top]),
     }
 
@@ -108,28 +110,38 @@ def of_answer(matches: Matches, top: int, lead: float) -> dict[str, float]:
     that name is the usual false friend. An instruction or a why is served by whatever bears on it.
     """
     query, share = matches.pool.query, float(matches.share[top])
+    terms = matches.candidates[top].terms.split()
+    shared = _words_in(query, terms)
+    places = [at / len(terms) for at, term in enumerate(terms) if term in query.terms]
+    partly = 0 < len(shared) < len(query.words)
     return {
         "always": 1,
         "instruction": query.instructs,
         "cause": query.asks_cause,
         "lead": min(lead, 6),
         "closeness": float(matches.closeness[top]),
-        "some words": _words_held(matches, top) > 0,
-        "share": share,
+        "runners-up": float(np.sort(matches.closeness)[-6:-1].sum()) / 5,
+        "some words": partly,
+        # What the query's other words add to the closeness of the shared ones alone.
+        "gain": matches.gain(top, " ".join(shared)) if partly else 0,
+        "place of first match": places[0] if partly else 0,
         "share squared": share**2,
-        "name only": bool(matches.holding(query.names)[top]) and share < 0.99,
+        "loanwords": float(matches.borrowed[top]),
+        "known words": _known_words(matches),
+        "name only": partly and bool(matches.holding(query.names)[top]),
         "missing name": bool(matches.holding(query.names)[top] < len(query.names)),
-        "length": math.log1p(len(query.words)),
     }
 
 
-def _mostly(word: frozenset[str], terms: Mapping[str, object]) -> bool:
-    return 2 * sum(term in terms for term in word) >= len(word)
+def _words_in(query: Query, terms: Iterable[str]) -> list[str]:
+    """The query's words of which at least half the terms are among `terms`."""
+    among = set(terms)
+    return [word for word, parts in query.words.items() if 2 * len(parts & among) >= len(parts)]
 
 
-def _words_held(matches: Matches, row: int) -> int:
-    held = dict.fromkeys(matches.candidates[row].terms.split())
-    return sum(_mostly(word, held) for word in matches.pool.subject.words)
+def _known_words(matches: Matches) -> float:
+    query = matches.pool.subject
+    return len(_words_in(query, matches.pool.corpus.frequencies)) / max(len(query.words), 1)
 
 
 def _hubness(matches: Matches) -> Column:
@@ -146,12 +158,17 @@ def _hubness(matches: Matches) -> Column:
     return np.asarray(np.clip((near - near.mean()) / (near.std() + 0.01), -2, 2))
 
 
-def _crowd(matches: Matches, chance: float) -> float:
-    """How far a large store's also-rans rise above chance, up to what its size can explain."""
-    if len(matches) <= _CROWD_RANK:
-        return 0.0
-    excess = float(np.sort(matches.closeness)[-_CROWD_RANK]) - chance
-    return max(0, min(excess, 0.1 * math.log(max(matches.pool.corpus.passages / _USUAL_SIZE, 1))))
+def _chance(matches: Matches) -> float:
+    """The closeness of an accidental match.
+
+    In a large store the also-rans show it. They may instead be copies of the answer, so they count
+    only as far as the store's size could explain.
+    """
+    chance = matches.chance
+    if len(matches) <= _ALSO_RAN:
+        return chance
+    growth = _CHANCE_GROWTH * math.log(max(matches.pool.corpus.passages / _USUAL_SIZE, 1))
+    return float(np.clip(np.sort(matches.closeness)[-_ALSO_RAN], chance, chance + growth))
 
 
 @cache

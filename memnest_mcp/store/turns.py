@@ -1,4 +1,4 @@
-"""What ranking needs to know of its candidates and of the turns around them, without their text."""
+"""What ranking needs to know of its candidates, and of the turns around them."""
 
 import json
 from collections.abc import Iterable
@@ -31,6 +31,7 @@ class Candidate(NamedTuple):
     created_at: int
     session: str | None
     speaker: str | None
+    text: str  # Empty for a turn.
     asks: bool  # Whether the record is a turn that ends in a question.
 
     @property
@@ -49,7 +50,8 @@ class Turns:
         condition, parameters = selection.condition()
         rows = self._db.rows(
             "SELECT passages.key, start, end, terms, vector, kind, project, created_at, session, "
-            "speaker, kind = 'turn' AND start = 0 AND substr(text, end, 1) IN ('?', '？') "
+            "speaker, iif(kind = 'turn', '', substr(text, start + 1, end - start)), "
+            "kind = 'turn' AND start = 0 AND substr(text, end, 1) IN ('?', '？') "
             "FROM json_each(?) AS wanted CROSS JOIN passages ON passages.key = wanted.value "
             "CROSS JOIN records ON number = passages.key >> 12 "
             "LEFT JOIN embeddings ON embeddings.key = passages.key AND model = ? "

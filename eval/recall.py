@@ -1,0 +1,139 @@
+"""Recall and abstention, through the product's own import and search.
+
+python -m eval.recall [--locomo PATH] [--memaware PATH] [--model NAME]... [--ablations]
+"""
+
+import argparse
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from statistics import fmean, median
+
+from memnest_mcp.nest import Nest
+
+from . import datasets
+from .datasets import DataSet
+from .harness import (
+    Outcome,
+    Results,
+    all_evidence,
+    any_hit,
+    ask,
+    fractional,
+    mrr,
+    no_result,
+    stored,
+    without_engines,
+)
+from .tables import print_table
+
+KS = (1, 3, 5, 10)
+FUSIONS = {
+    "BM25 alone": "bm25",
+    "vectors alone": "vectors",
+    "RRF, k=60": "rrf",
+    "70/30 weighting": "weighted",
+    "default": "adaptive",
+}
+_BANDS = (0, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
+
+
+def print_summary(results: Mapping[str, Results]) -> None:
+    """Plain questions ("direct") are easy and only some sets have them, so they are left out."""
+    rows = []
+    for name, every in results.items():
+        part = every.where(lambda question: question.type != "direct")
+        off_topic = part.where(lambda question: question.type == "none-offtopic")
+        ranked, default = part.ranked, part.default
+        figures = [*_ranking(ranked), fractional(ranked, 10), all_evidence(ranked, 10)]
+        figures += [any_hit(default, 3), any_hit(default, 10)]
+        figures += [no_result(default), no_result(off_topic.default)]
+        milliseconds = 1000 * median(outcome.seconds for outcome in default)
+        rows.append([name, *map(_figure, figures), f"{milliseconds:.0f}"])
+    header = [*(f"R@{k}" for k in KS), "MRR", "fractional R@10", "all-evidence R@10"]
+    header += ["R@3, threshold", "R@10, threshold", "no result", "of off-topic", "median ms"]
+    print_table(["Set", *header], rows)
+
+
+def print_breakdown(name: str, results: Results) -> None:
+    rows = []
+    for field in ("type", "language"):
+        for value in sorted({getattr(outcome.question, field) for outcome in results.ranked}):
+            part = results.where(lambda q, field=field, value=value: getattr(q, field) == value)
+            figures = [*_ranking(part.ranked), any_hit(part.default, 3), no_result(part.default)]
+            hits = fmean(min(len(outcome.found), 5) for outcome in part.default)
+            rows.append([value, str(len(part.ranked)), *map(_figure, figures), f"{hits:.1f}"])
+    header = [*(f"R@{k}" for k in KS), "MRR", "R@3, threshold", "no result", "hits shown of 5"]
+    print_table([name, "queries", *header], rows)
+
+
+def print_calibration(results: Mapping[str, Results]) -> None:
+    """Of the first five hits in each band of confidence, the share that is labelled relevant."""
+    rows = []
+    for name, part in results.items():
+        hits = [
+            (confidence, found in outcome.question.relevant)
+            for outcome in part.ranked
+            for found, confidence in zip(outcome.found[:5], outcome.confidences, strict=False)
+        ]
+        bands = [[right for c, right in hits if low < c <= high] for low, high in pairwise(_BANDS)]
+        rows.append([name, *(_figure(fmean(band or [math.nan])) for band in bands)])
+    print_table(["Confidence", *(f"{low} to {high}" for low, high in pairwise(_BANDS))], rows)
+
+
+def ablations(nest: Nest, data: DataSet) -> Iterator[list[str]]:
+    hard = replace(data, questions=[q for q in data.questions if q.relevant and q.type != "direct"])
+    recall = nest.recall
+    variants = [(name, fusion, "none") for name, fusion in FUSIONS.items()]
+    variants += [(f"{name}, MMR", FUSIONS[name], "mmr") for name in list(FUSIONS)[2:]]
+    variants += [("default, MMR on near-duplicates", "adaptive", recall.diversity)]  # Restores it.
+    for name, recall.fusion, recall.diversity in variants:
+        outcomes = ask(nest, hard, min_confidence=0)
+        yield [name, *map(_figure, [*_ranking(outcomes), all_evidence(outcomes, 10)])]
+
+
+def report(sets: Sequence[DataSet], model: str | None, options: argparse.Namespace) -> None:
+    results, by_keyword = {}, {}
+    for data in sets:
+        with stored(data, model, options.keep) as nest:
+            print(f"{data.name}: {len(data.records)} records, {nest.store.embeddings.model}\n")
+            results[data.name] = Results().add(nest, data)
+            print_breakdown(data.name, results[data.name])
+            if options.ablations:
+                header = [data.name, *(f"R@{k}" for k in KS), "MRR", "all-evidence R@10"]
+                print_table(header, ablations(nest, data))
+                with without_engines(nest) as cold:
+                    by_keyword[f"{data.name}, keywords only"] = Results().add(cold, data)
+    print_summary(results | by_keyword)
+    print_calibration(results)
+
+
+def _ranking(outcomes: Sequence[Outcome]) -> list[float]:
+    return [*(any_hit(outcomes, k) for k in KS), mrr(outcomes)]
+
+
+def _figure(value: float) -> str:
+    return "" if math.isnan(value) else f"{value:.2f}".removeprefix("0")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--coding", type=Path, nargs="*", help="instead of the sets in eval/data")
+    parser.add_argument("--locomo", type=Path, help="locomo10.json, or a folder of conversations")
+    parser.add_argument("--memaware", type=Path, help="the folder that holds questions.json")
+    parser.add_argument("--model", action="append", help="instead of the default; may be repeated")
+    parser.add_argument("--ablations", action="store_true")
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the stores")
+    options = parser.parse_args()
+    files = sorted(datasets.DATA.glob("coding*.json"), key=lambda file: file.stem)
+    sets = [datasets.coding(file) for file in (files if options.coding is None else options.coding)]
+    sets += [datasets.locomo(options.locomo)] if options.locomo else []
+    sets += [datasets.memaware(options.memaware)] if options.memaware else []
+    for model in options.model or [None]:
+        report(sets, model, options)
+
+
+if __name__ == "__main__":
+    main()
