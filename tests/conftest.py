@@ -16,6 +16,9 @@ HOST_VARIABLES = (
     *("CURSOR", "VSCODE", "XDG_", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"),
 )
 
+# As the command does, and before numpy loads: pools of threads crawl on a busy machine.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
 hypothesis_settings.register_profile(
     "seeded",
     derandomize=True,
