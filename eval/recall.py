@@ -83,14 +83,16 @@ def print_calibration(results: Mapping[str, Results]) -> None:
     print_table(["Confidence", *(f"{low} to {high}" for low, high in pairwise(_BANDS))], rows)
 
 
-def ablations(nest: Nest, data: DataSet) -> Iterator[list[str]]:
+def ablations(nest: Nest, cold: Nest, data: DataSet) -> Iterator[list[str]]:
+    """BM25 is measured on the `cold` Nest, where no vector can break its ties."""
     hard = replace(data, questions=[q for q in data.questions if q.relevant and q.type != "direct"])
-    recall = nest.recall
     variants = [(name, fusion, "none") for name, fusion in FUSIONS.items()]
     variants += [(f"{name}, MMR", FUSIONS[name], "mmr") for name in list(FUSIONS)[2:]]
-    variants += [("default, MMR on near-duplicates", "adaptive", recall.diversity)]  # Restores it.
-    for name, recall.fusion, recall.diversity in variants:
-        outcomes = ask(nest, hard, min_confidence=0)
+    variants += [("default, MMR on near-duplicates", "adaptive", nest.recall.diversity)]
+    for name, fusion, diversity in variants:
+        searcher = cold if fusion == "bm25" else nest
+        searcher.recall.fusion, searcher.recall.diversity = fusion, diversity
+        outcomes = ask(searcher, hard, min_confidence=0)
         yield [name, *map(_figure, [*_ranking(outcomes), all_evidence(outcomes, 10)])]
 
 
@@ -103,9 +105,9 @@ def report(sets: Sequence[DataSet], model: str | None, options: argparse.Namespa
             print_breakdown(data.name, results[data.name])
             if options.ablations:
                 header = [data.name, *(f"R@{k}" for k in KS), "MRR", "all-evidence R@10"]
-                print_table(header, ablations(nest, data))
                 with without_engines(nest) as cold:
                     by_keyword[f"{data.name}, keywords only"] = Results().add(cold, data)
+                    print_table(header, ablations(nest, cold, data))
     print_summary(results | by_keyword)
     print_calibration(results)
 

@@ -80,8 +80,7 @@ class Judgement:
     def confidences(self, rival: float = 0) -> Column:
         matches = self.matches
         best = _chance(self._weigh("subject", self.subject_signals(rival))) ** _SUBJECT_POWER
-        if not self.captured:
-            best *= _chance(self._weigh("answer", self.answer_signals())) ** _ANSWER_POWER
+        best *= self._answered**_ANSWER_POWER
         decay = _TURN_DECAY if self.captured else _MEMORY_DECAY
         found = best * np.exp(decay * (self.scores - self.scores[self.top]))
         found *= np.clip(self._support() / _SOME_SUPPORT, 0.1, 1) ** (
@@ -92,6 +91,11 @@ class Judgement:
             found *= _BEST_TURN
         found = np.maximum(found, _EVERY_WORD_CONFIDENCE * (matches.share > 0.999))
         return np.asarray(found * (_SMALL_TALK_FACTOR if matches.pool.query.is_small_talk else 1))
+
+    @cached_property
+    def _answered(self) -> float:
+        """Not asked of turns: evidence in a conversation seldom reads like the answer."""
+        return 1 if self.captured else _chance(self._weigh("answer", self.answer_signals()))
 
     def _support(self) -> Column:
         """What speaks for each candidate, whatever the others are like."""

@@ -17,7 +17,7 @@ MMR_LAMBDA = 0.5  # Carbonell and Goldstein 1998.
 _ALIKE_WORDS, _SAME_WORDS = 0.5, 0.9
 _ALIKE_MEANING, _SAME_MEANING = 0.75, 0.95
 _COMPARED = 12
-_COPY_DISCOUNT = 0.75
+_COPY_DISCOUNT = 0.9
 
 
 class Ranked(NamedTuple):
@@ -41,19 +41,18 @@ def fused(fusion: str, matches: Matches) -> Column:
 def newer_first(scores: Column, matches: Matches, tolerance: float) -> Column:
     """Of two that say much the same and match the same words, the newer gets the better score."""
     created = np.array([(candidate.created_at, candidate.key) for candidate in matches.candidates])
-    age = np.lexsort(created.T[::-1]).argsort()
-    scores = scores + 1e-6 * age / len(age)
+    recency = np.lexsort(created.T[::-1]).argsort()
+    scores = scores + 1e-6 * recency / len(recency)
     best = np.argsort(-scores)[:_COMPARED]
-    vectors = None if matches.vectors is None else matches.vectors[best]
-    alike = repetition([matches.candidates[row] for row in best], vectors) > 0
-    for one, other in best[np.argwhere(np.triu(alike, 1))]:
-        newer, older = (one, other) if created[one, 0] > created[other, 0] else (other, one)
-        if (
-            created[one, 0] != created[other, 0]
-            and 0 < scores[older] - scores[newer] < tolerance
-            and (matches.held[one] == matches.held[other]).all()
-        ):
-            scores[[newer, older]] = scores[[older, newer]]
+    held = matches.held[best]
+    rivals = (held[:, None] == held).all(axis=2) & (created[best, :1] != created[best, 0])
+    rivals = np.triu(rivals & (scores[best, None] - scores[best] < tolerance))
+    if rivals.any():
+        vectors = None if matches.vectors is None else matches.vectors[best]
+        rivals &= repetition([matches.candidates[row] for row in best], vectors) > 0
+    for one, other in best[np.argwhere(rivals)].tolist():
+        if (recency[one] < recency[other]) != (scores[one] < scores[other]):
+            scores[[one, other]] = scores[[other, one]]
     return scores
 
 
