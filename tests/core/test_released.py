@@ -1,0 +1,113 @@
+"""A store of each release opens whole. To add one: `python -m tests.core.test_released`."""
+
+import io
+import json
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from memnest_mcp import __version__
+from memnest_mcp.nest import Nest
+from memnest_mcp.settings import Settings
+from memnest_mcp.store import schema
+from memnest_mcp.tree.nodes import Caller
+
+RELEASED = Path(__file__).parents[1] / "data" / "released"
+FORMER, CURRENT = "f0rmer-fixture-value", "current-f1xture-value"
+
+releases = pytest.mark.parametrize("release", sorted(RELEASED.glob("*")), ids=lambda p: p.name)
+
+
+def exported(nest):
+    nest.transfer.export(file := io.BytesIO())
+    return file.getvalue()
+
+
+def assert_holds(nest, release):
+    """A later release may add fields, but must keep each one that was there."""
+    then, now = (
+        {line["id"]: line for line in map(json.loads, data.splitlines()) if "id" in line}
+        for data in ((release / "export.jsonl").read_bytes(), exported(nest))
+    )
+    assert now.keys() == then.keys()
+    assert {line.get("state", "active") for line in then.values()} == {
+        *("active", "superseded", "trashed", "purged")
+    }
+    for record_id, line in then.items():
+        assert {name: now[record_id].get(name) for name in line} == line
+
+
+@releases
+def test_a_released_store_opens_whole(release, settings):
+    nest = Nest(replace(settings, home=shutil.copytree(release / "home", settings.home)))
+    assert_holds(nest, release)
+    assert nest.vault.get("db/staging") == CURRENT
+    assert nest.remember(f"It was {FORMER}.", scope="user").redacted == 1
+    assert nest.store.embeddings.pending() == 1  # Its embeddings still count.
+
+    def first(query):
+        return nest.search(query, project="shop", min_confidence=0).hits[0].record.text
+
+    assert "40P01" in first("40P01")
+    nest.warm()
+    assert nest.notices() == []
+    assert "40P01" in first("40P01")
+    assert "Tuesday" in first("which day do we deploy")
+    owners = nest.projects.owners(nest.projects.resolve("shop"))
+    assert "We settled the retry policy." in nest.tree.open("session:monday", owners)
+
+
+@releases
+def test_a_released_export_imports_whole(release, nest):
+    nest.transfer.import_files([release / "export.jsonl"])
+    assert_holds(nest, release)
+
+
+def test_the_current_format_has_a_released_store():
+    headers = [path.read_bytes()[:100] for path in RELEASED.glob("*/home/memory.db")]
+    assert schema.VERSION in {int.from_bytes(header[60:64]) for header in headers}
+
+
+def release(scratch):
+    nest = Nest(replace(Settings.load(), home=scratch / "home", model="intfloat/e5-small-v2"))
+    said = ["How often should we retry a payment?", "Three times, with one idempotency key."]
+    turns = [
+        {"text": text, "kind": "turn", "project": "shop", "session": "monday", "speaker": speaker}
+        | {"agent": "codex", "branch": "main", "created_at": f"2026-03-16T09:0{n}:00Z"}
+        for n, (speaker, text) in enumerate(zip(("user", "assistant"), said, strict=True))
+    ]
+    (scratch / "turns.json").write_text(json.dumps(turns))
+    nest.transfer.import_files([scratch / "turns.json"])
+
+    def remember(text, **options):
+        return nest.remember(text, project="shop", **options).record
+
+    remember("Releases are shipped on Tuesday mornings.", kind="decision", pinned=True)
+    remember("Deadlock 40P01 went away once rows were locked in order.", tags=["db", "결제"])
+    remember("코드 프리즈는 금요일까지.\n\0🙂", expires="2026-03-20T00:00:00Z")
+    remember("Start of a long note. " + "The warehouse closes at six. " * 80)
+    remember("Answer in Korean.", kind="preference", scope="user")
+    remember("The API is on port 9090.", supersedes=remember("The API is on port 8080.").id)
+    nest.update(remember("Use yarn.").id, text="Use pnpm.")
+    nest.memories.forget(remember("The logo is green.").id)
+    nest.transfer.eraser.purge([remember("This is gone for good.")])
+    nest.vault.set("db/staging", FORMER)
+    nest.vault.set("db/staging", CURRENT, note="read-only role", overwrite=True)
+    nest.warm()
+    nest.summarize("session:monday", "We settled the retry policy.", Caller(), project="shop")
+    nest.warm()
+
+    folder = RELEASED / __version__
+    (folder / "home").mkdir(parents=True)
+    (folder / "export.jsonl").write_bytes(exported(nest))
+    nest.close()
+    for path in (nest.store.db.path, nest.vault.key_file):
+        shutil.copyfile(path, folder / "home" / path.name)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        release(Path(scratch))
