@@ -83,19 +83,19 @@ class Timeline:
 
     def unnamed(self, scope: int, span: Span, gap: int) -> tuple[Span, list[Head]]:
         """The turns without a session id, in `span` widened until it has a `gap` at each end."""
-        turns = f"FROM records {_IN_SPAN} AND {_SOURCE} AND session IS NULL"
+        turns = f"{_IN_SPAN} AND {_SOURCE} AND session IS NULL"
         where = shards([scope], True)
         first, last = span
-        reach = f"SELECT created_at {turns} ORDER BY created_at"
+        reach = f"SELECT created_at FROM records {turns} ORDER BY created_at"
         while found := self._db.column(f"{reach} LIMIT 1", (where, first - gap + 1, first - 1)):
             first = found[0]
         while found := self._db.column(f"{reach} DESC LIMIT 1", (where, last + 1, last + gap - 1)):
             last = found[0]
-        clauses = f"{turns.removeprefix('FROM records')} ORDER BY created_at, number"
+        clauses = f"{turns} ORDER BY created_at, number"
         return (first, last), self._heads(clauses, where, first, last)
 
     def count(self, scopes: Scopes, span: Span, *, captured: bool) -> int:
-        """From the index alone, which is fast but also counts agents' summaries."""
+        """From the index alone, which is fast, less the agents' summaries that it includes."""
         where = (shards(scopes, captured), *span)
         found = self._db.value(
             f"SELECT count(*) FROM records {_IN_SPAN} AND state = 'active'", where

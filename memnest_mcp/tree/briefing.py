@@ -159,9 +159,9 @@ def _recurring(reader: Reader, room: Room) -> Iterator[Line]:
     most = max(3, room.tokens // 1000)
     remarks = reader.quotes_in(ALWAYS, _REMARKS, memories=False)
     for group in extract.repeated(q for q in remarks if not by_assistant(q.record))[:most]:
-        current = [
-            quote for quote in group if len(group) >= _RECURRING and reader.holds(quote.record)
-        ]
+        if len(group) < _RECURRING:
+            break
+        current = [quote for quote in group if reader.holds(quote.record)]
         if len(current) >= _RECURRING:
             yield Line(f"- Said in {len(current)} sessions:\n  {quoted(current[0])}")
     rows = [(row, topic) for topic in reader.topics for row in topic.rows]

@@ -92,8 +92,9 @@ def _files(reader: Reader) -> Iterator[tuple[str, str]]:
     months = list(reader.periods("month"))
     index = ["[All memories](MEMORY.md)", *(_link(month, "") for month in months)]
     index += ["[All topics](topics/index.md)"] if topics else []
+    ages = f"Ages are as of {moment(to_millis(reader.now))}."
     root = briefing.briefing(reader, _ROOM) or "# Nothing is stored here yet"
-    yield "ROOT.md", f"{linked(root, '')}\n\n{' · '.join(index)}"
+    yield "ROOT.md", f"{linked(root, '')}\n\n{' · '.join(index)}\n\n{ages}"
     yield "MEMORY.md", _memories(reader)
     for period in (*months, *reader.periods("week"), *reader.periods("day")):
         page = _unpaged(partial(pages.period_page, reader, period))

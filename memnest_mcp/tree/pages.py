@@ -48,7 +48,7 @@ def topics_page(reader: Reader, request: Request) -> str:
 def focused_root(reader: Reader, request: Request) -> str:
     """The part of the map that a focus points at."""
     topics = (Line(topic_line(reader, topic, 5)) for topic in nearest_topics(reader, request.hits))
-    digest = _digest(reader, Section("", []), reader.quotes_in(ALWAYS, _CANDIDATES), request)
+    digest = _extract(reader, reader.quotes_in(ALWAYS, _CANDIDATES), request)
     digest.lines = (Line(line.text) for line in digest.lines)  # Best first, as in a search.
     nearest = Section("## Nearest topics (open one as topic:NAME)", islice(topics, 5))
     head = [f"# root, with a focus: {reader.tally(ALWAYS)}"]
@@ -147,8 +147,10 @@ def topic_page(reader: Reader, topic: Topic, request: Request) -> str:
 
 def _digest(reader: Reader, written: Section, quotes: list[Quote], request: Request) -> Section:
     """An agent's summary if there is one and no focus asks for more; else an extract."""
-    if written.lines and not request.focus:
-        return written
+    return written if written.lines and not request.focus else _extract(reader, quotes, request)
+
+
+def _extract(reader: Reader, quotes: list[Quote], request: Request) -> Section:
     if request.focus:
         found = list(reader.records(request.hits[:20]))
         ids = [record.id for record in found]

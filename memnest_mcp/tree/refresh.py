@@ -44,7 +44,7 @@ def steps(store: Store, outdated: Outdated, embedder: "GetEmbedder") -> Iterator
 
 def attach(store: Store, outdated: Outdated, summary: Record, *, imported: bool = False) -> None:
     """Tie a summary to the records under its node: for an imported one, those made before it."""
-    reader = Reader(store, outdated, list({summary.project: 0, None: 0}))
+    reader = Reader(store, outdated, [summary.project, None] if summary.project else [None])
     key, sources = "", []  # Where this store lacks the node, the summary is only searchable.
     with store.db.write():
         with suppress(InputError):

@@ -70,23 +70,22 @@ class Tree:
         others: bool = True,
     ) -> Page:
         """The root as it stands, without a refresh. Empty if nothing is stored."""
-        if Room.of(budget, max_bytes).tokens <= 0:
+        room = Room.of(budget, max_bytes)
+        if room.tokens <= 0:
             return Page("")
         with self._reading(owners) as reader:
-            room = Room.of(budget, max_bytes)
             return Page(briefing.briefing(reader, room, session=session, others=others))
 
     def handoff(
         self, session: str, owners: Owners, *, budget: int = BUDGET, max_bytes: int = MAX_BYTES
     ) -> Page:
         """The hand-off of this very session, without a refresh. Empty if it has no turns."""
+        room = Room.of(budget, max_bytes)
         with self._reading(owners) as reader:
             found = sessions.find(reader.timeline, reader.scopes, session)
-            if found is None or Room.of(budget, max_bytes).tokens <= 0:
+            if found is None or room.tokens <= 0:
                 return Page("")
-            return Page(
-                handoff.handoff(reader, _without_summaries(found), Room.of(budget, max_bytes))
-            )
+            return Page(handoff.handoff(reader, _without_summaries(found), room))
 
     def open(
         self,
@@ -151,7 +150,7 @@ class Tree:
 
     def check(self, name: str, project: Project | None, caller: Caller | None = None) -> str:
         """The lasting name of a node that `project`, or the user, is about to get a summary of."""
-        with self._reading(list({project: 0, None: 0})) as reader:
+        with self._reading([project, None] if project else [None]) as reader:
             node = nodes.resolve(reader, well_formed(name), caller or Caller())
             if node in ("months", "topics") or not nodes.sources(reader, node):
                 raise InputError(

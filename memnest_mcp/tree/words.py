@@ -19,9 +19,9 @@ _TOKEN = re.compile(
 )
 _NAME = re.compile(r"[^\W\d_](?:[^\W\d]|[-.+#])*\d{0,4}[a-z]?")
 _CONTRACTION = re.compile(r"['’](?:t|d|m|ll|re|ve)$")
-_PARTICIPLE = re.compile(r"[a-z-]{3,}(?<!e)ed\b")
-_ADJECTIVE = re.compile(r"[a-z-]{3,}(?:ous|ful|less|ible)\b")
-_ENDS_IN_S = re.compile(r"[a-z-]+[^\Wsui]s\b")
+_PARTICIPLE = re.compile(r"[a-z-]{3,}(?<!e)ed")
+_ADJECTIVE = re.compile(r"[a-z-]{3,}(?:ous|ful|less|ible)")
+_ENDS_IN_S = re.compile(r"[a-z-]+[^\Wsui]s")
 _AFTER_PLURAL = re.compile(r"[^ ]|$| (?:are|were|have|of|for|and|or|that|which|I|we|you)\b")
 
 
