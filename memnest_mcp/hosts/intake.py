@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,6 +27,7 @@ class Intake:
         self._settings = settings
         self._excluded: dict[tuple[Path, str | None], bool] = {}
         self._projects: dict[tuple[Path, str | None], Project | None] = {}
+        self._heads: dict[Path, tuple[str | None, float]] = {}
 
     def allows(self, message: Message, agent: str, path: Path, *, named: bool) -> bool:
         """A user who has `named` a file vouches for it, unless it is known to be another's chat."""
@@ -55,7 +57,8 @@ class Intake:
             updated_at=message.at,
             project=self._projects[where],
             agent=agent,
-            branch=(message.branch or "")[:MAX_LABEL_LENGTH] or None,
+            branch=(message.branch or self._branch(folder, message) or "")[:MAX_LABEL_LENGTH]
+            or None,
             session=message.session[:MAX_LABEL_LENGTH],
             speaker=message.speaker,
         )
@@ -68,6 +71,13 @@ class Intake:
             identity = derived_id(record.id, str(number)) if number else record.id
             entry = self._nest.gate.admit(replace(record, id=identity, text=piece))
             yield entry if number else replace(entry, redacted=masked)
+
+    def _branch(self, folder: Path, message: Message) -> str | None:
+        """For a host that notes none: the folder's, if it has not switched since the message."""
+        if folder not in self._heads:
+            self._heads[folder] = _head(folder)
+        branch, since = self._heads[folder]
+        return branch if message.at.timestamp() >= since else None
 
     def _covers(self, exclusion: str, folder: Path, remote: str | None) -> bool:
         """An exclusion is a project's name, or a folder with its worktrees and clones."""
@@ -88,6 +98,14 @@ def _repository(place: Place, remote: str | None) -> set[object]:
     found = git.find(place.folder) if place.folder else None
     marks = {found.common, found.origin()} if found else {remote and git.normalize_url(remote)}
     return {mark for mark in marks if mark}
+
+
+def _head(folder: Path) -> tuple[str | None, float]:
+    """The branch that is checked out there, and since when."""
+    with suppress(OSError):
+        if folder.is_dir() and (repository := git.find(folder)):
+            return repository.branch(), (repository.own / "HEAD").stat().st_mtime
+    return None, 0
 
 
 def _folder(message: Message, transcript: Path) -> Path:

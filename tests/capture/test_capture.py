@@ -4,9 +4,11 @@ import json
 import os
 import shutil
 import time
+from datetime import timedelta
 
 import pytest
 
+from memnest_mcp import times
 from memnest_mcp.errors import VaultError
 from memnest_mcp.hosts import capture as capture_module
 from memnest_mcp.hosts.capture import Capture
@@ -283,3 +285,19 @@ def test_a_broken_archive_or_database_is_a_problem_and_stops_no_other(nest, capt
     tally = capture.backfill([user_home])
     assert ["cannot be read" in problem for problem in tally.problems] == [True, True]
     assert (said(nest), tally.damaged) == (["one"], 1)
+
+
+def test_a_turn_without_a_branch_gets_its_folders_unless_that_has_switched_since(nest, tmp_path):
+    folder = git_repository(tmp_path / "clinic")
+    git(folder, "checkout", "-b", "mailer")
+    moments = (times.now() - timedelta(hours=1), times.now() + timedelta(seconds=1))
+    lines = (claude_line(n, "Port the mailer.", cwd=folder, at=at) for n, at in enumerate(moments))
+    Capture(nest).backfill([append(tmp_path / "s1.jsonl", *lines)])
+    assert [turn.branch for turn in stored(nest)] == [None, "mailer"]
+
+
+def test_a_turn_written_after_the_zeros_of_a_power_cut_is_kept(nest, tmp_path):
+    torn = claude_line(2, "Lost.")[:40] + "\0" * 100
+    lines = (claude_line(1, "Before."), torn, claude_line(3, "After."))
+    Capture(nest).backfill([append(tmp_path / "s1.jsonl", *lines)])
+    assert [turn.text for turn in stored(nest)] == ["Before.", "After."]

@@ -57,8 +57,8 @@ def _place(line: Line) -> Json:
 
 
 def _parsed(data: bytes) -> Json | None:
-    try:
-        record = json.loads(data.decode("utf-8-sig", "replace"))
+    try:  # A power cut leaves zeros at a file's end, and the host goes on writing after them.
+        record = json.loads(data.rstrip(b"\0").rpartition(b"\0")[2].decode("utf-8-sig", "replace"))
     except (ValueError, RecursionError):
         return None
     return record if isinstance(record, dict) else None
