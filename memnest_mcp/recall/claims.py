@@ -17,6 +17,8 @@ from .wording import Sentence, Word
 MOST = 0.7
 SUBJECT_WORDS = 3  # So many name any subject, however long the claim.
 _CODE = re.compile(r"(?=.{4}).*[\d_./:]")  # Such as 8080 or deny.toml: seldom met by chance.
+# A phone or account number, which needs no subject to be known. A date is shorter.
+_SERIAL = re.compile(r"(?=.{11})\d+(?:-\d+){2,}")
 
 
 class Claim(NamedTuple):
@@ -45,9 +47,15 @@ class Claim(NamedTuple):
             for index, sentence in enumerate(sentences)
         )
 
+    def coded_in(self, keys: Set[str]) -> bool:
+        """Whether these hold a part of the point that is seldom met by chance."""
+        return any(key in keys and _CODE.match(key) for key, _ in self.point)
+
     def _is_about(self, keys: Set[str], korean: bool) -> bool:
+        if any(key in keys and _SERIAL.fullmatch(key) for key, _ in self.point):
+            return True
         shared = len(self.subject & keys)
-        coded = any(key in keys and _CODE.match(key) for key, _ in self.point)
+        coded = self.coded_in(keys)
         if korean != self.korean:  # Across languages, only names and numbers carry over.
             return shared > 0 or coded
         half = ceil(len(self.subject) / 2)

@@ -55,7 +55,9 @@ class _Retractions:
         sentences = wording.sentences(record.text, parts=True) if suspects else []
         for claim, correction in suspects:
             source = abs(record.created_at - correction.saved_at) <= SOURCE
-            if claim.stated_in(sentences, source=source):
+            # An agent's summary drops most of a subject, and an extract can take its place.
+            condensed = record.summarizes and claim.coded_in(keys)
+            if condensed or claim.stated_in(sentences, source=source):
                 news = claims.dropped(correction.new, correction.old) if correction.new else ()
                 if not any(new.stated_in(sentences, source=source) for new in news):
                     yield correction

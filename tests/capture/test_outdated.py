@@ -124,3 +124,10 @@ def test_a_deleted_fact_does_not_surface_when_its_memory_is_purged(nest, outdate
         fine.id
     ]
     assert [nest.memories.get(record.id).text for record in stale] == [r.text for r in stale]
+
+
+def test_an_agents_summary_goes_with_a_deleted_value_whatever_it_calls_it(nest, outdated, turn):
+    terse = turn("March: texts now come from 1588-0420.", kind="summary", summarizes="2026-03")
+    other = turn("March: the SMS sender works.", kind="summary", summarizes="2026-03")
+    nest.memories.forget(nest.remember("The SMS sender id is 1588-0420.").record.id)
+    assert outdated.current([terse, other]) == [other]
