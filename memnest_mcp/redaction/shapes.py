@@ -124,8 +124,8 @@ _SHAPES = (
         "login|log in|sign in|cred|account|계정|로그인",
         r"(?:\b(?i:log ?in|sign in|cred(?:ential)?s|account)|계정|로그인)"
         r"(?: (?:to|at|on|for) \S{1,60})?(?: (?:with|as|using|is|are)|은|는)?:? "
-        r"`?[a-z][\w.@+-]{1,60}+`?(?: ?/ ?|:)`?([!#-&*-+\-.0-9=?-Z^_a-z~]{6,64})(?<![.?])"
-        r"(?=[.?]?(?:[^!-~]|[`\"',;)]|$))",
+        r"`?[a-z][\w.@+-]{1,60}+`?(?: ?/ ?|:)`?([\w!#$%&*+.=?@^~-]{6,64})(?<![.?])"
+        r"(?=[.?]?(?:[^!-~]|[`\"',;)]|$))",  # It ends there, as a path or a call would not.
         _is_made_up,
     ),
     Shape("auth", r"""(?i)auth=?\(["'][^"'\n]{1,100}+["'], ?["']([^"'\n]{1,200}+)""", _is_made_up),
@@ -156,6 +156,7 @@ _SHAPES = (
         is_literal,
     ),
 )
+_BY_HINT = [(hint, shape) for shape in _SHAPES for hint in shape.hints.split("|")]
 
 
 def shaped_secrets(text: str, lowered: str) -> Iterator[Span]:
@@ -164,9 +165,6 @@ def shaped_secrets(text: str, lowered: str) -> Iterator[Span]:
             group = match.lastindex or 0
             if shape.accept(match[group]):
                 yield match.span(group)
-
-
-_BY_HINT = [(hint, shape) for shape in _SHAPES for hint in shape.hints.split("|")]
 
 
 def private_blocks(text: str, lowered: str) -> Iterator[Span]:

@@ -7,6 +7,7 @@ _REFERENCE = r"""(?x)
   | [{\[(] | <(?:[A-Za-z_ -]+$|.*>|[^ -~]|$)                        # <your key>, and our mask
   | %[(sdrv{] | %\w+%$ | [#]\{ | \\\w$ | --?[a-z-]+$      # templates
   | (?:~|\.{1,2})?/[a-z_.][\w.-]*(?:/[\w.-]*)+$ | [A-Z]:\\ | [a-z]+:// | arn: # where it is kept
+  | (?:[a-z\d]+-)+(?:tls|cert|creds|credentials)(?:-?v?\d{1,4})?$   # a cluster's name for it
   | [A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$                                  # the variable that holds it
 """
 _PLACEHOLDER = r"""(?xi)
@@ -27,6 +28,7 @@ _TECHNOLOGY = r"""(?xi)
     (?:argon2(?:id|i|d)?|[bs]crypt|pbkdf2|sha-?\d|md5|aes-?\d|rsa-?\d|[ehr]s\d{3}|ed25519|base\d\d
     |utf-?\d|oauth|scram|tls|x\.?509|pkcs|u?int\d|1password|bitwarden|keychain|vault)[\w-]{0,12}$
   | \d{1,5}\+?-?(?:m?s|(?:bit|byte|char|character|digit|day|hour|min|minute|second)s?)$
+  | \w+-(?:[a-z]{3,}(?:ed|al)|only|ready)$                 # e2e-tested, 512-dimensional
   | \d{4}-\d\d-\d\d | v?\d+(?:\.\d+)+$ | \d{1,3}[-~]\d{1,3}$
 """
 # What people say about a password, and the names of what code assigns to one.
