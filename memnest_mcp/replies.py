@@ -120,19 +120,22 @@ class Replies:
             raise InputError(f"offset is past the end; the text has {len(record.text)} characters")
         records = self._nest.store.records
         history = self._nest.memories.history(record)
-        around = self._nest.memories.neighbors(record, neighbors)
+        before, after = self._nest.memories.neighbors(record, neighbors)
         outdated = self._nest.outdated.check([record]).get(record.id) if record.captured else None
         replaced_by = [r.id for r in records.successors(record.id) if r.state != "purged"]
+        marks = {
+            "outdated": outdated and not outdated.deleted and outdated.memory,
+            "superseded_by": replaced_by[:5],
+        }
 
         def draw(count: int, room: int) -> Reply:
             aside = room if self._most_bytes is None else max(room // 4, _LEAST_ROOM)
-            nearest = [*around[0][::-1][:count][::-1], *around[1][:count]]
+            nearest = before[max(0, len(before) - count) :] + after[:count]
             return {
                 **self.record(record, room, offset),
                 "history": [_earlier(old_id, old, aside) for old_id, old in history[:count]],
                 "neighbors": [self.record(turn, aside) for turn in nearest],
-                **_given({"outdated": outdated and not outdated.deleted and outdated.memory}),
-                **_given({"older_history": len(history[count:]), "superseded_by": replaced_by[:5]}),
+                **_given({**marks, "older_history": len(history[count:])}),
                 **extras,
             }
 

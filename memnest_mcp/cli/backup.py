@@ -41,9 +41,7 @@ def _restore(nest: Nest, path: Path) -> None:
     restored = nest.transfer.backups.restore(path)
     say(f"Restored {counted(restored.records, 'record')} from {path}.")
     if restored.still_purged:
-        say(
-            f"Left out {counted(restored.still_purged, 'record')} that you purged after the backup."
-        )
+        say(f"Left out {counted(restored.still_purged, 'record')} that you purged since.")
     left = nest.transfer.eraser.finish()
     if restored.previous.exists():
         say(f"The store as it was is in {restored.previous}.")
@@ -52,5 +50,6 @@ def _restore(nest: Nest, path: Path) -> None:
     if problem := nest.vault.problem():
         warn(f"Secrets cannot be opened: {problem}.")
     if folder := nest.transfer.sync.folder:
-        warn(f"The next sync brings back later changes from {folder}; `sync --off` prevents it.")
+        warn(f"Sync brings later changes back from {folder}.")
+        warn("To be rid of them, run `memnest-mcp sync --off` and restore again.")
     exit_if_left(left)

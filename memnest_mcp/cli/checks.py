@@ -13,6 +13,7 @@ from ..index import java
 from ..models import library
 from ..nest import Nest
 from ..status import model_note
+from .common import counted
 
 _WARM = "run `memnest-mcp warm`"
 
@@ -41,7 +42,7 @@ def _store(nest: Nest) -> Finding:
     problems = []
     if nest.transfer.eraser.unfinished:
         problems.append("purged text may still lie in some file; run `memnest-mcp purge`")
-    return Finding(f"{sum(nest.store.records.counts().values())} records", problems)
+    return Finding(counted(sum(nest.store.records.counts().values()), "record"), problems)
 
 
 def _permissions(nest: Nest) -> Finding:
@@ -81,11 +82,12 @@ def _indexes(nest: Nest) -> Finding:
     if not nest.store.passages.sizes():
         return Finding("nothing to index yet")
     problems = [f"{damage}; {_WARM}" for damage in nest.indexes.inspect()]
-    return Finding(f"{nest.store.embeddings.pending()} records await embedding", problems)
+    return Finding(f"{counted(nest.store.embeddings.pending(), 'record')} to embed", problems)
 
 
 def _vault(nest: Nest) -> Finding:
-    return Finding(f"{len(nest.vault.all())} secrets", list(filter(None, [nest.vault.problem()])))
+    problem = nest.vault.problem()
+    return Finding(counted(len(nest.vault.all()), "secret"), [problem] if problem else [])
 
 
 def _hosts(nest: Nest) -> Finding:

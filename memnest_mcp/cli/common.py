@@ -50,7 +50,8 @@ def warn(text: str) -> None:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    plural = "memories" if noun == "memory" else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def say_json(data: object) -> None:

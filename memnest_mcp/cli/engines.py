@@ -5,7 +5,7 @@ import click
 from ..errors import EngineError
 from ..nest import Nest
 from ..status import model_note, status
-from .common import json_option, open_nest, progress, say, say_json, warn
+from .common import counted, json_option, open_nest, progress, say, say_json, warn
 
 
 @click.command()
@@ -40,6 +40,7 @@ def _finish(nest: Nest, as_json: bool, *, rebuild: bool) -> None:
     if absent := nest.indexes.absent():
         raise EngineError("; ".join(absent))
     if not as_json:
-        say(f"Ready: {state['records']} records, Lucene and FAISS, model {state['model']}.")
+        records = counted(state["records"], "record")
+        say(f"Ready: {records}, Lucene and FAISS, model {state['model']}.")
         for note in filter(None, [*state["problems"], model_note(nest)]):
             warn(f"Note: {note}")

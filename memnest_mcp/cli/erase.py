@@ -59,8 +59,8 @@ def purge(
         exit_if_left(eraser.finish() + eraser.beyond_reach([], None if owner or ids else matching))
         return
     _preview(records)
-    if ids and (repeats := eraser.repeats(records)):
-        say(f"The same text stays in {counted(repeats, 'other record')}; --matching finds them.")
+    if ids:
+        _say_what_stays(nest, records)
     what = counted(len(records), "record")
     also = f" and the project {whole_project.name}" if whole_project else ""
     _confirm(nest, f"Erase {what}{also}", yes)
@@ -86,6 +86,14 @@ def _preview(records: Sequence[Record], secrets: Sequence[str] = ()) -> None:
         say(one_line(record, secrets))
     if len(records) > _PREVIEWED:
         say(f"… and {len(records) - _PREVIEWED:,} more")
+
+
+def _say_what_stays(nest: Nest, records: Sequence[Record]) -> None:
+    if repeats := nest.transfer.eraser.repeats(records):
+        say(f"The same text stays in {counted(repeats, 'other record')}; --matching finds them.")
+    earlier = {old_id for record in records for old_id, _ in nest.memories.history(record)}
+    if staying := sorted(earlier - {record.id for record in records}):
+        say(f"What this replaced stays, unless you name it too: {' '.join(staying)}")
 
 
 def _confirm(nest: Nest, action: str, yes: bool) -> None:

@@ -163,14 +163,15 @@ def restore(ids: tuple[str, ...]) -> None:
     nest = open_nest()
     for record in [nest.memories.get(record_id) for record_id in ids]:
         nest.update(record.id, restore=True)
-        say(
-            f"Restored {record.id}." if record.state != "active" else f"{record.id} is not deleted."
-        )
+        was_active = record.state == "active"
+        say(f"{record.id} is not deleted." if was_active else f"Restored {record.id}.")
 
 
 def _list_recalled(
-    nest: Nest, as_json: bool, scope: str, project: str | None, limit: int, **_: object
+    nest: Nest, as_json: bool, scope: str, project: str | None, limit: int, **filters: object
 ) -> None:
+    if any(filters.values()):
+        raise click.UsageError("--recalled combines only with --scope, --project and --limit")
     told = nest.context.recalled(nest.projects.shards(nest.projects.resolve(project), scope), limit)
     if as_json:
         draw = Replies(nest).record

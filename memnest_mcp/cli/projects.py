@@ -29,7 +29,7 @@ def list_(as_json: bool) -> None:
         sizes = {"memories": memories, "turns": turns}
         rows.append({"name": project.name, **sizes, "origins": origins, "paths": paths})
         if not as_json:
-            say(f"{project.name}  {memories} memories, {turns} turns")
+            say(f"{project.name}  {counted(memories, 'memory')}, {counted(turns, 'turn')}")
             for place in origins + paths:
                 say(f"  {place}")
     if as_json:

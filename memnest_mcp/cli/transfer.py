@@ -1,7 +1,7 @@
 """`import`, `export` and `sync`."""
 
 import sys
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
@@ -186,16 +186,15 @@ def _this_folder(nest: Nest) -> str:
 def _stages() -> Iterator["Progress"]:
     """One bar for each stage, in turn."""
     with ExitStack() as bar:
-        stage, seen = "", 0
-        advance: Callable[[int], None] = lambda count: None  # noqa: E731
+        advance: dict[str, Callable[[int], None]] = {}
+        shown = Counter[str]()
 
-        def report(name: str, done: int, total: int | None) -> None:
-            nonlocal stage, seen, advance
-            if name != stage:
+        def report(stage: str, done: int, total: int | None) -> None:
+            if stage not in advance:
                 bar.close()
-                stage, seen, advance = name, 0, bar.enter_context(progress(name, total, " records"))
-            advance(done - seen)
-            seen = done
+                advance[stage] = bar.enter_context(progress(stage, total, " records"))
+            advance[stage](done - shown[stage])
+            shown[stage] = done
 
         yield report
 

@@ -16,19 +16,18 @@ from .store import Store
 
 def holds_removed_text(store: Store, copy: Path) -> bool:
     """Whether `copy` has text that has since been purged or masked. If in doubt, it has."""
-    removed = store.db.rows(
-        "SELECT id, text FROM records WHERE state = 'purged' OR instr(text, ?)", (MASK,)
-    )
+    sql = "SELECT id, text FROM records WHERE state = 'purged' OR instr(text, ?)"
+    now: dict[object, str] = dict(store.db.rows(sql, (MASK,)))
     try:
         with closing(apsw.Connection(str(copy), flags=apsw.SQLITE_OPEN_READONLY)) as connection:
-            found = connection.execute(
-                "SELECT 1 FROM json_each(?) AS removed CROSS JOIN records "
-                "ON records.id = removed.value ->> 0 AND text != removed.value ->> 1 LIMIT 1",
-                (array(removed),),
-            )
-            return bool(found.fetchall())
+            then = connection.execute(
+                "SELECT id, text FROM records "
+                "WHERE state != 'purged' AND id IN (SELECT value FROM json_each(?))",
+                (array(now),),
+            ).fetchall()
     except apsw.Error:
         return True
+    return any(not now[key] or now[key].count(MASK) > str(old).count(MASK) for key, old in then)
 
 
 def is_damage(error: StoreError) -> bool:

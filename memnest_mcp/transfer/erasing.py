@@ -108,10 +108,7 @@ class Eraser:
 
     def mask(self, key: str, records: Sequence[Record]) -> list[str]:
         """Mask the secret `key` in `records`. Returns where it could not be erased."""
-        self._rewrite(
-            records,
-            lambda old: self._gate.admit(replace(old, updated_at=times.after(old.updated_at))),
-        )
+        self._rewrite(records, self._masked)
         self._erasure.owe()
         values = [value.strip() for value in self._vault.values(key) if worth_masking(value)]
         return self.finish(thorough=True) + self._other_files(set(), values)
@@ -180,6 +177,10 @@ class Eraser:
                 self._store.records.put(*map(change, wanted))
                 self._erasure.owe()
             time.sleep(0.005)  # Lets a waiting writer in.
+
+    def _masked(self, record: Record) -> Entry:
+        # Only just later: dated now, it would undo what other machines did to the record since.
+        return self._gate.admit(replace(record, updated_at=record.updated_at + times.MILLISECOND))
 
     def _other_files(self, ids: set[str], needles: list[str]) -> list[str]:
         return [

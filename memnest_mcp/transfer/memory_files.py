@@ -54,12 +54,10 @@ def read_markdown(
     about, body = _front_matter(text)
     first_line = text.count("\n") - body.count("\n") + 1
     if kind := _KINDS.get(about.get("type", "").lower()):
-        whole = "\n".join(
-            filter(None, (about.get("description") or about.get("name"), body.strip()))
-        )
-        yield Draft(
-            1, note_record(whole, day, kind), None, USER if about["type"] == "user" else likely
-        )
+        title = about.get("description") or about.get("name", "")
+        whole = "\n".join([title, *(line.rstrip() for line in body.strip().split("\n"))]).strip()
+        owner = USER if about["type"].lower() == "user" else likely
+        yield Draft(1, note_record(whole, day, kind), likely_owner=owner)
         return
     if day != UNDATED:
         body, turns = _take_conversations(body, path.stem, day)

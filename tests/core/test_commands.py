@@ -63,6 +63,7 @@ def test_every_command_takes_a_relative_path_for_a_project(nest, project, user_h
 
 def test_a_newcomers_slips_get_advice():
     assert "Did you mean 'search'?" in run("serach", "port", status=2).stderr
+    assert "combines only with" in run("list", "--recalled", "--trash", status=2).stderr
     refusal = run("secret", "set", "db", "c0rrect-h0rse", status=2).stderr
     assert "leave out the value" in refusal
     assert "h0rse" not in refusal

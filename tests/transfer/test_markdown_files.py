@@ -98,3 +98,10 @@ def test_dated_logs_keep_their_day_and_their_dialogue_becomes_turns(here, user_h
     ]
     day = times.iso(times.parse("2026-03-15", "day"))
     assert {(record["created_at"], record["scope"]) for record in records} == {(day, "user")}
+
+
+def test_an_auto_memory_reads_the_same_with_trailing_spaces_and_capitals(here):
+    clean = "---\nname: Role\ntype: user\n---\nWorks on billing.\nReads Korean.\n"
+    here.take(clean.replace("\n", "  \n").replace("user", "User"), "role.md")
+    (record,) = here.records()
+    assert (record["text"], record["scope"]) == ("Role\nWorks on billing.\nReads Korean.", "user")

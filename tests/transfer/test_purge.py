@@ -113,6 +113,13 @@ def test_purge_previews_and_waits_for_a_yes(here):
     assert files_holding(here.settings.home, "cme") == []
 
 
+def test_purge_names_the_replaced_memories_that_stay(here):
+    old = here.remember("Acme pays late").record
+    new = here.remember("Acme pays on time", supersedes=old.id).record
+    assert f"unless you name it too: {old.id}" in ask(new.id)
+    assert here.texts("superseded") == ["Acme pays late"]
+
+
 def test_purge_names_copies_that_are_not_its_own_and_fails(here, machine, tmp_path):
     record = here.remember(f"The {WORD} client pays late").record
     other = machine()
@@ -160,7 +167,9 @@ def test_a_leaked_secret_is_counted_and_then_masked(here):
 @pytest.mark.anyio
 async def test_a_running_server_purges_trash_after_thirty_days(here, project):
     backups = here.settings.home / "backups"
+    edited = here.remember("The password is hunter2").record
     here.store.db.copy_to(backups / "format-1-earlier.db")
+    here.update(edited.id, text="The staging password is hunter2")
     for text, days in ((WORD, 31), ("recent", 29)):
         put(here, text, state="trashed", created_at=times.now() - timedelta(days=days))
     here.store.db.copy_to(backups / "format-2-later.db")

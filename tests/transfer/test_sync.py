@@ -95,3 +95,17 @@ def test_sync_says_how_to_start_and_can_be_stopped(here, cloud, user_home):
     run("sync", cloud)
     run("sync", "--off")
     assert here.transfer.sync.status() is None
+
+
+def test_masking_a_secret_does_not_undo_what_another_machine_did(machine):
+    one, other = machine(), machine()
+    one.take([{"id": "m", "text": "Use zyxquokka-7 on staging", "created_at": "2026-03-15"}])
+    other.take(one.export())
+    other.memories.forget("m")
+    one.vault.set("STAGING", "zyxquokka-7")
+    one.transfer.eraser.mask("STAGING", one.transfer.eraser.leaks("STAGING"))
+    for giver, taker in ((one, other), (other, one), (one, other)):
+        taker.take(giver.export())
+    assert one.export() == other.export()
+    assert other.texts("trashed") == ["Use [REDACTED] on staging"]
+    assert b"zyxquokka" not in other.export()
