@@ -150,6 +150,10 @@ def test_a_decision_outranks_requests_prose_and_code(decision):
     ]
 
 
+def test_a_terse_choice_is_kept():
+    assert best(turn("0.35 it is"), turn("yes it is")) == ["0.35 it is"]
+
+
 def test_an_extract_prefers_something_new_to_a_repetition():
     ranked = best(
         turn("Never run the billing migration against the replica database."),
