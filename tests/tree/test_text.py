@@ -150,8 +150,11 @@ def test_a_decision_outranks_requests_prose_and_code(decision):
     ]
 
 
-def test_a_terse_choice_is_kept():
-    assert best(turn("0.35 it is"), turn("yes it is")) == ["0.35 it is"]
+def test_a_terse_choice_outranks_its_question():
+    assert (
+        best(turn("Should the index be GIN or GiST?"), turn("GIN it is"), turn("yes it is"))[0]
+        == "GIN it is"
+    )
 
 
 def test_an_extract_prefers_something_new_to_a_repetition():
