@@ -8,6 +8,7 @@ from pathlib import Path
 _REMOTE = re.compile(r'^\s*\[remote "([^"]*)"\][^\[]*?^\s*url\s*=\s*"?(.+?)"?\s*$', re.I | re.M)
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?([^/:]*)(?::\d*)?(.*)", re.I)
 _SCP = re.compile(r"(?:[^/]*@)?([^/\\:]{2,}):(.*)")  # One letter would be a Windows drive.
+_CHECKOUT = re.compile(r"\tcheckout: moving from (\S+)")
 _roots: dict[tuple[Path, int, int], str | None] = {}
 
 
@@ -25,6 +26,12 @@ class Repository:
     def branch(self) -> str | None:
         _, found, name = _read(self.own / "HEAD").partition("refs/heads/")
         return name if found and name != ".invalid" else None
+
+    def earlier_branches(self) -> set[str]:
+        """Those that this worktree has been on, by its reflog, and that no worktree is on now."""
+        left = set(_CHECKOUT.findall(_read(self.own / "logs/HEAD")))
+        heads = (self.common / "HEAD", *self.common.glob("worktrees/*/HEAD"))
+        return left - {_read(head).partition("refs/heads/")[2] for head in heads}
 
     def worktrees(self) -> list[Path]:
         """The linked worktrees, with those that are gone but not yet pruned."""

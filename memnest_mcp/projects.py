@@ -24,6 +24,10 @@ class Place:
     folder: Path | None = None  # The top of the worktree; None for a project given by name.
     branch: str | None = None
 
+    def earlier_branches(self) -> set[str]:
+        repository = git.find(self.folder) if self.folder else None
+        return repository.earlier_branches() if repository else set()
+
 
 class Projects:
     def __init__(self, store: Store) -> None:

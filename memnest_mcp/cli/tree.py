@@ -47,7 +47,7 @@ def tree(
         budget=budget,
         cursor=cursor,
         max_bytes=None,
-        caller=Caller(branch=place.branch),
+        caller=Caller(branch=place.branch, earlier_branches=place.earlier_branches()),
         recall=lambda: nest.recall,
     )
     say_json({"node": node, "markdown": text}) if as_json else say(text)

@@ -102,5 +102,9 @@ class Handlers:
 
     def _caller(self, place: Place) -> Caller:
         return Caller(
-            session=self._session, branch=place.branch, agent=self._agent, since=self._started
+            session=self._session,
+            branch=place.branch,
+            earlier_branches=place.earlier_branches(),
+            agent=self._agent,
+            since=self._started,
         )

@@ -9,7 +9,7 @@ import pytest
 from memnest_mcp import times, tokens
 from memnest_mcp.errors import InputError
 from memnest_mcp.tree.nodes import Caller
-from tests.support import files_holding, run
+from tests.support import files_holding, git, git_repository, run
 
 GOAL = "Please move the invoice export from CSV to Parquet."
 DECISION = "We decided to compress each Parquet file with zstd."
@@ -175,3 +175,15 @@ def test_the_last_session_may_be_on_a_branch_that_this_worktree_has_left(show, t
     talk("parallel", "2026-03-15T10:00", DETAIL, branch="mailer")
     caller = Caller(branch="main", earlier_branches={"parquet"})
     assert show("session:last", caller=caller).startswith("# session:merged")
+
+
+def test_the_command_knows_which_branches_its_worktree_has_left(nest, talk, tmp_path):
+    folder = git_repository(tmp_path / "clinic")
+    for branch in ("parquet", "mailer"):
+        git(folder, "checkout", "-b", branch)
+    git(folder, "checkout", "main")
+    git(folder, "worktree", "add", tmp_path / "parallel", "mailer")
+    project = nest.projects.at(folder, create=True).project
+    for day, branch in enumerate(("main", "parquet", "mailer"), 1):
+        talk(branch, f"2026-03-0{day}T09:00", GOAL, branch=branch, project=project)
+    assert run("tree", "session:last", cwd=folder).stdout.startswith("# session:parquet")
