@@ -30,7 +30,9 @@ def backup(path: str | None, restore: bool) -> None:
     if path and path.endswith(("/", os.sep)):
         private_folder(Path(path))
     say(f"Backed up to {nest.transfer.backups.create(Path(path or Path.home()))}.")
-    if nest.vault.key_file.exists():
+    if problem := nest.vault.problem():
+        warn(f"The secrets in it cannot be opened: {problem}.")
+    elif nest.vault.key_file.exists():
         say(f"The vault key is not in the backup. It is {nest.vault.key_file};")
         say("keep a copy of it somewhere else, or the secrets in the backup cannot be opened.")
     else:

@@ -88,6 +88,14 @@ def test_another_machines_backup_opens_with_its_own_key(here, machine, tmp_path)
     assert here.vault.values() == ["blue-fish-7"]
 
 
+def test_backup_says_when_the_key_to_its_secrets_is_lost(here):
+    here.vault.set("DB", "blue-fish-7")
+    here.vault.key_file.unlink()
+    done = run("backup")
+    assert "put the original file back" in done.stderr
+    assert "no vault key yet" not in done.stdout
+
+
 def test_a_path_that_ends_in_a_slash_is_a_folder(here, tmp_path):
     run("backup", f"{tmp_path}/copies/")
     assert [path.suffix for path in (tmp_path / "copies").iterdir()] == [".db"]
