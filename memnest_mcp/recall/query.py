@@ -83,7 +83,7 @@ class Query:
     @cached_property
     def is_small_talk(self) -> bool:
         """One ordinary word, such as "retry", is a search even if it could steer a conversation."""
-        chatty = " " in self.text.strip() or _INTERJECTION.fullmatch(self.text)
+        chatty = not self.terms or " " in self.text.strip() or _INTERJECTION.fullmatch(self.text)
         return bool(chatty) and not intent.subject(self.text)
 
     @property

@@ -22,7 +22,7 @@ from .ranking import Ranked
 _PART_DISCOUNT = 0.8  # Each part of a long query is one more chance of a match by accident.
 _SURE = 0.8  # Other projects are not consulted about a hit this good.
 _GOOD_ELSEWHERE = 0.4
-_MOST_SIMILAR, _SIMILAR_STRENGTH, _SIMILAR_SHARE = 3, 2.2, 0.45
+_MOST_SIMILAR, _SIMILAR_STRENGTH, _SIMILAR_SHARE = 3, 1.7, 0.45
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +97,8 @@ class Recall:
         if not others:
             return []
         matches = Matches(pool._replace(candidates=others))
-        alike = (matches.strength > _SIMILAR_STRENGTH) | (matches.share > _SIMILAR_SHARE)
+        above_chance = matches.strength - matches.chance  # Short texts are all a little alike.
+        alike = (above_chance > _SIMILAR_STRENGTH) | (matches.share > _SIMILAR_SHARE)
         numbers = [c.record for c, wanted in zip(matches.candidates, alike, strict=True) if wanted]
         found = self._store.records.by_number(numbers[:_MOST_SIMILAR])
         return [found[number] for number in numbers[:_MOST_SIMILAR]]

@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import analyzer
 from ..lexicon import TIME_WORDS
+from ..records import CAPTURED_KINDS
 from .matches import Column, Matches
 from .query import Query
 
@@ -18,6 +19,7 @@ _NOT_LATIN = re.compile("[\u0370-\u1fff\u3040-\ud7a3]")
 _HUB_NEIGHBOURS = 5
 _BEFORE, _AFTER = (1, 0.9, 0.7, 0.5), (0.8, 0.5, 0.4)  # What a word counts from so many turns away.
 _ALSO_RAN = 15  # A rank.
+_MEMORY_MARGIN = 0.4  # Memories seldom repeat each other, so that rank lies well below chance.
 _CHANCE_GROWTH = 0.07  # In closeness, for each e-fold in size.
 _LEAST_SIZE = 3  # The smallest store that the weights are fitted on.
 _USUAL_SIZE = 100  # Passages: about as many as the gauge has bystanders.
@@ -168,7 +170,10 @@ def _chance(matches: Matches) -> float:
     if len(matches) <= _ALSO_RAN:
         return chance
     growth = _CHANCE_GROWTH * math.log(max(matches.pool.corpus.passages / _USUAL_SIZE, 1))
-    return float(np.clip(np.sort(matches.closeness)[-_ALSO_RAN], chance, chance + growth))
+    also_ran = np.sort(matches.closeness)[-_ALSO_RAN]
+    if matches.candidates[0].kind not in CAPTURED_KINDS:
+        also_ran += _MEMORY_MARGIN
+    return float(np.clip(also_ran, chance, chance + growth))
 
 
 @cache

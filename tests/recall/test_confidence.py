@@ -27,6 +27,11 @@ def test_a_store_of_three_answers_what_it_can_and_nothing_else(hybrid, add, kind
     assert [query for query in OFF_TOPIC if hybrid.search(query).hits] == []
 
 
+def test_punctuation_alone_matches_nothing(hybrid, add):
+    add("z")
+    assert hybrid.search("???").hits == []
+
+
 def test_one_good_hit_is_not_padded(either, add, filled):
     add(FEW[0])
     assert texts(either.search("smoke tests")) == [FEW[0]]
