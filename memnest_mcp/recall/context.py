@@ -14,7 +14,7 @@ from ..records import Project, Record, Shard, well_formed
 from ..store.recalled import Known, Recalled, Told
 from ..store.selection import Selection
 from ..store.store import Store
-from . import frame, intent
+from . import frame, intent, query
 from .outdated import Outdated
 
 if TYPE_CHECKING:
@@ -27,10 +27,11 @@ LEAST_BUDGET = 100  # The frame and one short line.
 MAX_BYTES = 15_000
 
 _HANDOFF_SHARE = 0.6
-_MEMORIES, _EXCERPTS = 4, 3
+_MEMORIES, _EXCERPTS = 5, 3
 _DEPTH = 30  # A session's own turns match its prompts best, and must not crowd out the rest.
 # Nobody asked, so the bar is above a search's. `python -m eval.automatic_recall` shows the effect.
 _MEMORY_CONFIDENCE, _EXCERPT_CONFIDENCE, _KEYWORD_CONFIDENCE = 0.25, 0.4, 0.5
+_COMPANION_CONFIDENCE = 0.1  # A task that one memory bears on usually touches other rules too.
 _NEW_TERMS = 3  # An earlier question with fewer is the prompt over again.
 _RESTATED = 0.9  # A turn with this share of a memory's terms is where the memory came from.
 _LINE_TOKENS, _LEAST_LINE_TOKENS = 220, 36
@@ -199,8 +200,12 @@ class Context:
         shards = tuple(Shard.of(scope, captured=captured) for scope in _scopes(place))
         recall = self._recall()
         bar = max(confidence if self._indexes.embedder() else _KEYWORD_CONFIDENCE, recall.threshold)
-        found = recall.search(request, Selection(shards), limit=limit, min_confidence=bar)
-        return [(hit.record, _passage(hit.record.text, hit.start, hit.end)) for hit in found.hits]
+        lenient = not captured and bar == _MEMORY_CONFIDENCE and query.whole(request).instructs
+        least = _COMPANION_CONFIDENCE if lenient else bar
+        hits = recall.search(request, Selection(shards), limit=limit, min_confidence=least).hits
+        if not any(hit.confidence >= bar for hit in hits):
+            return []
+        return [(hit.record, _passage(hit.record.text, hit.start, hit.end)) for hit in hits]
 
 
 def _scopes(place: Place) -> list[Project | None]:

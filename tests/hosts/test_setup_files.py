@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 
-from memnest_mcp.hosts.setup import catalog, json_text
+from memnest_mcp.hosts.setup import catalog, json_text, toml_text
 from memnest_mcp.hosts.setup.files import apply
 from memnest_mcp.hosts.setup.installation import Installation
 
@@ -241,3 +241,10 @@ def test_windows_commands_are_written_for_powershell():
     assert spaced.shell(spaced.hook("codex")) == (
         r"& 'C:\O''Neil $x\memnest-mcp.exe' hook codex --home 'D:\a b'"
     )
+
+
+def test_a_new_toml_key_does_not_part_a_table_from_its_comment():
+    text = '#:schema config.json\nmodel = "x"\n\n# My servers\n[mcp_servers.mine]\ncommand = "y"\n'
+    added = toml_text.rewrite(text, tomllib.loads(text) | {"grace": 5})
+    assert added == text.replace("model", "grace = 5\nmodel")
+    assert toml_text.rewrite(added, tomllib.loads(text)) == text

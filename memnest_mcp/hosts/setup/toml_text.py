@@ -20,6 +20,11 @@ def rewrite(text: str, wanted: dict[str, Any]) -> str:
         with suppress(ValueError):  # An inline table cannot be extended from below.
             parse(appended)
             text = appended
+    # It would do the same with a new top-level key. An editor's `#:schema` line must stay first.
+    held = parse(text)
+    new = {k: v for k, v in wanted.items() if k not in held and not isinstance(v, dict)}
+    start = text.find("\n") + 1 if text.startswith("#:") else 0
+    text = text[:start] + tomlkit.dumps(new) + text[start:]
     document = tomlkit.parse(text)
     _patch(document, parse(text), wanted)
     return _with_comments_of(text, tomlkit.dumps(document)).rstrip("\n") + "\n"
