@@ -272,9 +272,11 @@ class Nest:
     ) -> Selection:
         if kind:
             check_choice("kind", kind, KINDS)
+        if kind and source == ("memories" if kind in CAPTURED_KINDS else "conversations"):
+            raise InputError(f"{source} hold no {kind}; leave out source or kind")
         check_tags(tags)
         shards = self.projects.shards(self.projects.resolve(project), scope, source)
-        return Selection(shards, kind, tuple(well_formed(tag).strip() for tag in tags))
+        return Selection(shards, kind, tuple(well_formed(t).strip() for t in tags if t.strip()))
 
     def _embedded(self, saved: Saved) -> Saved:
         with suppress(StoreError):  # The memory is saved, and waits in the backlog.

@@ -55,13 +55,15 @@ class _Session:
         )
         self._start_in(_START_UNASKED)
         lines: Any = wire.lines(sys.stdin.buffer)  # The SDK only iterates over its `stdin`.
-        async with stdio_server(lines) as (requests, replies):
-            try:
+        try:
+            async with stdio_server(lines) as (requests, replies):
                 await server.run(requests, replies, server.create_initialization_options())
-            except Exception:
-                _log.exception("the server failed")
-                self.exit(1)
+                self.exit()
+        except* OSError:  # The client has stopped reading.
             self.exit()
+        except* Exception:
+            _log.exception("the server failed")
+        self.exit(1)
 
     def exit(self, status: int = 0) -> NoReturn:
         """At once: every acknowledged write is on disk, and native threads cannot be unwound."""
@@ -130,7 +132,7 @@ async def _get_prompt(_: _Context, request: types.GetPromptRequestParams) -> typ
 def serve() -> None:
     if sys.stdin.isatty():
         print("Serving MCP on stdin. For the commands, run `memnest-mcp --help`.", file=sys.stderr)
-    sys.setswitchinterval(0.001)  # A call must not queue behind background work for long.
+    sys.setswitchinterval(0.0002)  # A call must not queue behind background work for long.
     session = _Session()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: session.exit())

@@ -61,6 +61,16 @@ def test_odd_characters_survive_any_locale_and_stdout_holds_only_replies(spawn):
     assert server.wait() == 0
 
 
+def test_it_exits_quietly_when_the_client_stops_reading(spawn, capfd):
+    server = spawn()
+    server.stdout.close()
+    server.stdin.write(b'{"jsonrpc":"2.0","id":2,"method":"tools/list"}\n')
+    server.stdin.flush()
+    assert server.wait(30) == 0
+    server.stdin.close()
+    assert capfd.readouterr().err == ""
+
+
 def test_it_answers_during_a_download_and_exits_when_stdin_closes(spawn, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as hub:
         hub.settimeout(60)

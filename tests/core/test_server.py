@@ -99,6 +99,7 @@ async def test_bad_input_is_a_tool_error_that_says_what_to_do(project, settings)
         ("memory_search", {"query": "x", "n_results": True}, "a whole number"),
         ("memory_search", {"query": "x", "since": "2026-02-30"}, "not a date"),
         ("memory_search", {"query": "x", "since": "2026-02-02", "until": "2026-02-01"}, "swap"),
+        ("memory_search", {"query": "x", "kind": "turn", "source": "memories"}, "leave out"),
         ("memory_get", {"id": "nope"}, "search or list"),
         ("memory_update", {"id": "nope", "text": "x"}, "no record"),
         ("memory_delete", {"id": "nope"}, "no record"),
@@ -140,7 +141,8 @@ async def test_a_server_started_in_the_home_folder_has_no_project(user_home):
         await a.call("memory_remember", text="I use fish.", scope="user")
         saved = await a.call("memory_remember", text="Port 8080.", project=str(repository))
         assert saved["project"] == "내 프로젝트"
-        assert texts(await a.call("memory_list")) == ["I use fish."]
+        blanks = {"tags": [""], "project": "", "kind": None}  # As some hosts fill in arguments.
+        assert texts(await a.call("memory_list", **blanks)) == ["I use fish."]
         assert len(texts(await a.call("memory_list", project="내 프로젝트"))) == 2
         status = await a.call("memory_status")
     assert (status["project"], status["lexical"], status["problems"]) == (None, "lucene", [])
