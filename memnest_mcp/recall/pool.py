@@ -87,7 +87,8 @@ class Gatherer:
         self, keys: Iterable[int], selection: Selection, loaded: Iterable[Candidate] = ()
     ) -> list[Candidate]:
         wanted = set(keys).difference(candidate.key for candidate in loaded)
-        return self._turns.candidates(wanted, selection, self._embedder and self._embedder.name)
+        model = self._embedder.name if self._embedder else None
+        return self._turns.candidates(wanted, selection, model)
 
 
 def _speakers(candidates: list[Candidate]) -> list[str]:

@@ -13,9 +13,8 @@ from memnest_mcp.errors import EngineError
 from memnest_mcp.models import shelf, tokenizer
 from memnest_mcp.models.embedder import Embedder
 from memnest_mcp.models.library import fetch
-from memnest_mcp.settings import Settings
+from tests.support import CACHE
 
-CACHE = Settings.load().cache
 TEXTS = [record["text"] for record in coding().records]
 PUBLISHED = "Xenova/all-MiniLM-L6-v2"
 
