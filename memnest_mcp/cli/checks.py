@@ -1,6 +1,7 @@
 """What `doctor` looks at. It downloads nothing and repairs nothing."""
 
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -15,6 +16,7 @@ from ..nest import Nest
 from ..status import model_note
 from .common import counted
 
+_LEAST_FREE_BYTES = 20 << 20  # Room for the log and a saved index.
 _WARM = "run `memnest-mcp warm`"
 
 
@@ -40,6 +42,8 @@ def examine(nest: Nest) -> Iterator[tuple[str, Finding]]:
 def _store(nest: Nest) -> Finding:
     nest.store.db.check()
     problems = []
+    if shutil.disk_usage(nest.settings.home).free < _LEAST_FREE_BYTES:
+        problems.append(f"the disk of {nest.settings.home} is nearly full; free some space")
     if nest.transfer.eraser.unfinished:
         problems.append("purged text may still lie in some file; run `memnest-mcp purge`")
     return Finding(counted(sum(nest.store.records.counts().values()), "record"), problems)
