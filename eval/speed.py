@@ -42,7 +42,7 @@ def speed(products: list[Product], scratch: Path) -> Figures:
             for product, server in running:
                 elapsed = milliseconds(product.search, server, query, 5)
                 figures["Warm search, ms"][product.name].append(elapsed)
-        time.sleep(10)
+        time.sleep(IDLE_SECONDS)
         before = [server.cpu_seconds() for _, server in running]
         time.sleep(IDLE_SECONDS)
         for (product, server), used in zip(running, before, strict=True):

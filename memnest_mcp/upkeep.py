@@ -10,6 +10,7 @@ from .errors import MemnestError
 Chore = Callable[[], object]  # Returns something true if it has more to do right away.
 
 _PAUSE = 3.0
+_MOST_DOZE = 12.0  # Added to the pause, a second more each round, while nothing happens.
 _PAUSE_AFTER_FAILURE = 30.0
 _log = logging.getLogger(__name__)
 
@@ -17,19 +18,29 @@ _log = logging.getLogger(__name__)
 class Upkeep:
     def __init__(self) -> None:
         self._failures: dict[str, tuple[float, str]] = {}
+        self._roused = threading.Event()
 
     def start(self, chores: Mapping[str, Chore]) -> None:
         threading.Thread(target=self._run, args=(chores,), name="upkeep", daemon=True).start()
+
+    def rouse(self) -> None:
+        """The session is active, so there may soon be work."""
+        self._roused.set()
 
     def problems(self) -> list[str]:
         return [message for _, message in list(self._failures.values())]
 
     def _run(self, chores: Mapping[str, Chore]) -> None:
         time.sleep(_PAUSE / 2)  # The first calls of a session come first.
+        doze = 0.0
         while True:
             busy = [self._attempt(name, chore) for name, chore in chores.items()]
-            if not any(busy):
-                time.sleep(_PAUSE)
+            if any(busy):
+                doze = 0
+                continue
+            doze = 0 if self._roused.wait(doze) else min(doze + 1, _MOST_DOZE)
+            self._roused.clear()
+            time.sleep(_PAUSE)
 
     def _attempt(self, name: str, chore: Chore) -> bool:
         if name in self._failures and time.monotonic() < self._failures[name][0]:

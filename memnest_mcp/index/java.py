@@ -18,6 +18,8 @@ _OPTIONS = (
     "-Xrs",  # Signals stay ours.
     *("-Xms8m", "-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),  # Small and quick.
     "-XX:-UsePerfData",
+    *("-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UnlockDiagnosticVMOptions"),
+    *("-XX:GuaranteedSafepointInterval=0", "-XX:AsyncDeflationInterval=0"),  # No idle wake-ups.
     "-XX:+DisplayVMOutputToStderr",  # stdout is the protocol's.
     "--enable-native-access=ALL-UNNAMED",
     f"-Djava.util.logging.config.file={os.devnull}",  # Lucene logs hints about tuning.

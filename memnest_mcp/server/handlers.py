@@ -37,6 +37,7 @@ class Handlers:
 
     def call(self, tool: Tool, arguments: dict[str, Any], agent: str | None) -> str:
         self._agent = agent and agent.removesuffix("-mcp-client")  # As capture names it.
+        self._upkeep.rouse()
         with self.nest.store.db.impatient() if tool.effect == "reads" else nullcontext():
             reply = getattr(self, tool.name)(**tool.checked(arguments))
         return reply if isinstance(reply, str) else dumps(reply)
