@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from .errors import MemnestError
 
@@ -11,6 +11,7 @@ Chore = Callable[[], object]  # Returns something true if it has more to do righ
 
 _PAUSE = 3.0
 _MOST_DOZE = 12.0  # Added to the pause, a second more each round, while nothing happens.
+_LONGEST_WAIT = 60.0
 _PAUSE_AFTER_FAILURE = 30.0
 _log = logging.getLogger(__name__)
 
@@ -32,10 +33,13 @@ class Upkeep:
 
     def _run(self, chores: Mapping[str, Chore]) -> None:
         time.sleep(_PAUSE / 2)  # The first calls of a session come first.
-        doze = 0.0
+        doze, full_round_at = 0.0, 0.0
         while True:
-            busy = [self._attempt(name, chore) for name, chore in chores.items()]
-            if any(busy):
+            # Busy chores together would crowd out calls, so later ones mostly wait for earlier.
+            attempts: Iterable[bool] = (self._attempt(*chore) for chore in chores.items())
+            if time.monotonic() >= full_round_at:
+                attempts, full_round_at = list(attempts), time.monotonic() + _LONGEST_WAIT
+            if any(attempts):
                 doze = 0
                 continue
             doze = 0 if self._roused.wait(doze) else min(doze + 1, _MOST_DOZE)

@@ -20,10 +20,10 @@ from ..store.store import Store
 from .derived import DamagedIndexError, DerivedIndex
 from .vectors import Matrix, decode
 
-HNSW_FROM = 12_000  # Vectors in a shard. Below this, exact search is about as fast.
+HNSW_FROM = 40_000  # Vectors in a shard. Below this, exact search is as fast.
 _HNSW_LINKS = 24
 _HNSW_BUILD_BREADTH = 80
-_HNSW_SEARCH_BREADTH = 200
+_HNSW_SEARCH_BREADTH = 1000  # Queries lie far from passages: at 200, a tenth of the best are lost.
 _DEAD = -1  # HNSW cannot remove a vector, so its key is overwritten with this.
 _MOST_DEAD = 0.2
 _RECORDS_PER_READ = 5000
@@ -64,21 +64,16 @@ class FaissIndex(DerivedIndex):
                 index = self._open(shard)
         if index is None or index.d != len(vector):
             return []
-        if among is None:
-            selector = faiss.IDSelectorRange(0, sys.maxsize)
-        else:
-            selector = faiss.IDSelectorBatch(np.array(among, np.int64))
-        if _is_graph(index):
-            rarity = index.ntotal / len(among) if among else 1
-            breadth = int(max(_HNSW_SEARCH_BREADTH, limit) * max(rarity, 1))
-            parameters = faiss.SearchParametersHNSW(sel=selector, efSearch=breadth)
-        else:
-            parameters = faiss.SearchParameters(sel=selector)
         faiss.omp_set_num_threads(1)
-        cosines, keys = index.search(vector[None], limit, params=parameters)
-        return [
-            hit for hit in zip(cosines[0].tolist(), keys[0].tolist(), strict=True) if hit[1] > 0
-        ]
+        if among is None:
+            alive = faiss.IDSelectorRange(0, sys.maxsize)
+            breadth = max(_HNSW_SEARCH_BREADTH, limit)
+            parameters = faiss.SearchParametersHNSW(sel=alive, efSearch=breadth)
+            cosines, keys = index.search(vector[None], limit, params=parameters)
+        else:
+            cosines, keys = _exactly_among(index, vector, limit, among)
+        hits = zip(cosines[0].tolist(), keys[0].tolist(), strict=True)
+        return [(cosine, key) for cosine, key in hits if key != _DEAD]
 
     def verify(self) -> None:
         with self._file_errors():
@@ -183,6 +178,15 @@ class FaissIndex(DerivedIndex):
 
 def _is_graph(index: Any) -> bool:
     return isinstance(faiss.downcast_index(index.index), faiss.IndexHNSW)
+
+
+def _exactly_among(index: Any, vector: Matrix, limit: int, among: Sequence[int]) -> tuple[Any, Any]:
+    """A filter can cut a graph's paths, so this compares the vectors that it is built on."""
+    keys = faiss.vector_to_array(index.id_map)
+    flat = faiss.downcast_index(index.index).storage if _is_graph(index) else index.index
+    wanted = faiss.IDSelectorBatch(np.flatnonzero(np.isin(keys, among)))
+    cosines, rows = flat.search(vector[None], limit, params=faiss.SearchParameters(sel=wanted))
+    return cosines, np.where(rows < 0, _DEAD, keys[rows])
 
 
 def _touched(index: Any, records: Iterable[int]) -> Any:
