@@ -25,6 +25,7 @@ from memnest_mcp.nest import Nest
 from memnest_mcp.records import Shard
 from memnest_mcp.settings import Settings
 from memnest_mcp.store.selection import Selection
+from memnest_mcp.transfer.traces import VIEW
 from memnest_mcp.view import page
 
 from . import datasets
@@ -97,7 +98,7 @@ def measure_store(home: Path, turns: int) -> dict[str, float]:
 
     nest.tree.refresh()
     found["writing the page, s"] = seconds(lambda: page.write(nest))
-    path = nest.settings.home / page.FILE_NAME
+    path = nest.settings.home / VIEW
     found["the page, MB"] = path.stat().st_size / 1e6
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -7,11 +7,14 @@ from ..records import Shard
 from .changes import Changes, Position
 from .database import Database, array
 from .meta import Meta
-from .passages import OF_RECORD, key_of
+from .passages import OF_RECORD, ORDINAL_BITS, key_of
 
 Vectors = list[tuple[int, bytes]]  # Passage keys with little-endian float16 vectors.
 
-_EMBEDDED = "EXISTS (SELECT 1 FROM embeddings WHERE key = records.number << 12 AND model = {model})"
+_EMBEDDED = (
+    "EXISTS (SELECT 1 FROM embeddings "
+    f"WHERE key = records.number << {ORDINAL_BITS} AND model = {{model}})"
+)
 _ENQUEUE = (
     "INSERT OR REPLACE INTO backlog SELECT number, shard % 2, created_at FROM records "
     "WHERE state = 'active' AND NOT "

@@ -12,7 +12,7 @@ from .selection import Selection
 
 ORDINAL_BITS = 12
 # Joins a passage's key to the number of its record, in a way that can use the key's index.
-OF_RECORD = "BETWEEN {0} << 12 AND ({0} << 12) + 4095"
+OF_RECORD = f"BETWEEN {{0}} << {ORDINAL_BITS} AND (({{0}} + 1) << {ORDINAL_BITS}) - 1"
 
 
 def key_of(record: int, ordinal: int) -> int:

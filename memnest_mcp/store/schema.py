@@ -14,8 +14,7 @@ APPLICATION_ID = int.from_bytes(b"MNST")
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 VERSION = len(MIGRATIONS)
 BACKUPS = "backups"
-
-_MAGIC = b"SQLite format 3\0"
+SQLITE_MAGIC = b"SQLite format 3\0"
 
 
 def create(path: Path, wait: float) -> None:
@@ -76,7 +75,7 @@ def copy(connection: apsw.Connection, target: Path) -> None:
 def _uses_wal(connection: apsw.Connection, path: Path) -> bool:
     # Read through SQLite: closing a descriptor of our own would drop the process's POSIX locks.
     _, header = connection.read("main", 0, 0, 100)
-    if not header.startswith(_MAGIC):
+    if not header.startswith(SQLITE_MAGIC):
         raise apsw.NotADBError("not a database")
     if int.from_bytes(header[68:72]) != APPLICATION_ID:
         raise StoreError(f"{path} belongs to another program; move it or set MEMNEST_HOME")

@@ -13,13 +13,12 @@ from ..locks import locked
 from ..records import Entry
 from ..store import copies
 from ..store.erasure import Erasure
-from ..store.schema import BACKUPS
+from ..store.schema import BACKUPS, SQLITE_MAGIC
 from ..store.store import Store
 from ..vault import Vault
 from . import traces
 
 _LOCK_WAIT = 120.0  # Seconds.
-_MAGIC = b"SQLite format 3\0"
 
 
 class Restored(NamedTuple):
@@ -116,7 +115,7 @@ def _checked_copy(backup: Path, staged: Store) -> Store:
     """`backup` as a store of its own, in the current format. The file itself is only read."""
     try:
         with backup.open("rb") as source:
-            if source.read(len(_MAGIC)) != _MAGIC:
+            if source.read(len(SQLITE_MAGIC)) != SQLITE_MAGIC:
                 raise InputError(f"{backup} is not a backup; for an export, use `import`")
             source.seek(0)
             with replacing(staged.db.path) as copy:

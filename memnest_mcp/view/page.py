@@ -9,9 +9,9 @@ from string import Template
 
 from ..files import write_atomically
 from ..nest import Nest
+from ..transfer.traces import VIEW
 from .snapshot import Snapshot
 
-FILE_NAME = "view.html"
 _SCRIPTS = ("dom.js", "data.js", "calendar.js", "memories.js", "timeline.js", "main.js")
 
 
@@ -26,7 +26,7 @@ def write(nest: Nest) -> Path:
         script=script,
         data=data.replace("<", "\\u003c"),
     )
-    path = nest.settings.home / FILE_NAME
+    path = nest.settings.home / VIEW
     write_atomically(path, page.encode())
     return path
 

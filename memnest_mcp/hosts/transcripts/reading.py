@@ -5,6 +5,7 @@ import re
 from collections.abc import Generator, Iterator
 from pathlib import Path
 
+from ...store.schema import SQLITE_MAGIC
 from . import claude_code, codex, gemini, lines, openclaw, opencode, pi, rows
 from .messages import Cursor, Message, UnknownRecord
 
@@ -28,7 +29,7 @@ def batches(path: Path, cursor: Cursor) -> Generator[list[Message], None, None]:
 
     A batch may be empty. Raises OSError if the file cannot be read.
     """
-    database = lines.head(path).startswith(rows.SQLITE_MAGIC)
+    database = lines.head(path).startswith(SQLITE_MAGIC)
     batch: list[Message] = []
     records = characters = 0
     for messages in (_from_database if database else _from_lines)(path, cursor):

@@ -9,7 +9,6 @@ import apsw
 
 from .messages import Cursor
 
-SQLITE_MAGIC = b"SQLite format 3\0"
 PAGE_ROWS = 500
 
 
