@@ -17,8 +17,8 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
-from memnest_mcp import tokens
 from memnest_mcp.settings import Settings
+from memnest_mcp.text import tokens
 
 from . import datasets
 from .datasets import Question

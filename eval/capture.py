@@ -18,14 +18,14 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from memnest_mcp import times
-from memnest_mcp.hosts.capture import Capture
+from memnest_mcp.capture.capture import Capture
 from memnest_mcp.hosts.transcripts.places import Watcher, places
+from memnest_mcp.memories.traces import VIEW
 from memnest_mcp.nest import Nest
 from memnest_mcp.records import Shard
 from memnest_mcp.settings import Settings
 from memnest_mcp.store.selection import Selection
-from memnest_mcp.transfer.traces import VIEW
+from memnest_mcp.system import times
 from memnest_mcp.view import page
 
 from . import datasets

@@ -6,10 +6,10 @@ from collections import Counter
 from datetime import timedelta
 from pathlib import Path
 
-from memnest_mcp import times
 from memnest_mcp.nest import Nest
 from memnest_mcp.records import Record
 from memnest_mcp.settings import Settings
+from memnest_mcp.system import times
 
 from .tables import print_table
 

@@ -16,10 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memnest_mcp.nest import Nest
-from memnest_mcp.recall import query
-from memnest_mcp.recall.judge import WEIGHTS_FILE, Judgement, Weights
-from memnest_mcp.recall.matches import Matches
-from memnest_mcp.recall.pool import Gatherer
+from memnest_mcp.search import query
+from memnest_mcp.search.matches import Matches
+from memnest_mcp.search.retrieval import Gatherer
+from memnest_mcp.search.scoring import WEIGHTS_FILE, Judgement, Weights
 from memnest_mcp.store.selection import Selection
 
 from . import datasets

@@ -14,10 +14,10 @@ from typing import Any
 
 from playwright.sync_api import sync_playwright
 
-from memnest_mcp import times
 from memnest_mcp.nest import Nest
 from memnest_mcp.records import Project, Record, new_id
 from memnest_mcp.settings import Settings
+from memnest_mcp.system import times
 from memnest_mcp.view import page
 
 ROOT = Path(__file__).parent.parent

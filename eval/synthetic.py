@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from memnest_mcp import times
 from memnest_mcp.index.vectors import encode
 from memnest_mcp.nest import Nest
 from memnest_mcp.records import Entry, Record, derived_id, new_id
+from memnest_mcp.system import times
 
 from . import datasets
 

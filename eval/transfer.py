@@ -13,9 +13,9 @@ import time
 from datetime import timedelta
 from pathlib import Path
 
-from memnest_mcp import times
 from memnest_mcp.nest import Nest
 from memnest_mcp.settings import Settings
+from memnest_mcp.system import times
 
 from .datasets import coding
 from .tables import print_table

@@ -18,13 +18,13 @@ from pathlib import Path
 
 import numpy as np
 
-from memnest_mcp import analyzer, times, tokens
 from memnest_mcp.nest import Nest
-from memnest_mcp.recall import frame
 from memnest_mcp.records import Record, Shard
 from memnest_mcp.settings import Settings
 from memnest_mcp.store.passages import record_of
 from memnest_mcp.store.selection import Selection
+from memnest_mcp.system import times
+from memnest_mcp.text import analyzer, frame, tokens
 from memnest_mcp.tree.tree import BUDGET
 
 from . import datasets

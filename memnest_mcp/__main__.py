@@ -14,7 +14,7 @@ def main() -> None:
 
             serve()
         case ["hook", *arguments]:
-            from .hosts import hook
+            from .cli import hook
 
             hook.main(arguments)
         case _:

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from . import times
 from .errors import InputError, StoreError, check_choice
-from .gate import Gate, check, check_tags
 from .index.indexes import Indexes
-from .memories import Memories, Saved
+from .memories.gate import Gate, check, check_tags
+from .memories.lifecycle import Memories, Saved
 from .projects import Projects
 from .records import (
     CAPTURED_KINDS,
@@ -26,12 +25,13 @@ from .records import (
 from .settings import Settings
 from .store.selection import Selection
 from .store.store import Store
+from .system import times
 from .vault import Vault
 
 if TYPE_CHECKING:
+    from .memories.outdated import Outdated
     from .recall.context import Context
-    from .recall.outdated import Outdated
-    from .recall.search import Found, Recall
+    from .search.searcher import Found, Recall
     from .transfer.transfer import Transfer
     from .tree.nodes import Caller
     from .tree.tree import Tree
@@ -59,13 +59,13 @@ class Nest:
 
     @cached_property
     def recall(self) -> "Recall":
-        from .recall.search import Recall
+        from .search.searcher import Recall
 
         return Recall(self.store, self.indexes, self.settings, self.outdated)
 
     @cached_property
     def outdated(self) -> "Outdated":
-        from .recall.outdated import Outdated
+        from .memories.outdated import Outdated
 
         return Outdated(self.store)
 

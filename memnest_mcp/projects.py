@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from . import git
 from .errors import InputError, StoreError, check_choice
 from .records import MAX_LABEL_LENGTH, SCOPES, SOURCES, Alias, Project, Shard, well_formed
 from .store.store import Store
+from .system import git
 
 HOST_VARIABLES = ("CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR")
 _MAX_PATH_LENGTH = 4096

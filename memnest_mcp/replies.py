@@ -5,14 +5,14 @@ from bisect import bisect_left
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from . import times
 from .errors import InputError
-from .memories import Saved
+from .memories.lifecycle import Saved
 from .nest import Listing, Nest
 from .records import MAX_TEXT_BYTES, Record, Revision
+from .system import times
 
 if TYPE_CHECKING:
-    from .recall.search import Found, Hit
+    from .search.searcher import Found, Hit
 
 Reply = dict[str, Any]
 # Draws a reply with so many of its items, and at most so many characters of each text.

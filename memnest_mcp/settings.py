@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from .errors import InputError
-from .files import write_atomically
+from .system.files import write_atomically
 
 DEFAULT_FOLDERS = {"home": "~/.memnest-mcp", "cache": "~/.cache/memnest-mcp"}
 FUSIONS = ("adaptive", "rrf", "weighted")

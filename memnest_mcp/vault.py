@@ -4,13 +4,13 @@ import json
 import os
 import re
 
-from . import times
 from .errors import InputError, VaultError
-from .files import write_atomically
 from .records import well_formed
 from .redaction import redact
 from .store.secrets import Secret
 from .store.store import Store
+from .system import times
+from .system.files import write_atomically
 
 MAX_VALUE_BYTES = 12_000  # As JSON. A reply holds 16 KB, and a secret is never clipped.
 MAX_NOTE_LENGTH = 500

@@ -8,8 +8,8 @@ import time
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from memnest_mcp import times
 from memnest_mcp.records import Record, new_id
+from memnest_mcp.system import times
 
 CACHE = Path(os.environ.get("MEMNEST_CACHE") or "~/.cache/memnest-mcp").expanduser()
 COMMAND = [sys.executable, "-m", "memnest_mcp"]

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from ..files import private_folder
 from ..nest import Nest
+from ..system.files import private_folder
 from .common import counted, open_nest, say, warn
 from .erase import exit_if_left
 

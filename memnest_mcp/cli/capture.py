@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 from tqdm import tqdm
 
-from ..hosts.capture import Capture, Tally
+from ..capture.capture import Capture, Tally
 from .common import json_option, open_nest, say, say_json, warn
 
 

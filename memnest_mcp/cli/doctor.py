@@ -14,7 +14,7 @@ def doctor(as_json: bool) -> None:
 
     Exits with status 1 if there is a problem.
     """
-    from .checks import examine
+    from ..health.checks import examine
 
     checks, problems = {}, []
     for name, finding in examine(open_nest()):

@@ -3,8 +3,8 @@
 import click
 
 from ..errors import EngineError
+from ..health.status import model_note, status
 from ..nest import Nest
-from ..status import model_note, status
 from .common import counted, json_option, open_nest, progress, say, say_json, warn
 
 

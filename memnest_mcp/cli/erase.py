@@ -97,7 +97,7 @@ def _say_what_stays(nest: Nest, records: Sequence[Record]) -> None:
 
 
 def _confirm(nest: Nest, action: str, yes: bool) -> None:
-    from ..transfer.traces import automatic_backups
+    from ..memories.traces import automatic_backups
 
     if backups := automatic_backups(nest.store):
         say(

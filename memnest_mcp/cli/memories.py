@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-from .. import times
 from ..errors import InputError
 from ..nest import Nest
 from ..records import (
@@ -21,6 +20,7 @@ from ..records import (
     Record,
 )
 from ..replies import Replies
+from ..system import times
 from .common import counted, json_option, open_nest, project_option, say, say_json, warn
 
 _PREVIEW = 400
@@ -189,7 +189,7 @@ def _list_recalled(
 def _stdin() -> str:
     if sys.stdin.isatty():
         raise InputError('give the text, as in: memnest-mcp remember "The API is on port 8080"')
-    from ..transfer.decoding import encoding_of
+    from ..text.decoding import encoding_of
 
     piped = io.BytesIO(sys.stdin.buffer.read(4 * MAX_TEXT_BYTES + 8))  # UTF-32 at the limit.
     return piped.getvalue().decode(encoding_of(piped, "stdin"), "replace").strip("\ufeff\r\n")

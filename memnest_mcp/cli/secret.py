@@ -7,9 +7,9 @@ import sys
 
 import click
 
-from .. import times
 from ..errors import InputError
 from ..replies import Replies
+from ..system import times
 from ..vault import MAX_VALUE_BYTES
 from .common import counted, harmless, json_option, open_nest, say, say_json, warn
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import click
 
 from ..errors import InputError
-from ..files import replacing
 from ..nest import Nest
 from ..records import Record
+from ..system.files import replacing
 from .common import (
     counted,
     json_option,

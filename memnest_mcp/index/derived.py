@@ -5,10 +5,10 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from ..errors import EngineError
-from ..files import private_folder
-from ..locks import locked
 from ..store.changes import Batch, Position
 from ..store.store import Store
+from ..system.files import private_folder
+from ..system.locks import locked
 
 FOLDER = "index"
 LOCKS = ("lucene", "faiss")

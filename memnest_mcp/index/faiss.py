@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 import faiss
 import numpy as np
 
-from ..files import replacing, write_atomically
 from ..records import Shard
 from ..store.changes import Batch, Position
 from ..store.passages import ORDINAL_BITS
 from ..store.store import Store
+from ..system.files import replacing, write_atomically
 from .derived import DamagedIndexError, DerivedIndex
 from .vectors import Matrix, decode
 

@@ -9,13 +9,13 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ..errors import EngineError
-from ..locks import locked
 from ..records import Record
 from ..settings import Settings
 from ..store.changes import Position
 from ..store.passages import Corpus
 from ..store.selection import Selection
 from ..store.store import Store
+from ..system.locks import locked
 from . import candidates
 from .derived import FOLDER, LOCKS, DerivedIndex
 from .engine import Engine
@@ -130,10 +130,10 @@ class Indexes:
 
     def switch_model(self, name: str, progress: Progress) -> str:
         """Embed everything with another model while the old one still answers, then change over."""
-        from ..models import library
+        from ..models import fetching
         from .backlog import embed
 
-        model = library.fetch(name, self._settings.cache, progress=True)
+        model = fetching.fetch(name, self._settings.cache, progress=True)
         embedder = self._open_model(model, os.cpu_count() or 1).embedder
         for count in embed(self._store, embedder, self._store.embeddings.lacking(model)):
             progress(count)
@@ -233,16 +233,16 @@ class Indexes:
             java.detach()
 
     def _load_meaning(self, foreground: bool) -> Meaning:
-        from ..models import library
+        from ..models import fetching
 
         cache, wanted = self._settings.cache, self._store.embeddings.model or self._settings.model
-        names = [wanted] if wanted else library.DEFAULT_MODELS
-        if not any(library.cached(name, cache) for name in names):
+        names = [wanted] if wanted else fetching.DEFAULT_MODELS
+        if not any(fetching.cached(name, cache) for name in names):
             self._meaning.downloading()
-        fetched = library.fetch(wanted, cache, progress=foreground)
+        fetched = fetching.fetch(wanted, cache, progress=foreground)
         model = self._store.embeddings.model or self._store.embeddings.adopt_model(fetched)
         if model != fetched:  # Another process chose first.
-            library.fetch(model, cache, progress=foreground)
+            fetching.fetch(model, cache, progress=foreground)
         meaning = self._open_model(model, (os.cpu_count() or 1) if foreground else 1)
         self._opened(meaning.faiss)
         return meaning

@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import EngineError
-from ..locks import locked
 from ..settings import Settings
+from ..system.locks import locked
 
 _OPTIONS = (
     "-Xrs",  # Signals stay ours.

@@ -8,9 +8,9 @@ import numpy as np
 import onnxruntime
 
 from ..errors import EngineError
-from . import shelf, tokenizer
-from .gauge import Gauge, Vectors
-from .library import canonical
+from . import model_cache, tokenizer
+from .calibration import Gauge, Vectors
+from .fetching import canonical
 
 _CHARACTERS_PER_TOKEN = 8  # More than any language needs: the rest is cut before tokenizing.
 
@@ -20,7 +20,7 @@ class Embedder:
 
     def __init__(self, name: str, cache: Path, *, threads: int = 1) -> None:
         self.name = canonical(name)
-        model = shelf.find(self.name, cache)
+        model = model_cache.find(self.name, cache)
         if model is None:
             raise EngineError(f"the model {name} is missing or damaged; run `memnest-mcp warm`")
         try:
@@ -45,7 +45,7 @@ class Encoder:
     on its neighbours in a batch, as it would when activations are quantized together.
     """
 
-    def __init__(self, model: shelf.Model, threads: int = 1) -> None:
+    def __init__(self, model: model_cache.Model, threads: int = 1) -> None:
         self._card = model.card
         self._tokenize = tokenizer.load(model.folder)
         options = onnxruntime.SessionOptions()

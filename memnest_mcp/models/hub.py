@@ -10,7 +10,7 @@ from huggingface_hub.errors import HFValidationError
 from ..errors import EngineError
 from .card import CONFIG, GRAPH, POOLING, PROMPTS, TOKENIZER, WEIGHTS, WINDOW, read_json
 from .convert import convertible
-from .library import RefusedError
+from .fetching import RefusedError
 
 _FORBIDDEN = (401, 403, 410, 451)
 

@@ -11,18 +11,18 @@ import threading
 from pathlib import Path
 
 from ..errors import EngineError
-from . import hub, shelf, tokenizer
+from . import hub, model_cache, tokenizer
+from .calibration import Gauge
 from .card import GRAPH, TOKENIZER, WEIGHTS, Card
 from .convert import convert
 from .embedder import Encoder
-from .gauge import Gauge
-from .library import REFUSED_STATUS, RefusedError
+from .fetching import REFUSED_STATUS, RefusedError
 
 
 def install(name: str, folder: Path) -> None:
     download, draft = folder.with_suffix(".download"), folder.with_suffix(".draft")
-    if shelf.is_folder(name):
-        source, weights = Path(name), shelf.own_graph(name) or Path(name, WEIGHTS)
+    if model_cache.is_folder(name):
+        source, weights = Path(name), model_cache.own_graph(name) or Path(name, WEIGHTS)
     else:
         source, weights = download, hub.download(name, download)
     try:
@@ -34,8 +34,8 @@ def install(name: str, folder: Path) -> None:
             weights.rename(draft / GRAPH)
         tokenizer.prepare(source / TOKENIZER, draft)
         card = Card.read(source, name)
-        _measure(shelf.Model(draft, shelf.own_graph(name) or draft / GRAPH, card))
-        shelf.seal(draft, card)
+        _measure(model_cache.Model(draft, model_cache.own_graph(name) or draft / GRAPH, card))
+        model_cache.seal(draft, card)
         shutil.rmtree(folder, ignore_errors=True)
         draft.rename(folder)
     finally:
@@ -44,7 +44,7 @@ def install(name: str, folder: Path) -> None:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _measure(model: shelf.Model) -> None:
+def _measure(model: model_cache.Model) -> None:
     """Also proves that the model runs. Its files are unmapped on return, as Windows requires."""
     encoder = Encoder(model)
     Gauge.measure(encoder.queries, encoder.passages).save(model.folder)

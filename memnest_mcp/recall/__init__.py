@@ -1,1 +1,1 @@
-"""Finding the records that bear on a query, and knowing when none does."""
+"""What an agent is told without asking."""

@@ -6,20 +6,21 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from .. import times, tokens
 from ..errors import InputError, StoreError
 from ..index.indexes import Indexes
+from ..memories.outdated import Outdated
 from ..projects import Place
 from ..records import Project, Record, Shard, well_formed
+from ..search import query
 from ..store.recalled import Known, Recalled, Told
 from ..store.selection import Selection
 from ..store.store import Store
-from . import frame, intent, query
-from .outdated import Outdated
+from ..system import times
+from ..text import frame, intent, tokens
 
 if TYPE_CHECKING:
+    from ..search.searcher import Recall
     from ..tree.tree import Tree
-    from .search import Recall
 
 BRIEFING_BUDGET = 3000
 PROMPT_BUDGET = 700

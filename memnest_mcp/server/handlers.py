@@ -4,16 +4,16 @@ import os
 from contextlib import nullcontext
 from typing import Any
 
-from .. import times
-from ..hosts.capture import Capture
+from ..capture.capture import Capture
+from ..health.status import status
 from ..nest import Nest
 from ..projects import Place
 from ..replies import MAX_BYTES, Replies, Reply, dumps
 from ..settings import Settings
-from ..status import status
+from ..system import times
 from ..tree.nodes import Caller
-from ..upkeep import Upkeep
 from .tool import Tool
+from .upkeep import Upkeep
 
 
 class Handlers:

@@ -9,7 +9,7 @@ import apsw
 from ..errors import StoreError
 from ..records import Record
 from ..redaction import MASK
-from ..times import to_millis
+from ..system.times import to_millis
 from .database import LOCK_WAIT, array
 from .store import Store
 

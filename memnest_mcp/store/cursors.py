@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from .. import times
+from ..system import times
 from .database import Database, array
 
 

@@ -8,7 +8,7 @@ from datetime import datetime
 import apsw
 
 from ..records import Project, Record, new_id
-from ..times import to_millis
+from ..system.times import to_millis
 from .database import array
 from .store import Store
 

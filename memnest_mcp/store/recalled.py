@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Literal, NamedTuple, cast
 
 from ..records import Record, Shard
-from ..times import from_millis, now, to_millis
+from ..system.times import from_millis, now, to_millis
 from .database import array
 from .store import Store
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from ..records import Entry, Project, Record, Revision, Shard, State
-from ..times import from_millis, to_millis
+from ..system.times import from_millis, to_millis
 from .changes import Changes
 from .database import Database, Parameters, Row, array
 from .embeddings import Embeddings

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import apsw
 
-from .. import times
 from ..errors import StoreError
-from ..files import replacing
-from ..locks import locked
+from ..system import times
+from ..system.files import replacing
+from ..system.locks import locked
 
 APPLICATION_ID = int.from_bytes(b"MNST")
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))

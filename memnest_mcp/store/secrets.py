@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from ..times import from_millis, to_millis
+from ..system.times import from_millis, to_millis
 from .database import Database, Parameters
 
 

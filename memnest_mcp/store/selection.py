@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ..records import Shard
-from ..times import to_millis
+from ..system.times import to_millis
 from .database import array
 
 

@@ -1,1 +1,1 @@
-"""Moving memory in and out: import, export, sync, backup and erasure."""
+"""Moving memory in and out: import, export, sync and backup."""

@@ -5,18 +5,18 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import times
 from ..errors import InputError, StoreError
-from ..files import private_folder, replacing
-from ..gate import Gate
-from ..locks import locked
+from ..memories import traces
+from ..memories.gate import Gate
 from ..records import Entry
 from ..store import copies
 from ..store.erasure import Erasure
 from ..store.schema import BACKUPS, SQLITE_MAGIC
 from ..store.store import Store
+from ..system import times
+from ..system.files import private_folder, replacing
+from ..system.locks import locked
 from ..vault import Vault
-from . import traces
 
 _LOCK_WAIT = 120.0  # Seconds.
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ..records import Alias, Record
-from ..times import EPOCH
+from ..system.times import EPOCH
 
 # Stands for a time that the file does not give.
 UNDATED = datetime.min.replace(tzinfo=EPOCH.tzinfo)

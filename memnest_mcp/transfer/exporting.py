@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from typing import BinaryIO
 
-from ..gate import Gate
+from ..memories.gate import Gate
+from ..memories.traces import holds_secret
 from ..records import Project
-from ..store.exchange import every_record
+from ..store.exports import every_record
 from ..store.store import Store
 from ..vault import Vault
 from . import native
 from .owners import portable
-from .traces import holds_secret
 
 
 def export(

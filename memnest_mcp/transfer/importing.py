@@ -13,14 +13,14 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import IO, NamedTuple
 
-from .. import times
 from ..errors import InputError, StoreError
-from ..files import private_folder
-from ..gate import Gate
+from ..memories.gate import Gate
 from ..records import Entry, Project, Record, derived_id
 from ..store.erasure import Erasure
 from ..store.store import Store
-from .decoding import FileError
+from ..system import times
+from ..system.files import private_folder
+from ..text.decoding import FileError
 from .drafts import UNDATED, Draft, Owner, Source
 from .merging import loses_text, merge, tombstone
 from .owners import Destination, Owners

@@ -8,8 +8,8 @@ from itertools import chain
 from typing import Any
 
 from ..errors import InputError
+from ..text.decoding import FileError
 from . import native
-from .decoding import FileError
 from .drafts import USER, Draft, Source, note_record
 
 # What may stand between records: commas, comments, the fence of a pasted code block, DOS's

@@ -8,10 +8,10 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from .. import git, times
 from ..errors import InputError
 from ..records import Record
 from ..redaction import redact
+from ..system import git, times
 from .drafts import UNDATED, USER, Draft, Owner, Source, note_record
 from .markdown import sections, split
 

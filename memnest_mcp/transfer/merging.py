@@ -7,7 +7,7 @@ from datetime import datetime
 
 from ..records import Record, Revision
 from ..redaction import MASK
-from ..times import iso
+from ..system.times import iso
 from .drafts import UNDATED
 
 

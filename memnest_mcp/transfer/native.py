@@ -8,8 +8,8 @@ from typing import Any, cast, get_args
 
 from ..errors import InputError, check_choice
 from ..records import KINDS, STATES, Alias, Record, Revision, State
-from ..times import iso
-from .dates import read_date
+from ..system.times import iso
+from ..text.dates import read_date
 from .drafts import UNDATED, USER, Owner
 
 _LABELS = ("supersedes", "summarizes", "agent", "branch", "session", "speaker")

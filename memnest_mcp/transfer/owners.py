@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import git
 from ..errors import InputError
-from ..memories import Memories
+from ..memories.lifecycle import Memories
 from ..projects import Projects
 from ..records import MAX_LABEL_LENGTH, Alias, Project, derived_id, well_formed
 from ..redaction import redact
 from ..store.store import Store
+from ..system import git
 from .drafts import Owner
 
 

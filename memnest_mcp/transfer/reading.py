@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from ..errors import InputError
-from .decoding import FileError, encoding_of, lines_of
+from ..text.decoding import FileError, encoding_of, lines_of
 from .drafts import Draft, Source
 from .json_files import read_json
 from .memory_files import find_in, read_markdown

@@ -13,15 +13,15 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from .. import times
 from ..errors import InputError, MemnestError
-from ..files import replacing, write_atomically
-from ..locks import locked
 from ..records import derived_id, new_id
 from ..settings import Settings
-from ..store import exchange
+from ..store import exports
 from ..store.changes import Position
 from ..store.store import Store
+from ..system import times
+from ..system.files import replacing, write_atomically
+from ..system.locks import locked
 from .importing import Report
 from .owners import machine_name
 
@@ -126,7 +126,7 @@ class Sync:
             "folder": str(folder),
             "last_sync": state.synced_at,
             "other_machines": len(state.seen.keys() - {state.name}),
-            "conflicts": exchange.conflicts(self._store)[:20],
+            "conflicts": exports.conflicts(self._store)[:20],
             "problems": [*filter(None, [state.failure]), *state.broken.values()][:5],
         }
 

@@ -4,17 +4,17 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from ..gate import Gate
-from ..memories import Memories
+from ..memories.erasing import Eraser
+from ..memories.gate import Gate
+from ..memories.lifecycle import Memories
 from ..projects import Projects
 from ..records import Project, Record
 from ..settings import Settings
-from ..store import exchange
+from ..store import exports
 from ..store.store import Store
 from ..vault import Vault
 from .backups import Backups
 from .drafts import Owner, Source
-from .erasing import Eraser
 from .exporting import export
 from .importing import Import, Progress, Report
 from .owners import Owners
@@ -71,7 +71,7 @@ class Transfer:
         return export(self._store, self._gate, self._vault, file, scopes)
 
     def conflicts(self) -> list[list[str]]:
-        return exchange.conflicts(self._store)
+        return exports.conflicts(self._store)
 
     def tend(self) -> bool:
         """A running server's chore: syncs, empties old trash, and finishes an erasure."""

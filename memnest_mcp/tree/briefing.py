@@ -10,11 +10,11 @@ from datetime import timedelta
 from functools import partial
 from itertools import chain, islice
 
-from ..recall import frame
 from ..records import Record
 from ..store.timeline import ALWAYS
-from ..times import from_millis, local_day, to_millis
-from . import extract, nodes, sessions, words
+from ..system.times import from_millis, local_day, to_millis
+from ..text import frame, words
+from . import extract, nodes, sessions
 from .extract import Quote
 from .importance import by_assistant
 from .lines import latest_line, period_line, request, topic_line

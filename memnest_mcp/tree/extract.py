@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..records import Record
-from . import importance, words
-from .sentences import closed, sentences
+from ..text import words
+from ..text.sentences import closed, sentences
+from . import importance
 
 LONGEST_QUOTE = 400  # Characters. A memory up to this long is quoted whole.
 REQUEST_LENGTH = 200

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from .. import tokens
-from ..recall import frame
 from ..records import Record
 from ..store.timeline import Head
+from ..text import frame, tokens
 from . import extract, nodes
 from .extract import Quote
 from .lines import moment

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from ..recall import frame
 from ..records import Record
 from ..store.timeline import Head
-from ..times import from_millis, local_day
+from ..system.times import from_millis, local_day
+from ..text import frame
+from ..text.calendar import Period
 from . import extract, nodes
 from .extract import Quote
 from .page import Room, counted
-from .periods import Period
 from .reader import Reader, Topic, quoted
 from .sessions import Session
 

@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..files import write_atomically
-from ..recall import frame
 from ..records import MEMORY_KINDS, Record
 from ..store.timeline import ALWAYS
-from ..times import to_millis
+from ..system.files import write_atomically
+from ..system.times import to_millis
+from ..text import frame
+from ..text.calendar import Level, Period
 from . import briefing, nodes, pages, sessions
 from .lines import moment
 from .page import Room
-from .periods import Level, Period
 from .reader import Reader
 
 _FOLDERS: dict[Level, str] = {"day": "daily", "week": "weekly", "month": "monthly"}

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from .. import tokens
 from ..errors import InputError
-from ..recall import frame
 from ..store.timeline import ALWAYS
 from ..store.topics import OTHER, TopicRow
 from ..store.tree import Episode
-from . import sessions, words
+from ..text import frame, tokens, words
+from ..text.calendar import Period
+from . import sessions
 from .page import Line, Room, counted
-from .periods import Period
 from .reader import Reader, Topic
 from .sessions import Session
 

@@ -3,9 +3,9 @@
 from itertools import islice
 from typing import Any
 
-from ..times import from_millis, iso
+from ..system.times import from_millis, iso
+from ..text.calendar import Period
 from . import nodes
-from .periods import Period
 from .reader import Reader, Topic
 
 _QUOTES = 5

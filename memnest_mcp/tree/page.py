@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from .. import tokens
+from ..text import tokens
 
 
 class Room(NamedTuple):

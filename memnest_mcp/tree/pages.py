@@ -7,11 +7,11 @@ from itertools import islice
 from typing import TypeVar
 
 from ..store.timeline import ALWAYS, Head
+from ..text.calendar import Period, covering
 from . import extract, nodes, sessions
 from .extract import Quote
 from .lines import period_line, session_line, topic_line
 from .page import Line, Room, Section, counted, layout
-from .periods import Period, covering
 from .reader import Reader, Topic
 from .sessions import Session
 

@@ -6,19 +6,19 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from .. import times, tokens
-from ..recall import frame
-from ..recall.outdated import Outdated
+from ..memories.outdated import Outdated
 from ..records import Project, Record
 from ..store.store import Store
 from ..store.timeline import ALWAYS, Head, Span, Timeline
 from ..store.topics import TopicRow, TopicTable
 from ..store.tree import Episodes, Summaries
+from ..system import times
+from ..text import frame, tokens
+from ..text.calendar import Level, Period, age
 from . import extract
 from .extract import Quote
-from .naming import Place
 from .page import Line, Room, counted
-from .periods import Level, Period, age
+from .topics.naming import Place
 
 Form = Callable[[Record, str], str]  # Makes a list item of a record and the text to show of it.
 

@@ -8,18 +8,18 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from .. import times
 from ..errors import InputError
-from ..recall.outdated import Outdated
+from ..memories.outdated import Outdated
 from ..records import Entry, Record
 from ..store.store import Store
 from ..store.topics import TopicTable
 from ..store.tree import Episodes, Summaries
+from ..system import times
 from . import episodes, nodes
 from .reader import Reader
 
 if TYPE_CHECKING:
-    from .filing import GetEmbedder
+    from .topics.assigner import GetEmbedder
 
 _CHANGES_PER_STEP = 1000
 
@@ -34,7 +34,7 @@ def steps(store: Store, outdated: Outdated, embedder: "GetEmbedder") -> Iterator
         table.advance(position := batch.end, settled=False)
         yield
     while restless := topics.restless():
-        from .filing import Filer  # Loads numpy.
+        from .topics.assigner import Filer  # Loads numpy.
 
         yield from Filer(store, outdated, restless[0], embedder).steps()
     for summary in Summaries(store).unattached():

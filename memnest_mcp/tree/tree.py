@@ -7,26 +7,26 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .. import times
 from ..errors import InputError, StoreError
-from ..locks import locked
-from ..recall.outdated import Outdated
+from ..memories.outdated import Outdated
 from ..records import Project, Record, Shard, well_formed
 from ..store.selection import Selection
 from ..store.store import Store
 from ..store.timeline import Head
 from ..store.tree import Episodes
+from ..system import times
+from ..system.locks import locked
+from ..text.calendar import Period
 from . import briefing, handoff, nodes, sessions
 from .nodes import Caller, Node
 from .page import Room
-from .periods import Period
 from .reader import Reader, Topic
 from .sessions import Session
 
 if TYPE_CHECKING:
-    from ..recall.search import Recall
-    from .filing import GetEmbedder
+    from ..search.searcher import Recall
     from .markdown import Exported
+    from .topics.assigner import GetEmbedder
 
 Owners = Sequence[Project | None]  # The scopes to read; None is the user's.
 

@@ -7,9 +7,9 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from ..files import write_atomically
+from ..memories.traces import VIEW
 from ..nest import Nest
-from ..transfer.traces import VIEW
+from ..system.files import write_atomically
 from .snapshot import Snapshot
 
 _SCRIPTS = ("dom.js", "data.js", "calendar.js", "memories.js", "timeline.js", "main.js")

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from .. import times
 from ..nest import Nest
 from ..records import Project, Record, Shard
 from ..redaction.masking import mask_known
 from ..store.selection import Selection
+from ..system import times
 
 MAX_RECORDS = 100_000  # Of memories, and as many of turns.
 RECENT_RECORDS = 5_000

@@ -8,12 +8,12 @@ from datetime import timedelta
 
 import pytest
 
-from memnest_mcp import times
+from memnest_mcp.capture import capture as capture_module
+from memnest_mcp.capture.capture import Capture
 from memnest_mcp.errors import VaultError
-from memnest_mcp.hosts import capture as capture_module
-from memnest_mcp.hosts.capture import Capture
-from memnest_mcp.locks import locked
 from memnest_mcp.records import MAX_TEXT_BYTES
+from memnest_mcp.system import times
+from memnest_mcp.system.locks import locked
 from tests.capture.samples import (
     DATA,
     SAMPLES,

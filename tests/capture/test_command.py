@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from memnest_mcp.hosts.capture import Capture
+from memnest_mcp.capture.capture import Capture
 from memnest_mcp.nest import Nest
 from tests.capture.samples import DATA, append, claude_line, stored
 from tests.support import COMMAND, agent, eventually, files_holding, git_repository, run

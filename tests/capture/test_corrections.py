@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pytest
 
-from memnest_mcp import times
-from memnest_mcp.hosts.capture import Capture
+from memnest_mcp.capture.capture import Capture
+from memnest_mcp.system import times
 from tests.capture.samples import append, claude_line
 from tests.support import agent, run
 

@@ -6,9 +6,9 @@ from datetime import timedelta
 
 import pytest
 
-from memnest_mcp import times
-from memnest_mcp.recall.outdated import Outdated, Verdict
+from memnest_mcp.memories.outdated import Outdated, Verdict
 from memnest_mcp.records import Entry
+from memnest_mcp.system import times
 from tests.capture.samples import DATA
 from tests.support import git_repository, put
 

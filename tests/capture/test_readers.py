@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from memnest_mcp import times
 from memnest_mcp.hosts.transcripts.messages import Cursor, visible
 from memnest_mcp.hosts.transcripts.openclaw import is_owners
+from memnest_mcp.system import times
 from tests.capture.samples import (
     DATA,
     SAMPLES,

@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from memnest_mcp import analyzer
+from memnest_mcp.health.status import status
 from memnest_mcp.index import faiss as faiss_index
 from memnest_mcp.index.vectors import encode
-from memnest_mcp.locks import locked
 from memnest_mcp.nest import Nest
 from memnest_mcp.records import Shard
-from memnest_mcp.status import status
 from memnest_mcp.store.passages import record_of
 from memnest_mcp.store.selection import Selection
+from memnest_mcp.system.locks import locked
+from memnest_mcp.text import analyzer
 from tests.support import put, run
 
 USER = Selection((Shard.of(None, captured=False),))

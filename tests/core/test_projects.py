@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from memnest_mcp.errors import InputError
-from memnest_mcp.git import normalize_url
+from memnest_mcp.system.git import normalize_url
 from tests.support import files_holding, git, git_repository, run
 
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memnest_mcp import times, tokens
 from memnest_mcp.errors import InputError
-from memnest_mcp.recall import frame, intent
 from memnest_mcp.records import Record
+from memnest_mcp.system import times
+from memnest_mcp.text import frame, intent, tokens
 from tests.support import git_repository, put
 
 RETRIES = "Payment retries are capped at three, with one idempotency key."

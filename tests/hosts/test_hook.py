@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memnest_mcp.hosts.events import Event
-from memnest_mcp.models import shelf
+from memnest_mcp.models import model_cache
 from tests.hosts.conftest import PAYLOADS
 from tests.support import CACHE, COMMAND, put, run
 
@@ -180,9 +180,9 @@ def test_without_its_model_the_hook_uses_keywords_and_downloads_nothing(
 
 def test_a_model_that_hangs_gives_way_to_keywords(hook, warm_nest, retries, user_home, monkeypatch):
     model = warm_nest.store.embeddings.model
-    folder = shelf.place(model, user_home / "slow")
+    folder = model_cache.place(model, user_home / "slow")
     folder.mkdir(parents=True)
-    for file in shelf.place(model, CACHE).iterdir():
+    for file in model_cache.place(model, CACHE).iterdir():
         os.mkfifo(folder / file.name)  # Reading one waits for ever, like a dead network drive.
     monkeypatch.setenv("MEMNEST_CACHE", str(user_home / "slow"))
     context = hook("codex/UserPromptSubmit")

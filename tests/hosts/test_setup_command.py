@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from memnest_mcp import times
 from memnest_mcp.errors import InputError
 from memnest_mcp.hosts.setup import checks
 from memnest_mcp.hosts.setup.installation import Installation
+from memnest_mcp.system import times
 from tests.support import agent, git_repository, run
 
 DECISION = "We decided that payment retries are capped at three, with one idempotency key."

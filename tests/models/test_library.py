@@ -13,7 +13,7 @@ import pytest
 
 from memnest_mcp.errors import EngineError
 from memnest_mcp.models.embedder import Embedder
-from memnest_mcp.models.library import DEFAULT_MODELS, cached, fetch
+from memnest_mcp.models.fetching import DEFAULT_MODELS, cached, fetch
 
 BEST, SECOND, THIRD = DEFAULT_MODELS
 

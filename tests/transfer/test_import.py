@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from memnest_mcp.errors import InputError
-from memnest_mcp.transfer.dates import read_date
+from memnest_mcp.text.dates import read_date
 from memnest_mcp.transfer.drafts import Owner
 from tests.support import files_holding, run
 

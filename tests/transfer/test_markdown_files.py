@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from memnest_mcp import times
+from memnest_mcp.system import times
 from memnest_mcp.transfer.markdown import split
 from tests.support import git_repository
 

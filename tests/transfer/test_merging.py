@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memnest_mcp import times
 from memnest_mcp.errors import InputError
 from memnest_mcp.records import STATES, Record, Revision
+from memnest_mcp.system import times
 from memnest_mcp.transfer import owners
 from memnest_mcp.transfer.merging import merge, tombstone
 from tests.support import git, git_repository

@@ -4,8 +4,8 @@ from datetime import timedelta
 import apsw
 import pytest
 
-from memnest_mcp import times
-from memnest_mcp.transfer import erasing
+from memnest_mcp.memories import erasing
+from memnest_mcp.system import times
 from memnest_mcp.tree.nodes import Caller
 from tests.support import agent, eventually, files_holding, put, run
 

@@ -6,7 +6,8 @@ from datetime import timedelta
 
 import pytest
 
-from memnest_mcp import times, tokens
+from memnest_mcp.system import times
+from memnest_mcp.text import tokens
 
 
 @pytest.fixture

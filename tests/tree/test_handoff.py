@@ -6,8 +6,9 @@ from datetime import timedelta
 
 import pytest
 
-from memnest_mcp import times, tokens
 from memnest_mcp.errors import InputError
+from memnest_mcp.system import times
+from memnest_mcp.text import tokens
 from memnest_mcp.tree.nodes import Caller
 from tests.support import files_holding, git, git_repository, run
 

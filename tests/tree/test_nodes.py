@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memnest_mcp import tokens
 from memnest_mcp.errors import InputError
-from memnest_mcp.locks import locked
+from memnest_mcp.system.locks import locked
+from memnest_mcp.text import tokens
 from memnest_mcp.tree import refresh
 from tests.support import agent, eventually, run
 

@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memnest_mcp import times, tokens
 from memnest_mcp.records import Record, new_id
-from memnest_mcp.tree import extract, words
+from memnest_mcp.system import times
+from memnest_mcp.text import tokens, words
+from memnest_mcp.text.calendar import Period
+from memnest_mcp.text.sentences import sentences
+from memnest_mcp.tree import extract
 from memnest_mcp.tree.page import Line, Room, Section, layout
-from memnest_mcp.tree.periods import Period
-from memnest_mcp.tree.sentences import sentences
 
 
 def turn(text, speaker="user"):

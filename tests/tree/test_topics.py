@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from memnest_mcp import times
+from memnest_mcp.system import times
 from memnest_mcp.tree.nodes import Caller
 
 SUBJECTS = {

@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Literal, NamedTuple, Self
 
-from ...files import create_private, write_atomically
+from ...system.files import create_private, write_atomically
 from . import json_text, toml_text
 from .entries import NAME, Data, Entry
 

@@ -6,8 +6,8 @@ Later lines rewind and patch the history that the model sees. What the user saw 
 from collections.abc import Iterator
 from pathlib import Path
 
-from ... import times
 from ...records import derived_id
+from ...system import times
 from .messages import Json, Message, UnknownRecord, instant, visible
 
 AGENT = "gemini-cli"

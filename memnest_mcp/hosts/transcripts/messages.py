@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from ... import times
+from ...system import times
 
 Json = dict[str, Any]
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import apsw
 
-from ... import times
 from ...records import derived_id
+from ...system import times
 from . import rows
 from .messages import Cursor, Json, Message, UnknownRecord, instant, text_blocks, visible
 

@@ -1,0 +1,1 @@
+"""From hosts' transcripts to records."""

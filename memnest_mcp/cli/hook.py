@@ -1,0 +1,111 @@
+"""`memnest-mcp hook`: read a host's payload from stdin, and print that host's reply.
+
+The user is waiting, and hosts take some exit statuses as an order to block the prompt. So whatever
+the arguments, the payload or the store, this ends with status 0 by its deadline.
+"""
+
+import os
+import sys
+import threading
+from contextlib import suppress
+from itertools import pairwise
+
+from ..errors import MemnestError
+from ..hosts.events import Event
+from ..nest import Nest
+from ..recall.context import BRIEFING_BUDGET, PROMPT_BUDGET, Limit
+from ..settings import DEFAULT_FOLDERS, Settings
+
+USAGE = """\
+Usage: memnest-mcp hook [HOST] [--home FOLDER] [--cache FOLDER]
+
+  Answer a host's hook: read its JSON payload on stdin, and print what to add to the agent's
+  context. `memnest-mcp setup` registers it. It always exits with status 0.
+"""
+
+DEADLINE = 5.0  # Seconds. `setup` tells hosts to wait for 10.
+_MODEL_WAIT = 2.0  # After this, keywords alone.
+_LOCK_WAIT = 0.5
+_CAPTURE_SECONDS = 1.0
+_MAX_PAYLOAD = 32 << 20
+_MAX_BYTES = 9_500  # Claude Code takes 10,000 characters, and Codex about 10,000 bytes.
+
+
+def main(argv: list[str]) -> None:
+    """Never returns: ending the process is the only way to leave a stuck thread behind."""
+    try:
+        if {"-h", "--help"} & set(argv) or sys.stdin.isatty():
+            print(USAGE, end="")
+            return
+        replies: list[str] = []
+        worker = threading.Thread(target=lambda: replies.append(_reply(argv)), daemon=True)
+        worker.start()
+        worker.join(DEADLINE)
+        if not replies:
+            _complain(f"no answer within {DEADLINE:.0f} s")
+        elif replies[0]:
+            print(replies[0])
+    finally:
+        with suppress(BaseException):
+            sys.stdout.flush()
+        os._exit(0)
+
+
+def _reply(argv: list[str]) -> str:
+    try:
+        for option, value in pairwise(argv):
+            if option.startswith("--") and option[2:] in DEFAULT_FOLDERS:
+                os.environ[f"MEMNEST_{option[2:].upper()}"] = value
+        host = argv[0] if argv and not argv[0].startswith("-") else None
+        event = Event.read(sys.stdin.buffer.read(_MAX_PAYLOAD), host)
+        context = respond(event, Settings.load()) if event.moment else ""
+    except Exception as error:
+        _complain(str(error) if isinstance(error, MemnestError) else repr(error))
+        return ""
+    return context and event.reply(context)
+
+
+def respond(event: Event, settings: Settings) -> str:
+    """The text to add to the agent's context."""
+    if event.host == "openclaw":
+        from ..hosts.transcripts.openclaw import is_owners
+
+        if not is_owners(settings.openclaw_sessions, event.session_key, event.session):
+            return ""
+    nest = Nest(settings)
+    nest.store.db.lock_wait = _LOCK_WAIT
+    compacted = event.moment == "compaction" or event.source == "compact"
+    if compacted or event.moment == "end":
+        _capture(nest, event)
+    if compacted and event.session:
+        nest.context.compacted(event.session)
+    if event.moment not in ("start", "prompt"):
+        return ""
+    place = nest.projects.at(event.folder) if event.folder else nest.projects.resolve()
+    limit = Limit(BRIEFING_BUDGET, _MAX_BYTES)
+    if event.moment == "start":
+        return nest.context.briefing(place, event.session, limit, once=event.may_be_briefed)
+    briefing = ""
+    if nest.context.owes_briefing(event.session):  # The host has no hook after a compaction.
+        briefing = nest.context.briefing(place, event.session, limit._replace(bytes=6_500))
+    nest.indexes.start_model(_MODEL_WAIT)
+    limit = Limit(PROMPT_BUDGET, limit.less(briefing).bytes)
+    kept = event.host != "openclaw"  # It builds each turn from a transcript that lacks our text.
+    recalled = nest.context.for_prompt(event.prompt, place, event.session, limit, kept=kept)
+    return f"{briefing}\n{recalled}".strip()
+
+
+def _capture(nest: Nest, event: Event) -> None:
+    """Take in the last turns now, for the hand-off or the next session, not at a server's pace."""
+    if nest.settings.capture and event.host:
+        from ..capture.capture import Capture
+
+        try:
+            Capture(nest).now(event.host, event.transcript, seconds=_CAPTURE_SECONDS)
+        except MemnestError as error:
+            _complain(str(error))
+
+
+def _complain(problem: str) -> None:
+    with suppress(OSError, ValueError):
+        print(f"memnest-mcp hook: {problem}", file=sys.stderr, flush=True)

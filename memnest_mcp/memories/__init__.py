@@ -1,0 +1,1 @@
+"""A record's way in and out: saving, correcting, forgetting and erasing."""

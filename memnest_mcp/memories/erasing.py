@@ -1,0 +1,194 @@
+"""Purging: first the records become tombstones, then every other trace of their text goes."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import timedelta
+
+from ..errors import InputError, MemnestError, RecordNotFoundError
+from ..records import TRASH_DAYS, Entry, Project, Record, well_formed
+from ..redaction import worth_masking
+from ..store.erasure import Erasure
+from ..store.store import Store
+from ..system import times
+from ..system.locks import locked
+from ..transfer.merging import tombstone
+from ..transfer.sync import Sync
+from ..vault import Vault
+from . import traces
+from .gate import Gate
+
+_BATCH = 200
+_LOG_WAIT = 10.0  # Seconds.
+_TRASH_EVERY = 3600.0
+_RETRY_EVERY = 3600.0  # Each try makes the indexes be rebuilt.
+
+
+class Eraser:
+    def __init__(
+        self,
+        store: Store,
+        gate: Gate,
+        vault: Vault,
+        sync: Sync,
+        erase_indexes: Callable[[], list[str]],
+        before_purge: Callable[[Sequence[Record]], object],
+    ) -> None:
+        self._store = store
+        self._erasure = Erasure(store)
+        self._gate = gate
+        self._vault = vault
+        self._sync = sync
+        self._erase_indexes = erase_indexes
+        self._before_purge = before_purge
+        self._next_trash = self._next_try = 0.0
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether text that was removed from the records may still lie in some file."""
+        return self._erasure.owed() is not None
+
+    def select(
+        self,
+        ids: Sequence[str] = (),
+        *,
+        session: str | None = None,
+        project: Project | None = None,
+        matching: str | None = None,
+        trash: bool = False,
+    ) -> list[Record]:
+        """The records that meet every condition, and the summaries that were written from them."""
+        ids = [well_formed(record_id).strip() for record_id in ids]
+        known = self._store.records.by_id(ids)
+        if unknown := [record_id for record_id in ids if record_id not in known]:
+            raise RecordNotFoundError(unknown[0])
+        if any(text is not None and not text.strip() for text in (session, matching)):
+            raise InputError("the session or the text to match is empty; say what to purge")
+        session = session and well_formed(session).removeprefix("session:")
+        wanted = traces.folded(matching or "")
+        records = [
+            record
+            for record in self._erasure.find(ids=ids or None, session=session, project=project)
+            if (record.state == "trashed" or not trash)
+            and (not wanted or wanted in traces.folded(traces.all_text(record)))
+        ]
+        chosen = {record.id for record in records}
+        return records + list(
+            self._erasure.find(ids=set(self._erasure.summaries_of(chosen)) - chosen)
+        )
+
+    def repeats(self, records: Sequence[Record]) -> int:
+        """How many other records hold the whole text of one of the first few `records`."""
+        texts = {record.text.strip() for record in records[:5] if len(record.text) >= 16}
+        found = {other.id for text in texts for other in self._erasure.find(holding=text)}
+        return len(found - {record.id for record in records})
+
+    def leaks(self, key: str) -> list[Record]:
+        """The records that were stored before the vault knew a value of `key`, and hold it."""
+        values = self._vault.values(well_formed(key))
+        if not values:
+            raise InputError(f"no secret {key[:128]!r}; store it with `memnest-mcp secret set`")
+        return traces.leaks(self._store, values)
+
+    def purge(
+        self,
+        records: Sequence[Record],
+        *,
+        matching: str | None = None,
+        project: Project | None = None,
+    ) -> list[str]:
+        """Erase `records`, and `project` if that empties it. Returns what could not be erased."""
+        self._before_purge(records)
+        self._rewrite(records, _buried)
+        with self._store.db.write():
+            self._erasure.owe()
+            if project and not self._store.records.in_project(project, 1):
+                self._store.projects.remove(project)
+        return self.finish(thorough=True) + self.beyond_reach(records, matching)
+
+    def mask(self, key: str, records: Sequence[Record]) -> list[str]:
+        """Mask the secret `key` in `records`. Returns where it could not be erased."""
+        self._rewrite(records, self._masked)
+        self._erasure.owe()
+        values = [value.strip() for value in self._vault.values(key) if worth_masking(value)]
+        return self.finish(thorough=True) + self._other_files(set(), values)
+
+    def beyond_reach(self, records: Sequence[Record], matching: str | None) -> list[str]:
+        """The places that hold these records or this text, and that only a person can clear."""
+        needles = [matching] if matching else traces.needles(records)
+        files = self._other_files({record.id for record in records}, needles)
+        return files + (traces.labels_holding(self._store, matching) if matching else [])
+
+    def finish(self, wait: float = 120, *, thorough: bool = False) -> list[str]:
+        """Erase every trace of removed text. Returns what is left; a later call tries again.
+
+        A `thorough` one, which a person has confirmed, spares no automatic backup.
+        """
+        if not (thorough or self.unfinished):
+            return []
+        home = self._store.home
+        with locked(home, traces.LOCK, wait=wait) as held:
+            if not held:
+                return [f"{home} (another process is still erasing)"]
+            debt = self._erasure.owed()
+            if not (thorough or debt):
+                return []
+            left = self._erase_indexes() + traces.remove_copies(self._store, thorough)
+            try:
+                self._erasure.rewrite(vacuum=thorough)
+            except MemnestError as error:
+                left.append(f"{self._store.db.path} ({error})")
+            if not self._erasure.empty_log(_LOG_WAIT):
+                left.append(f"{self._store.db.path} and its log (another process is reading them)")
+            if debt and not left:
+                self._erasure.settle(debt)
+        try:
+            self._sync.publish()
+        except MemnestError as error:  # No debt stays for it: the next sync rewrites it anyway.
+            left.append(f"this machine's file in the sync folder ({error}; then `sync`)")
+        return left
+
+    def tend(self) -> None:
+        """A running server's chore."""
+        if time.monotonic() >= self._next_trash:
+            self._next_trash = time.monotonic() + _TRASH_EVERY
+            self.empty_old_trash()
+        if time.monotonic() >= self._next_try and self.finish(wait=0):
+            self._next_try = time.monotonic() + _RETRY_EVERY
+
+    def empty_old_trash(self) -> None:
+        old = list(self._erasure.find(trashed_before=times.now() - timedelta(days=TRASH_DAYS)))
+        if old:
+            self._before_purge(old)
+            self._rewrite(old, _buried, unless_changed=True)
+
+    def _rewrite(
+        self,
+        records: Sequence[Record],
+        change: Callable[[Record], Entry],
+        *,
+        unless_changed: bool = False,
+    ) -> None:
+        for start in range(0, len(records), _BATCH):
+            batch = {record.id: record for record in records[start : start + _BATCH]}
+            with self._store.db.write():
+                current = self._erasure.find(ids=batch)
+                wanted = [r for r in current if not unless_changed or r == batch[r.id]]
+                self._store.records.put(*map(change, wanted))
+                self._erasure.owe()
+            time.sleep(0.005)  # Lets a waiting writer in.
+
+    def _masked(self, record: Record) -> Entry:
+        # Only just later: dated now, it would undo what other machines did to the record since.
+        return self._gate.admit(replace(record, updated_at=record.updated_at + times.MILLISECOND))
+
+    def _other_files(self, ids: set[str], needles: list[str]) -> list[str]:
+        return [
+            f"{path} (another machine's file, or no longer synced; sync there, or delete it)"
+            for path in self._sync.other_files()
+            if traces.export_holds(path, ids, [] if ids else needles)
+        ] + [f"{path} (delete it yourself)" for path in traces.strays(self._store, needles)]
+
+
+def _buried(record: Record) -> Entry:
+    return Entry(tombstone(record, times.after(record.updated_at)), (), 0)

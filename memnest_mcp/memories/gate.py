@@ -1,0 +1,84 @@
+"""The one way into the store: a record is checked, redacted and analyzed before any row exists."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..errors import InputError, check_choice
+from ..records import (
+    KINDS,
+    MAX_LABEL_LENGTH,
+    MAX_TAG_LENGTH,
+    MAX_TAGS,
+    MAX_TEXT_BYTES,
+    Entry,
+    Passage,
+    Record,
+    Revision,
+    well_formed,
+)
+from ..redaction import redact
+from ..text import analyzer
+from ..vault import Vault
+
+
+class Gate:
+    def __init__(self, vault: Vault) -> None:
+        self._vault = vault
+
+    def admit(self, record: Record) -> Entry:
+        """Slow on long text, so call it before the write transaction."""
+        check(record)
+        mask = _Mask(self._vault.known())
+        record = replace(
+            record,
+            text=mask(record.text),
+            tags=tuple(dict.fromkeys(mask(tag.strip()) for tag in record.tags if tag.strip())),
+            history=tuple(Revision(mask(text), at) for text, at in record.history),
+            agent=record.agent and mask(record.agent),
+            branch=record.branch and mask(record.branch),
+            session=record.session and mask(record.session),
+            speaker=record.speaker and mask(record.speaker),
+        )
+        if mask.count:
+            check(record)  # A mask can be longer than what it hides.
+        return Entry(record, _passages(record) if record.state == "active" else (), mask.count)
+
+
+def check(record: Record) -> None:
+    """Raise InputError unless `record` is within the limits."""
+    for text in (record.text, *(revision.text for revision in record.history)):
+        if len(text) > MAX_TEXT_BYTES or len(text.encode(errors="replace")) > MAX_TEXT_BYTES:
+            raise InputError("the text is over the limit of 1 MB; split it into several memories")
+    if record.state != "purged" and not record.text.strip():
+        raise InputError("the text is empty; say what to remember")
+    check_choice("kind", record.kind, KINDS)
+    check_tags(record.tags)
+    for name in ("id", "supersedes", "summarizes", "agent", "branch", "session", "speaker"):
+        if len(getattr(record, name) or "") > MAX_LABEL_LENGTH:
+            raise InputError(f"{name} is over {MAX_LABEL_LENGTH} characters; shorten it")
+
+
+def check_tags(tags: Sequence[str]) -> None:
+    if len(tags) > MAX_TAGS:
+        raise InputError(f"there are {len(tags)} tags; give at most {MAX_TAGS}")
+    if any(len(tag) > MAX_TAG_LENGTH for tag in tags):
+        raise InputError(f"a tag is over {MAX_TAG_LENGTH} characters; shorten it")
+
+
+class _Mask:
+    def __init__(self, known: list[str]) -> None:
+        self._known = known
+        self.count = 0
+
+    def __call__(self, text: str) -> str:
+        masked, count = redact(well_formed(text), self._known)
+        self.count += count
+        return masked
+
+
+def _passages(record: Record) -> tuple[Passage, ...]:
+    first, *rest = analyzer.passages(record.text)
+    if record.tags:
+        terms = [*first.terms.split(), *analyzer.terms(" ".join(record.tags))]
+        first = first._replace(terms=" ".join(terms))
+    return (first, *rest)

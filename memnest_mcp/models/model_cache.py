@@ -1,0 +1,75 @@
+"""Where a model's files lie, and whether they are whole."""
+
+import hashlib
+import json
+import re
+import zlib
+from dataclasses import asdict
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import EngineError
+from ..system.files import write_atomically
+from .card import GRAPH, TOKENIZER, WEIGHTS, Card, read_json
+
+_SEAL = "seal-2.json"  # The number changes with the layout, so that older conversions are redone.
+
+
+class Model(NamedTuple):
+    folder: Path
+    graph: Path
+    card: Card
+
+
+def is_folder(name: str) -> bool:
+    return Path(name).is_absolute()
+
+
+def place(name: str, cache: Path) -> Path:
+    """The folder of the cache that holds this model, once fetched."""
+    label = re.sub(r"[^\w-]", "-", Path(name).name, flags=re.ASCII)[:48]
+    # What was made from a folder is outdated once the folder's files change.
+    sources = [Path(name, file) for file in (TOKENIZER, WEIGHTS) if is_folder(name)]
+    versions = [(file.stat().st_size, file.stat().st_mtime_ns) for file in sources if file.exists()]
+    digest = hashlib.blake2b(ascii((name, versions)).encode(), digest_size=4).hexdigest()
+    return cache / "models" / f"{label}-{digest}"
+
+
+def find(name: str, cache: Path, *, thorough: bool = False) -> Model | None:
+    """The model, if it is ready to run. Only a thorough look reads files that seem untouched."""
+    try:
+        folder = place(name, cache)
+        sealed = read_json(folder / _SEAL)
+        for file, (size, modified, checksum) in sealed["files"].items():
+            stat = (folder / file).stat()
+            suspect = thorough or stat.st_mtime_ns != modified
+            if stat.st_size != size or (suspect and _checksum(folder / file) != checksum):
+                return None
+        return Model(folder, own_graph(name) or folder / GRAPH, Card(**sealed["card"]))
+    except (EngineError, OSError, LookupError, TypeError, ValueError, AttributeError):
+        return None
+
+
+def seal(folder: Path, card: Card) -> None:
+    """Record what a finished folder holds, so that later damage shows."""
+    files = {
+        file.name: (file.stat().st_size, file.stat().st_mtime_ns, _checksum(file))
+        for file in folder.iterdir()
+    }
+    write_atomically(folder / _SEAL, json.dumps({"card": asdict(card), "files": files}).encode())
+
+
+def own_graph(name: str) -> Path | None:
+    """The ONNX file of a model given as a folder, which is run as it is and where it is."""
+    for pattern in (GRAPH, f"onnx/{GRAPH}", "*.onnx", "onnx/*.onnx"):
+        if is_folder(name) and (graphs := sorted(Path(name).glob(pattern))):
+            return graphs[0]
+    return None
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 16):
+            checksum = zlib.crc32(block, checksum)
+    return checksum

@@ -1,0 +1,1 @@
+"""Finding the records that bear on a query, and knowing when none does."""

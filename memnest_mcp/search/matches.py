@@ -1,0 +1,173 @@
+"""How well each candidate matches a query's words and its meaning. One row for each record."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from itertools import permutations
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..index.vectors import decode
+from ..models.calibration import Gauge, Vectors
+from ..store.candidates import Candidate
+from ..store.passages import Corpus
+from ..system import times
+from ..text import loanwords
+from ..text.periods import Period
+from .query import Query
+
+Column = NDArray[Any]
+
+K1, B = 1.2, 0.4  # BM25's (Robertson and Zaragoza 2009), with the b that Anserini gives passages.
+_IMAGINED_PASSAGES = 30  # Added to a corpus, or in a store of three no term would count as rare.
+_WORDS_WORTH = 1.6  # Matching every word counts as this much closeness.
+_RARE = 5  # Passages. An identifier in more of them names a subject, not a record.
+_AFTERGLOW_DAYS = 7
+
+
+class Pool(NamedTuple):
+    """The candidates for one query among memories, or among conversations."""
+
+    query: Query
+    subject: Query  # The query without the speakers and dates that it names.
+    corpus: Corpus
+    candidates: list[Candidate]
+    vector: Vectors | None
+    gauge: Gauge | None
+    embed: Callable[[str], Vectors | None]  # As a query.
+    periods: Sequence[Period] = ()
+    links: Mapping[int, int] = MappingProxyType({})  # From a turn's number to the next one's.
+
+
+class _Meaning(NamedTuple):
+    gauge: Gauge
+    query: Vectors  # Clean.
+
+
+class Matches:
+    """A record is as good as its best passage. The pool must not be empty."""
+
+    def __init__(self, pool: Pool) -> None:
+        self.pool = pool
+        self._meaning = None
+        if pool.gauge and pool.vector is not None and any(c.vector for c in pool.candidates):
+            self._meaning = _Meaning(pool.gauge, pool.gauge.clean(pool.vector))
+        self.terms, corpus, passages = pool.subject.terms, pool.corpus, pool.candidates
+        size = corpus.passages + _IMAGINED_PASSAGES
+        idf = [math.log((size + 1) / (corpus.frequencies.get(t, 0) + 0.5)) for t in self.terms]
+        self.weights = np.array(idf) / max(sum(idf), 1e-9)
+
+        counts = np.zeros((len(passages), len(self.terms)))
+        spaced = [f" {passage.terms} " for passage in passages]
+        for column, term in enumerate(self.terms):
+            if term in corpus.frequencies:
+                counts[:, column] = [terms.count(f" {term} ") for terms in spaced]
+        lengths = np.array([terms.count(" ") - 1 for terms in spaced])
+        norms = K1 * (1 - B + B * lengths * corpus.passages / max(corpus.terms, 1))
+        bm25 = counts * (K1 + 1) / (counts + norms[:, None]) @ self.weights
+        cosines, closeness, vectors = self._meanings(bm25)
+        strength = closeness + _WORDS_WORTH * bm25
+
+        best: dict[int, int] = {}
+        for row in np.argsort(-strength, kind="stable").tolist():
+            best.setdefault(passages[row].record, row)
+        rows = list(best.values())
+        self.candidates = [passages[row] for row in rows]
+        self.held: Column = counts[rows] > 0  # Which of the query's terms each one holds.
+        self.share: Column = self.held @ self.weights
+        self.bm25: Column = bm25[rows]  # About 1 for a passage that holds every term once.
+        self.cosine: Column = cosines[rows]
+        self.closeness: Column = closeness[rows]  # On the gauge's scale.
+        self.strength: Column = strength[rows]
+        self.vectors = None if vectors is None else vectors[rows]  # Clean, or None by keyword only.
+
+    def __len__(self) -> int:
+        return len(self.candidates)
+
+    def most_promising(self, count: int) -> list[int]:
+        """The numbers of the records that are best before their neighbours are known."""
+        promise = self.strength + 0.6 * self.speaks + self.timely
+        return [self.candidates[row].record for row in np.argsort(-promise, kind="stable")[:count]]
+
+    def holding(self, terms: set[str] | frozenset[str]) -> Column:
+        """How many of these terms of the query each candidate holds."""
+        return np.asarray(self.held[:, [term in terms for term in self.terms]].sum(axis=1))
+
+    @cached_property
+    def exact(self) -> Column:
+        """Whether each holds a rare identifier that the query gives, or the query's only word."""
+        query, frequencies = self.pool.subject, self.pool.corpus.frequencies
+        alone = len(query.words) == 1 and query.terms[0].isascii()
+        wanted = query.identifiers.union(query.terms[:alone])
+        return self.holding({term for term in wanted if frequencies.get(term, 0) <= _RARE}) > 0
+
+    @cached_property
+    def borrowed(self) -> Column:
+        """Roughly, the share of the query's words that each spells in the other language."""
+        query, found = self.pool.query, np.zeros(len(self))
+        for ours, theirs in permutations((loanwords.english, loanwords.korean)):
+            for key in ours(query.text):
+                holders = np.array([key in theirs(c.text) for c in self.candidates])
+                found += holders * min(len(key) - 1, 3) / 3 / math.sqrt(max(holders.sum(), 1))
+        return found / max(len(query.words), 1)
+
+    @cached_property
+    def speaks(self) -> Column:
+        """1 for the first speaker that the query names, and half for any other."""
+        named = self.pool.subject.speakers
+        credit: dict[str | None, float] = {name: 0.5 if at else 1 for at, name in enumerate(named)}
+        return np.array([credit.get(candidate.speaker, 0) for candidate in self.candidates])
+
+    @cached_property
+    def timely(self) -> Column:
+        """1 within the period that the query names, fading in the days after it."""
+        timely = np.zeros(len(self))
+        if not self.pool.query.dated:
+            return timely
+        moments = (times.from_millis(candidate.created_at) for candidate in self.candidates)
+        days = np.array([times.local_day(moment).toordinal() for moment in moments])
+        for first, last, _ in self.pool.periods:
+            late = days - last.toordinal()
+            fading = np.where(late > 0, np.exp(-np.abs(late) / _AFTERGLOW_DAYS) / 2, 1)
+            timely = np.maximum(timely, (days >= first.toordinal()) * fading)
+        spelt = set(Query(self.pool.query.dated[1]).terms)
+        if any(term[0].isdigit() for term in spelt):  # The text may give that date itself.
+            timely = np.maximum(timely, [spelt <= set(c.terms.split()) for c in self.candidates])
+        return timely
+
+    @property
+    def chance(self) -> float:
+        """The closeness that the query has to texts on other subjects."""
+        return self._meaning.gauge.chance(self._meaning.query) if self._meaning else 0
+
+    def closeness_of_blends(self, blends: Vectors) -> Column:
+        """Each row of `blends` weighs the candidates that are taken together."""
+        if self._meaning is None or self.vectors is None:
+            return np.zeros(len(blends))
+        gauge, query = self._meaning
+        return gauge.closeness(gauge.clean(blends @ self.vectors) @ query)
+
+    def gain(self, row: int, text: str) -> float:
+        """How much closer a candidate is to the query than to `text`."""
+        if self._meaning is None or self.vectors is None or self.candidates[row].vector is None:
+            return 0
+        gauge, other = self._meaning.gauge, self.pool.embed(text)
+        assert other is not None
+        return float(self.closeness[row] - gauge.closeness(self.vectors[row] @ gauge.clean(other)))
+
+    def _meanings(self, bm25: Column) -> tuple[Column, Column, Vectors | None]:
+        """Each passage's cosine, closeness and clean vector."""
+        passages = self.pool.candidates
+        if self._meaning is None:
+            return np.zeros(len(passages)), np.zeros(len(passages)), None
+        gauge, query = self._meaning
+        embedded = np.array([passage.vector is not None for passage in passages])
+        raw = np.zeros((len(passages), len(query)), np.float32)
+        raw[embedded] = decode([(p.key, p.vector) for p in passages if p.vector])[1]
+        vectors = gauge.clean(raw)
+        # What still awaits its vector is taken to mean what its words suggest.
+        closeness = np.where(embedded, gauge.closeness(vectors @ query), 2 * np.minimum(bm25, 1))
+        return raw @ np.asarray(self.pool.vector), closeness, vectors

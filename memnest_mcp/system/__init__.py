@@ -1,0 +1,1 @@
+"""The machine: files, locks, git and the clock."""

@@ -1,0 +1,1 @@
+"""Grouping episodes into topics, and naming them."""

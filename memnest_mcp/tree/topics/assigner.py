@@ -1,0 +1,236 @@
+"""Filing one scope's episodes under topics, and keeping the topics' names and figures true.
+
+Topics stay put from day to day: a new episode joins the nearest centre, and recent ones that fit
+each other far better found a topic of their own. Only when the scope has doubled or halved, or its
+model has changed, are topics drawn afresh, and each then inherits from the one it most overlaps.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...memories.outdated import Outdated
+from ...records import Record
+from ...store.passages import key_of
+from ...store.store import Store
+from ...store.topics import OTHER, Filing, Keyword, Space, TopicRow, TopicTable
+from ...store.tree import Episode, Episodes
+from ...system.times import from_millis, local_day, now, to_millis
+from . import clusters, naming
+from .clusters import Features, Geometry, Matrix
+
+if TYPE_CHECKING:
+    from ...models.embedder import Embedder
+
+GetEmbedder = Callable[[], "Embedder | None"]
+
+_FEWEST_EPISODES = 6
+_SAMPLE = 2000  # Drawing topics is quadratic.
+_BATCH = 500
+_RECENT = 120  # New topics are looked for among so many episodes, when a third of them are new.
+_FOUNDING_GAIN = 0.12  # The cosine that each founder must gain, on average.
+_MOST_TOPICS = 150
+_GROWTH = 1.25  # By so much a topic grows or shrinks before it is named again.
+_NAMING_SAMPLE = 40
+_MEANING = 0.45  # A word that is a standard deviation nearer in meaning scores e to this more.
+_TO_THE_POINT = 0.8  # A name is this many deviations nearer to its topic than to any episode.
+_UNEMBEDDED = 0.1  # The share of records that may lack vectors when topics are drawn from them.
+
+
+class Filer:
+    """Good for one pass, under the tree's lock."""
+
+    def __init__(self, store: Store, outdated: Outdated, scope: int, embedder: GetEmbedder) -> None:
+        self._embedder = embedder
+        self._store = store
+        self._outdated = outdated
+        self._scope = scope
+        self._table = TopicTable(store)
+        self._episodes = Episodes(store)
+        self._model = store.embeddings.model
+        self._size = self._table.size(scope)
+        self._bar = clusters.Bar.for_scope(self._size)
+        self._read: dict[int, Features] = {}
+
+    def steps(self) -> Iterator[None]:
+        """Do the work, pausing wherever another pass could take it up."""
+        size = self._size
+        space = self._table.space(self._scope)
+        if space is None or self._outgrown(space, size):
+            space = self._redraw(size)
+        if space.model != self._model:
+            self._model = None  # Until enough is embedded to draw the topics again.
+        geometry = Geometry.load(space.trend, space.rarity)
+        centres = self._centres(geometry)
+        while batch := self._table.unfiled(self._scope, _BATCH):
+            self._file(batch, geometry, centres)
+            yield
+        if size >= _FEWEST_EPISODES and abs(size - space.searched) >= min(size / 20, _RECENT / 3):
+            self._found(geometry, _MOST_TOPICS - len(centres))
+            self._table.save_space(self._scope, space._replace(searched=size))
+        yield from self._settle(geometry)
+
+    def _outgrown(self, space: Space, size: int) -> bool:
+        return (
+            not space.episodes / 2 < size < space.episodes * 2
+            or space.episodes < _FEWEST_EPISODES <= size
+            or (space.model != self._model and self._embedded())
+        )
+
+    def _embedded(self) -> bool:
+        return self._model is not None and self._table.unembedded(self._scope) < _UNEMBEDDED
+
+    def _redraw(self, size: int) -> Space:
+        if not self._embedded():
+            self._model = None
+        sample = self._table.sample(self._scope, _SAMPLE)
+        features = self._features(sample)
+        geometry = Geometry.fit(features)
+        centres: list[tuple[int | None, bytes]] = []
+        if size >= _FEWEST_EPISODES:
+            points = geometry.points(features)
+            for rows in clusters.draw(points, features, self._bar):
+                before = Counter(sample[row].topic for row in rows if sample[row].topic)
+                heirs = (topic for topic, _ in before.most_common(2) if topic not in dict(centres))
+                centres.append((next(heirs, None), clusters.pack(clusters.centre(points[rows]))))
+        space = Space(self._model, size, size, *geometry.dump())
+        self._table.redraw(self._scope, space, centres)
+        return space
+
+    def _centres(self, geometry: Geometry) -> dict[int, Matrix]:
+        centres = {}
+        for topic, packed in self._table.centres(self._scope).items():
+            if packed is not None:
+                centres[topic] = clusters.unpack(packed)
+            elif members := self._table.episodes(self._scope, topic, _NAMING_SAMPLE):
+                centres[topic] = clusters.centre(geometry.points(self._features(members)))
+                self._table.put_centre(self._scope, topic, clusters.pack(centres[topic]))
+        return centres
+
+    def _file(self, batch: Sequence[Episode], geometry: Geometry, to: dict[int, Matrix]) -> None:
+        features = self._features(batch)
+        labels, fits = clusters.nearest(geometry.points(features), list(to.values()), self._bar)
+        topics = [*to, OTHER]
+        self._table.file(
+            [
+                Filing(topics[label], float(fit), read.vector is not None, episode.number)
+                for label, fit, read, episode in zip(labels, fits, features, batch, strict=True)
+            ]
+        )
+
+    def _found(self, geometry: Geometry, most: int) -> None:
+        recent = self._table.newest(self._scope, _RECENT)
+        features = self._features(recent)
+        points = geometry.points(features)
+        fits = np.array([episode.fit if episode.topic else 0 for episode in recent], np.float32)
+        gain = self._bar.size * _FOUNDING_GAIN
+        for rows in clusters.gather(points, features, fits, self._bar, most, gain):
+            centre = clusters.centre(points[rows])
+            topic = self._table.put_centre(self._scope, None, clusters.pack(centre))
+            self._file([recent[row] for row in rows], geometry, {topic: centre})
+
+    def _settle(self, geometry: Geometry) -> Iterator[None]:
+        names = self._names()
+        for topic in self._table.rows([self._scope], stale=True):
+            members = self._table.episodes(self._scope, topic.number)
+            keywords = None
+            steady = topic.named / _GROWTH < len(members) < topic.named * _GROWTH
+            if not (steady and topic.number in names):
+                sample = sorted(members, key=lambda episode: episode.fingerprint)[:_NAMING_SAMPLE]
+                places = naming.keywords(
+                    self._candidates(sample, geometry),
+                    incumbent=names.pop(topic.number, None),
+                    taken=names.values(),
+                )
+                if places:
+                    names[topic.number] = places[0].text.lower()
+                keywords = [self._keyword(place) for place in places]
+                topic = topic._replace(named=len(members))
+            if keywords == []:
+                self._table.dissolve(self._scope, topic.number)
+            else:
+                self._table.settle(_counted(topic, members), keywords)
+            yield
+
+    def _candidates(self, sample: Sequence[Episode], geometry: Geometry) -> list[naming.Candidate]:
+        """By counts, "tank" names a topic as well as "aquarium" does. The model knows better."""
+        bags = [self._bag(self._members(episode)) for episode in sample]
+        found = naming.candidates(bags, geometry.frequency)
+        embedder = self._embedder() if self._model and found else None
+        if embedder is None or embedder.name != self._model:
+            return found
+        words = embedder.embed_passages([word.place.text for word in found])
+        inside, anywhere = (
+            geometry.points(self._features(episodes))[:, : embedder.dimensions] @ words.T
+            for episodes in (sample, self._background)
+        )
+        nearness = inside.mean(axis=0)
+        factors = np.exp(_MEANING * (nearness - nearness.mean()) / max(nearness.std(), 1e-9))
+        to_the_point = nearness > _TO_THE_POINT * anywhere.std(axis=0)
+        return [
+            word._replace(score=word.score * factor, shared=word.shared and apt)
+            for word, factor, apt in zip(
+                found, factors.tolist(), to_the_point.tolist(), strict=True
+            )
+        ]
+
+    @cached_property
+    def _background(self) -> list[Episode]:
+        return self._table.sample(self._scope, _NAMING_SAMPLE)
+
+    def _names(self) -> dict[int, str]:
+        first = {row[0]: row[1:] for row in reversed(self._table.keywords([self._scope]))}
+        records = self._store.records.by_number(record for record, _, _ in first.values())
+        return {
+            topic: naming.Place(records[record], start, end).text.lower()
+            for topic, (record, start, end) in first.items()
+            if self._holding([records[record]])
+        }
+
+    def _keyword(self, place: naming.Place) -> Keyword:
+        number = self._store.records.number(place.record.id)
+        return Keyword(number, to_millis(place.record.updated_at), place.start, place.end)
+
+    def _features(self, episodes: Sequence[Episode]) -> list[Features]:
+        if len(self._read) > _SAMPLE:
+            self._read.clear()
+        for episode in episodes:
+            if episode.number not in self._read:
+                members = self._members(episode)
+                weights = naming.weights(bag := self._bag(members))
+                nouns = naming.nouns(bag, weights)
+                self._read[episode.number] = Features(self._vector(members), weights, nouns)
+        return [self._read[episode.number] for episode in episodes]
+
+    def _members(self, episode: Episode) -> list[int]:
+        return self._episodes.members([episode.number]).get(episode.number, [])
+
+    def _bag(self, members: Sequence[int]) -> naming.Bag:
+        records = self._store.records.by_number(members)
+        return naming.bag(self._holding(records[number] for number in members))
+
+    def _holding(self, records: Iterable[Record]) -> list[Record]:
+        return self._outdated.current(r for r in records if not r.expired(now()))
+
+    def _vector(self, members: Sequence[int]) -> Matrix | None:
+        """The mean of the records' first passages, once all are embedded."""
+        if self._model is None or not members:
+            return None
+        found = self._store.embeddings.load(self._model, (key_of(record, 0) for record in members))
+        if len(found) < len(members):
+            return None
+        return clusters.centre(np.array([clusters.unpack(vector) for _, vector in found]))
+
+
+def _counted(topic: TopicRow, members: Sequence[Episode]) -> TopicRow:
+    return topic._replace(
+        sessions=len({episode.session for episode in members} - {None}),
+        memories=sum(episode.session is None for episode in members),
+        days=len({local_day(from_millis(episode.started)) for episode in members}),
+        first=min(episode.started for episode in members),
+        last=max(episode.ended for episode in members),
+        typical=max(members, key=lambda episode: episode.fit).number,
+    )

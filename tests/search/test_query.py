@@ -1,0 +1,63 @@
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memnest_mcp.search.query import Query
+from memnest_mcp.text import loanwords, periods
+
+TODAY = date(2026, 3, 11)  # A Wednesday.
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "last"),
+    [
+        ("on 7 May, 2023", "2023-05-07", "2023-05-07"),
+        ("by Sept. 3rd 2024?", "2024-09-03", "2024-09-03"),
+        ("February 2024", "2024-02-01", "2024-02-29"),
+        ("in June", "2026-06-01", "2026-06-30"),
+        ("during 2025", "2025-01-01", "2025-12-31"),
+        ("2026-01-05에 한 일", "2026-01-05", "2026-01-05"),
+        ("2025년 12월에", "2025-12-01", "2025-12-31"),
+        ("yesterday's bug", "2026-03-10", "2026-03-10"),
+        ("3일 전에", "2026-03-08", "2026-03-08"),
+        ("지난주에 뭐 했지", "2026-03-02", "2026-03-08"),
+        ("last month", "2026-02-01", "2026-02-28"),
+    ],
+)
+def test_periods_are_read(text, first, last):
+    (period,) = periods.named(text, TODAY)[0].within([TODAY.year])
+    assert (str(period.first), str(period.last)) == (first, last)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["it may fail", "port 2024", "release-2026-03-15", "2026-13-45", "31 February", "v2024.1"],
+)
+def test_other_text_names_no_period(text):
+    assert periods.named(text, TODAY) is None
+
+
+def test_identifiers_are_told_from_names_and_amounts():
+    query = Query("Is PostgreSQL on S3 why 40P01 hit db_pool in auth.py after 10min in 2026?")
+    assert query.identifiers == {"40p01", "db_pool", "auth.py"}
+
+
+@pytest.mark.parametrize(
+    ("english", "korean"),
+    [("connections", "커넥션은"), ("migration", "마이그레이션"), ("Celery", "셀러리에서")],
+)
+def test_a_loanword_has_the_key_of_its_source(english, korean):
+    assert loanwords.english(english) & loanwords.korean(korean)
+
+
+@given(
+    st.text("aZ9 _-./?!\n\0한을월일😀'") | st.sampled_from(["the", "in May", "Mina", "x" * 2000])
+)
+def test_any_query_gets_confidences_between_0_and_1(hybrid, add, query):
+    add("Mina fixed a9 in May 😀", id="memory")
+    add("the 한을?", id="turn", kind="turn", session="s", speaker="Mina")
+    hits = hybrid.search(f"{query}.", min_confidence=0).hits
+    assert len(hits) == 2
+    assert all(0 <= hit.confidence <= 1 for hit in hits)

@@ -1,0 +1,137 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from memnest_mcp.nest import Nest
+from memnest_mcp.system import times
+
+MARCH = datetime(2026, 3, 10, 12, tzinfo=UTC)
+
+
+def ranked(nest, query, **options):
+    return [hit.record for hit in nest.search(query, min_confidence=0, **options).hits]
+
+
+def converse(add, session, *texts, start=MARCH):
+    return [
+        add(
+            text,
+            kind="turn",
+            session=session,
+            speaker=("user", "assistant")[at % 2],
+            created_at=start + timedelta(minutes=at),
+        )
+        for at, text in enumerate(texts)
+    ]
+
+
+def test_a_weak_keyword_hit_does_not_bury_a_match_by_meaning(hybrid, add, filled):
+    wanted = add("Invoices are e-mailed to customers on the first day of each month.")
+    add("매달 마지막 금요일에는 팀 회식을 한다.")
+    assert ranked(hybrid, "고객한테 청구서는 매달 언제 보내?")[0] == wanted
+
+
+@pytest.mark.parametrize(
+    "identifier", ["ERR_QUOTA_7731", "getLedgerTag", "src/api/auth.py:42", "9f3c2ab", "PAY-4821"]
+)
+def test_a_rare_identifier_finds_its_record_whatever_else_the_query_says(either, add, identifier):
+    for number in range(60):
+        add(f"The nightly payment export fails with a quota error when batch {number} is large.")
+    wanted = add(f"점심 메뉴 투표 봇에서 {identifier} 봤음.")
+    query = f"why does the nightly payment export fail with {identifier}"
+    assert either.search(query).hits[0].record == wanted
+
+
+def test_a_memory_comes_before_the_chatter_that_repeats_it(either, add):
+    memory = add("The staging database listens on port 6543.", created_at=MARCH)
+    for day in range(8):
+        converse(
+            add,
+            f"day-{day}",
+            "Which port does the staging database listen on?",
+            "The staging database listens on port 6543, as I said.",
+            start=MARCH + timedelta(days=day + 1),
+        )
+    assert either.search("Which port does the staging database listen on?").hits[0].record == memory
+
+
+@pytest.mark.parametrize("ports", [(8010, 9020), (9020, 8010)])
+def test_the_newer_of_two_equals_comes_first(either, add, ports):
+    newer = add(f"The local API server runs on port {ports[0]}.", created_at=MARCH)
+    older = add(f"The local API server runs on port {ports[1]}.", created_at=MARCH - timedelta(9))
+    assert ranked(either, "local api port") == [newer, older]
+
+
+def test_copies_give_way_to_a_second_fact_and_are_still_found(either, add):
+    copies = [add(f"Deploys to production need two approvals{end}") for end in ".!;"]
+    other = add("Deploys to production are frozen in December.")
+    found = ranked(either, "what do deploys to production need")
+    assert found[1] == other
+    assert {found[0], *found[2:]} == set(copies)
+    either.recall.diversity = "none"
+    assert ranked(either, "what do deploys to production need")[3] == other
+
+
+def test_an_answer_is_found_through_the_question_before_it(either, add):
+    converse(add, "other", "Is the build green?", "Yes, since noon.", "Good, tag it.")
+    _, answer = converse(add, "asked", "What did we name the billing service?", "It is Tollgate.")
+    assert answer in ranked(either, "name of the billing service", n_results=2)
+
+
+def test_a_turn_gains_from_the_rest_of_its_session(either, add):
+    filler = ["Right.", "Go on.", "Sure.", "Next.", "Fine.", "Done."]
+    *_, wanted = converse(
+        add, "a", "The webhook retries are flaky.", *filler, "We raised the timeout."
+    )
+    converse(add, "b", "Lunch is late.", *filler, "We raised the timeout.", start=times.now())
+    found = ranked(either, "webhook retries timeout", n_results=20)
+    assert next(record for record in found if "timeout" in record.text) == wanted
+
+
+@pytest.mark.parametrize(("query", "speaker"), [("Mina's", "Mina"), ("jonas", "Jonas Berg")])
+def test_a_named_speaker_comes_first(either, add, query, speaker):
+    for name, pet in (("Mina", "cat"), ("Jonas Berg", "dog")):
+        add(f"My favourite pet is my {pet}.", kind="turn", session=name, speaker=name)
+    assert ranked(either, f"what is {query} favourite pet")[0].speaker == speaker
+
+
+@pytest.mark.parametrize("when", ["on 10 March 2026", "in March", "2026-03-10", "3월 10일에"])
+def test_a_named_date_finds_its_turn_among_better_matches(either, add, when):
+    for day in range(100):
+        converse(add, f"{day}", "We deployed.", start=MARCH + timedelta(days=40 + day))
+    (wanted,) = converse(add, "then", "We deployed the new importer after a long review of it.")
+    assert ranked(either, f"what was deployed {when}")[0] == wanted
+
+
+def test_filters_apply_before_the_cut_and_to_neighbours(either, add):
+    for number in range(100):
+        add(f"Cache keys expire after {number} minutes.")
+    tagged = add("Nobody knows who first set up the old cache.", tags=("lore",), created_at=MARCH)
+    _, late = converse(add, "s", "Is the cache warm?", "The cache is warm.")
+    assert ranked(either, "cache keys expire", tags=["lore"]) == [tagged]
+    assert ranked(either, "cache warm", kind="turn", since=times.iso(late.created_at)) == [late]
+
+
+def test_a_loanword_matches_its_english_spelling(hybrid, add):
+    wanted = add("Sentinel holds the failover quorum.")
+    add("Watchdog holds the failover quorum.")
+    assert ranked(hybrid, "센티넬 역할")[0] == wanted
+
+
+@pytest.mark.parametrize("fusion", ["rrf", "weighted"])
+def test_the_textbook_fusions_can_be_chosen(hybrid, add, fusion):
+    meant = add("Invoices are e-mailed to customers on the first day of each month.")
+    worded = add("매달 마지막 금요일에는 팀 회식을 한다.")
+    other = Nest(hybrid.settings.save("fusion", fusion))
+    other.indexes.start_model(60)
+    found = ranked(other, "고객한테 청구서는 매달 언제 보내?")
+    other.close()
+    assert found == ([worded, meant] if fusion == "rrf" else [meant, worded])
+
+
+def test_a_save_names_the_memory_that_it_may_replace_and_no_other(either, add, filled):
+    old = either.remember("The staging database listens on port 6543.").record
+    new = either.remember("The staging database moved to port 7654.").record
+    unrelated = either.remember("Design reviews are held on Tuesdays.").record
+    assert either.recall.similar(new) == [old]
+    assert either.recall.similar(unrelated) == []
