@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 from memnest_mcp.nest import Nest
 from memnest_mcp.search import query
 from memnest_mcp.search.matches import Matches
-from memnest_mcp.search.retrieval import Gatherer
-from memnest_mcp.search.scoring import WEIGHTS_FILE, Judgement, Weights
+from memnest_mcp.search.retrieval import Retriever
+from memnest_mcp.search.scoring import WEIGHTS_FILE, Scored, Weights
 from memnest_mcp.store.selection import Selection
 
 from . import datasets
@@ -51,8 +51,8 @@ def fit(cases: Sequence[Case]) -> dict[str, dict[str, float]]:
     choices = defaultdict(list)
     for case in cases:
         if case.whole_store and case.relevant.any():
-            judgement = Judgement(case.matches, {}, captured=case.captured)
-            choices[judgement.table("rank")].append((judgement.signals, case.relevant, 1.0))
+            scored = Scored(case.matches, {}, captured=case.captured)
+            choices[scored.table("rank")].append((scored.signals, case.relevant, 1.0))
     weights = {table: _conditional_logit(rows) for table, rows in choices.items()}
     choices.clear()
     for case in cases:
@@ -64,8 +64,8 @@ def fit(cases: Sequence[Case]) -> dict[str, dict[str, float]]:
 
 
 def _verdicts(case: Case, weights: Weights) -> Iterator[tuple[str, dict[str, float], bool, float]]:
-    judgement = Judgement(case.matches, weights, captured=case.captured)
-    shown = np.argsort(-judgement.scores)[: 10 if case.captured else 3]
+    scored = Scored(case.matches, weights, captured=case.captured)
+    shown = np.argsort(-scored.scores)[: 10 if case.captured else 3]
     answered, near = bool(case.relevant[shown].any()), case.question.type == "none-near"
     if (case.question.relevant and not answered) or case.matches.pool.query.is_small_talk:
         return  # A miss of ranking, or a case for a rule.
@@ -74,9 +74,9 @@ def _verdicts(case: Case, weights: Weights) -> Iterator[tuple[str, dict[str, flo
     # Automatic recall consults no other project, and many stores have none.
     foreign = case.question.type == "none-otherproject"
     for rival, weight in ((case.rival, 0.7), (0, 0.1 if foreign else 0.3)):
-        yield judgement.table("subject"), judgement.subject_signals(rival), answered or near, weight
+        yield scored.table("subject"), scored.subject_signals(rival), answered or near, weight
     if (answered or near) and case.whole_store and not case.captured:
-        yield judgement.table("answer"), judgement.answer_signals(), answered, 1
+        yield scored.table("answer"), scored.answer_signals(), answered, 1
 
 
 def _conditional_logit(
@@ -108,17 +108,19 @@ def _conditional_logit(
 def cases(nest: Nest, data: DataSet, *, whole_store: bool = True) -> Iterator[Case]:
     """Each question with every engine, and by keyword only."""
     with without_engines(nest) as cold:
-        for searcher in (nest, cold):
-            recall, gatherer = searcher.recall, Gatherer(searcher.store, searcher.indexes)
+        for reader in (nest, cold):
+            searcher, retriever = reader.searcher, Retriever(reader.store, reader.indexes)
             for question in data.questions:
                 place = nest.projects.resolve(question.project)
                 here, asked = Selection(nest.projects.shards(place)), query.whole(question.text)
                 rivals = (
-                    recall.elsewhere(here, conversations=False) if whole_store else Selection(())
+                    searcher.elsewhere(here, conversations=False) if whole_store else Selection(())
                 )
-                rival = max((j.strength for j in recall.judge(asked, rivals, gatherer)), default=0)
-                for judgement in recall.judge(asked, here, gatherer):
-                    matches, captured = judgement.matches, judgement.captured
+                rival = max(
+                    (j.strength for j in searcher.score(asked, rivals, retriever)), default=0
+                )
+                for scored in searcher.score(asked, here, retriever):
+                    matches, captured = scored.matches, scored.captured
                     records = nest.store.records.by_number(c.record for c in matches.candidates)
                     found = [records[candidate.record] for candidate in matches.candidates]
                     names = [r.session if data.by_session else r.id for r in found]
@@ -189,7 +191,7 @@ def cross_validate(found: Sequence[Case], options: argparse.Namespace) -> None:
         questions = [question for question in chats.questions if question.project in left_out]
         for data in (coding, replace(chats, questions=questions)):
             with stored(data, options.model, options.keep) as nest:
-                nest.recall.weights = weights
+                nest.searcher.weights = weights
                 results[data.name].add(nest, data)
     print_summary(results)
 

@@ -88,7 +88,7 @@ def ablations(nest: Nest, cold: Nest, data: DataSet) -> Iterator[list[str]]:
     hard = replace(data, questions=[q for q in data.questions if q.relevant and q.type != "direct"])
     variants = [(name, fusion, "none") for name, fusion in FUSIONS.items()]
     variants += [(f"{name}, MMR", FUSIONS[name], "mmr") for name in list(FUSIONS)[2:]]
-    variants += [("default, MMR on near-duplicates", "adaptive", nest.recall.diversity)]
+    variants += [("default, MMR on near-duplicates", "adaptive", nest.searcher.diversity)]
     for name, fusion, diversity in variants:
         searcher = cold if fusion == "bm25" else nest
         searcher.recall.fusion, searcher.recall.diversity = fusion, diversity

@@ -121,7 +121,7 @@ def recall(bench: Bench, under: dict[str, set[str]]) -> None:
         )
 
     def focused(text: str) -> Iterable[str]:
-        page = bench.open("root", focus=text, recall=lambda: nest.recall)
+        page = bench.open("root", focus=text, searcher=lambda: nest.searcher)
         ids = re.findall(r"^[-*] \[(\w+)\]", page, re.MULTILINE)
         focused.topics = [name for name in bench.topics(page) if name in lines][:3]
         return list(dict.fromkeys(nest.store.records.get(found).session for found in ids))[:5]

@@ -26,6 +26,10 @@ class EngineError(MemnestError):
     """Java, a model or an index is out of reach. Search goes on without it, and says so."""
 
 
+class RefusedError(EngineError):
+    """The hub answered, and will not serve this model. An outage is a plain EngineError."""
+
+
 def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise InputError(f"{name} is {value[:40]!r}; use one of {', '.join(choices)}")

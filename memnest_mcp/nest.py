@@ -31,7 +31,7 @@ from .vault import Vault
 if TYPE_CHECKING:
     from .memories.outdated import Outdated
     from .recall.context import Context
-    from .search.searcher import Found, Recall
+    from .search.searcher import Found, Searcher
     from .transfer.transfer import Transfer
     from .tree.nodes import Caller
     from .tree.tree import Tree
@@ -58,10 +58,10 @@ class Nest:
         self.indexes = Indexes(self.store, settings)
 
     @cached_property
-    def recall(self) -> "Recall":
-        from .search.searcher import Recall
+    def searcher(self) -> "Searcher":
+        from .search.searcher import Searcher
 
-        return Recall(self.store, self.indexes, self.settings, self.outdated)
+        return Searcher(self.store, self.indexes, self.settings, self.outdated)
 
     @cached_property
     def outdated(self) -> "Outdated":
@@ -74,7 +74,7 @@ class Nest:
         from .recall.context import Context
 
         return Context(
-            self.store, self.indexes, self.outdated, lambda: self.recall, lambda: self.tree
+            self.store, self.indexes, self.outdated, lambda: self.searcher, lambda: self.tree
         )
 
     @cached_property
@@ -90,7 +90,7 @@ class Nest:
         return Transfer(
             *(self.store, self.settings, self.gate, self.vault, self.projects, self.memories),
             erase_indexes=self.indexes.erase,
-            before_purge=self.outdated.settle,
+            before_purge=self.outdated.retire_outdated_turns,
         )
 
     def remember(
@@ -202,8 +202,8 @@ class Nest:
         if selection.since and selection.until and selection.since > selection.until:
             raise InputError("since is later than until; swap them")
         with suppress(StoreError):  # A store that cannot be written can still be searched.
-            self.indexes.top_up()
-        return self.recall.search(
+            self.indexes.embed_small_backlog()
+        return self.searcher.search(
             well_formed(query),
             selection,
             limit=n_results,
@@ -264,7 +264,7 @@ class Nest:
             return held
         place = self.projects.resolve(project, create=True)
         if place.project is None:
-            raise self.projects.nowhere()
+            raise self.projects.no_project_error()
         return place.project
 
     def _selection(

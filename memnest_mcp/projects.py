@@ -16,7 +16,7 @@ _MAX_PATH_LENGTH = 4096
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class Location:
     """Where a call comes from."""
 
     project: Project | None = None  # None outside any project, or in one with nothing stored yet.
@@ -34,18 +34,18 @@ class Projects:
         self._store = store
         self._table = store.projects
 
-    def resolve(self, project: str | None = None, *, create: bool = False) -> Place:
+    def resolve(self, project: str | None = None, *, create: bool = False) -> Location:
         """Read a `project` argument: an absolute path, a known name, or None for "here"."""
         if not project:
             folder = _working_folder()
-            return self.at(folder, create=create) if folder else Place()
+            return self.at(folder, create=create) if folder else Location()
         if len(project) > _MAX_PATH_LENGTH or "\0" in project:
             raise InputError("project must be a folder's absolute path or a known project's name")
         path = Path(os.path.expanduser(project))
         if not path.is_absolute():
             here, found = self.resolve(), self._named(well_formed(project))
             if found:
-                return here if here.project == found else Place(found, found.name)
+                return here if here.project == found else Location(found, found.name)
             if here.name == project:  # Nothing is stored for it yet.
                 return self.resolve(create=create)
             raise InputError(f"no project is named {project[:80]!r}; {self._choices()}")
@@ -54,16 +54,16 @@ class Projects:
             raise InputError(f"there is no folder {project}; {self._choices()}")
         return place
 
-    def at(self, folder: Path, *, create: bool = False, origin: str | None = None) -> Place:
+    def at(self, folder: Path, *, create: bool = False, origin: str | None = None) -> Location:
         """The place of `folder`, which may be gone; `origin` is its remote's URL, if known."""
         folder = folder.resolve()
         if os.path.isfile(folder):
             folder = folder.parent
         if folder in (Path(folder.anchor), Path.home().resolve()):
-            return Place()
+            return Location()
         repository = git.find(folder)
         if not os.path.isdir(folder) and (known := self._remembered(folder, origin, repository)):
-            return Place(known, known.name, folder)
+            return Location(known, known.name, folder)
         top = repository.top if repository else folder
         name = well_formed(repository.name if repository else folder.name)[:MAX_LABEL_LENGTH]
         project = self._recognize(top, name, repository)
@@ -77,7 +77,7 @@ class Projects:
                 project = self._recognize(top, name, repository) or self._table.create(name)
                 self._learn(project, top, repository)
         branch = repository.branch() if repository else None
-        return Place(project, project.name if project else name, top, branch)
+        return Location(project, project.name if project else name, top, branch)
 
     def known(self, project: str) -> Project:
         """The stored project that a name or an absolute path means."""
@@ -93,11 +93,11 @@ class Projects:
             raise InputError(f"another project is named {name!r}; choose another, or merge them")
         return self._table.rename(project, name)
 
-    def owners(self, place: Place, scope: str = "both") -> list[Project | None]:
+    def owners(self, place: Location, scope: str = "both") -> list[Project | None]:
         """Whose records a read from `place` may see. None is the user."""
         check_choice("scope", scope, SCOPES)
         if scope == "project" and place.name is None:
-            raise self.nowhere()
+            raise self.no_project_error()
         owners: list[Project | None] = [] if scope == "project" else [None]
         if scope == "all":
             owners += self._table.all()
@@ -105,13 +105,15 @@ class Projects:
             owners.append(place.project)
         return owners
 
-    def shards(self, place: Place, scope: str = "both", source: str = "all") -> tuple[Shard, ...]:
+    def shards(
+        self, place: Location, scope: str = "both", source: str = "all"
+    ) -> tuple[Shard, ...]:
         check_choice("source", source, SOURCES)
         owners = self.owners(place, scope)
         sides = {"all": (False, True), "memories": (False,), "conversations": (True,)}[source]
         return tuple(Shard.of(owner, captured=side) for owner in owners for side in sides)
 
-    def nowhere(self) -> InputError:
+    def no_project_error(self) -> InputError:
         return InputError(
             "the home folder and the root are not projects; use the scope `user`, "
             f"or for `project` {self._choices()}"
@@ -193,8 +195,8 @@ class Projects:
             local.update(_path("path", worktree) for worktree in repository.worktrees())
             if origin := repository.origin():
                 shared.add(Alias("origin", well_formed(origin)))
-            settled = shared and shared <= known and self._values(project, "root")
-            if not settled and (root := repository.root_commit()):  # This one runs git.
+            complete = shared and shared <= known and self._values(project, "root")
+            if not complete and (root := repository.root_commit()):  # This one runs git.
                 shared.add(Alias("root", root))
         if not local | shared <= known:
             with self._store.db.write():

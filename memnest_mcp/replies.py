@@ -63,7 +63,7 @@ class Replies:
 
     def saved(self, saved: Saved) -> Reply:
         record = saved.record
-        similar = [] if record.captured else self._nest.recall.similar(record)
+        similar = [] if record.captured else self._nest.searcher.similar(record)
         extras = {
             "duplicate": saved.existed,
             "conflicts": self._nest.store.records.rivals(record)[:5],

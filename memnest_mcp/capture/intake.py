@@ -9,7 +9,7 @@ from pathlib import Path
 from ..hosts.transcripts import openclaw
 from ..hosts.transcripts.messages import Message
 from ..nest import Nest
-from ..projects import Place
+from ..projects import Location
 from ..records import MAX_LABEL_LENGTH, Entry, Project, Record, derived_id, well_formed
 from ..redaction import redact
 from ..settings import Settings
@@ -93,7 +93,7 @@ class Intake:
         return bool(_repository(excluded, None) & _repository(place, remote))
 
 
-def _repository(place: Place, remote: str | None) -> set[object]:
+def _repository(place: Location, remote: str | None) -> set[object]:
     """What identifies a repository that the store does not know, as it never will if excluded."""
     found = git.find(place.folder) if place.folder else None
     marks = {found.common, found.origin()} if found else {remote and git.normalize_url(remote)}

@@ -45,7 +45,7 @@ def purge(
             raise InputError("--secret masks a value everywhere, so it takes no other condition")
         _mask(nest, secret, yes)
         return
-    if not narrowed and project is None and not eraser.unfinished:
+    if not narrowed and project is None and not eraser.pending:
         raise InputError(
             "say what to purge: ids, --session, --project, --matching, --trash or --secret"
         )

@@ -86,7 +86,7 @@ def respond(event: Event, settings: Settings) -> str:
     if event.moment == "start":
         return nest.context.briefing(place, event.session, limit, once=event.may_be_briefed)
     briefing = ""
-    if nest.context.owes_briefing(event.session):  # The host has no hook after a compaction.
+    if nest.context.briefing_due(event.session):  # The host has no hook after a compaction.
         briefing = nest.context.briefing(place, event.session, limit._replace(bytes=6_500))
     nest.indexes.start_model(_MODEL_WAIT)
     limit = Limit(PROMPT_BUDGET, limit.less(briefing).bytes)

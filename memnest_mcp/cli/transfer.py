@@ -178,7 +178,7 @@ def _export_markdown(nest: Nest, folder: Path, project: str | None) -> None:
 def _this_folder(nest: Nest) -> str:
     place = nest.projects.resolve()
     if not place.folder:
-        raise nest.projects.nowhere()
+        raise nest.projects.no_project_error()
     return str(place.folder)
 
 

@@ -37,7 +37,7 @@ def tree(
     nest = open_nest()
     place = nest.projects.resolve(project)
     owners = nest.projects.owners(place, scope)
-    if focus or not nest.tree.settled:
+    if focus or not nest.tree.up_to_date:
         nest.indexes.start_model(_MODEL_SECONDS)
     nest.tree.refresh()
     text = nest.tree.open(
@@ -48,6 +48,6 @@ def tree(
         cursor=cursor,
         max_bytes=None,
         caller=Caller(branch=place.branch, earlier_branches=place.earlier_branches()),
-        recall=lambda: nest.recall,
+        searcher=lambda: nest.searcher,
     )
     say_json({"node": node, "markdown": text}) if as_json else say(text)

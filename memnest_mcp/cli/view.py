@@ -19,7 +19,7 @@ def view(no_open: bool) -> None:
     import webbrowser
 
     nest = open_nest()
-    if not nest.tree.settled:
+    if not nest.tree.up_to_date:
         warn("Bringing the tree up to date; after a large capture this can take a minute.")
         nest.indexes.start_model(_MODEL_SECONDS)
     path = page.write(nest)

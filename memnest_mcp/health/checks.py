@@ -44,7 +44,7 @@ def _store(nest: Nest) -> Finding:
     problems = []
     if shutil.disk_usage(nest.settings.home).free < _LEAST_FREE_BYTES:
         problems.append(f"the disk of {nest.settings.home} is nearly full; free some space")
-    if nest.transfer.eraser.unfinished:
+    if nest.transfer.eraser.pending:
         problems.append("purged text may still lie in some file; run `memnest-mcp purge`")
     return Finding(counted(sum(nest.store.records.counts().values()), "record"), problems)
 

@@ -52,7 +52,7 @@ def by_keyword(
         try:
             saved = lucene.search(shard, terms, depth, among)
         except DamagedIndexError:
-            lucene.distrust()
+            lucene.mark_suspect()
             return store.passages.matching(shard, weights, depth, among)
         return saved + (store.passages.matching(shard, weights, depth, tail) if tail else [])
 
@@ -77,7 +77,7 @@ def by_vector(
         try:
             start, hits = position, faiss.search(shard, vector, depth, among) if position else []
         except DamagedIndexError:
-            faiss.distrust()
+            faiss.mark_suspect()
             start, hits = None, []
         tail = store.embeddings.changed_after(model, start or Position(), shard, MOST_VECTOR_TAIL)
         # The snapshot's cosine for a changed record is that of its old text.

@@ -27,7 +27,7 @@ class DerivedIndex(ABC):
         self.folder: Path = store.home / FOLDER / name
         self._suspect = False
 
-    def distrust(self) -> None:
+    def mark_suspect(self) -> None:
         """Do without the snapshot until `catch_up` has checked it."""
         self._suspect = True
 

@@ -19,8 +19,8 @@ class Engine(Generic[T]):
         self._name = name
         self._loaded: T | None = None
         self._thread: threading.Thread | None = None
-        self._settled = threading.Event()  # Set once there is no point in waiting.
-        self._settled.set()
+        self._ready = threading.Event()  # Set once there is no point in waiting.
+        self._ready.set()
         self._deadline = 0.0
         self._failed_at: float | None = None
         self.absence: str | None = f"{name} is not started"  # None once loaded.
@@ -39,17 +39,17 @@ class Engine(Generic[T]):
             return
         self._loaded, self._failed_at, self.absence = None, None, f"{self._name} is starting"
         self._deadline = time.monotonic() + patience
-        self._settled.clear()
+        self._ready.clear()
         self._thread = threading.Thread(target=self._run, args=(load,), daemon=True)
         self._thread.start()
 
     def downloading(self) -> None:
         """Called by `load` before a download, which nobody should wait for."""
         self.absence = f"{self._name} is being downloaded"
-        self._settled.set()
+        self._ready.set()
 
     def get(self) -> T | None:
-        self._settled.wait(max(self._deadline - time.monotonic(), 0))
+        self._ready.wait(max(self._deadline - time.monotonic(), 0))
         return self._loaded
 
     def peek(self) -> T | None:
@@ -70,4 +70,4 @@ class Engine(Generic[T]):
                 _log.exception("%s did not start", self._name)
             self.absence = f"{self._name} did not start: {error}"
             self._failed_at = time.monotonic()
-        self._settled.set()
+        self._ready.set()

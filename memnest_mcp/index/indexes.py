@@ -93,13 +93,13 @@ class Indexes:
         """Make a record that was just written findable by meaning, if that is quick."""
         self._embed([self._store.records.number(record.id)], most_passages=_INLINE_PASSAGES)
 
-    def top_up(self) -> None:
+    def embed_small_backlog(self) -> None:
         """Embed a small backlog now, such as a command leaves where no server runs."""
         waiting = self._store.embeddings.backlog(_SMALL_BACKLOG + 1)
         if 0 < len(waiting) <= _SMALL_BACKLOG:
             self._embed(waiting, seconds=_SLICE, most_passages=_INLINE_PASSAGES)
 
-    def tend(self) -> bool:
+    def maintain(self) -> bool:
         """A running server's chore. Returns whether there is more to do."""
         if self._lucene.retry_due or self._meaning.retry_due:
             self.start()
@@ -195,7 +195,7 @@ class Indexes:
         return [index for index in (self._lucene.peek(), meaning and meaning.faiss) if index]
 
     def _catch_up(self, index: DerivedIndex, rebuild: bool) -> None:
-        index.distrust()
+        index.mark_suspect()
         if not index.catch_up(wait=_LOCK_WAIT, rebuild=rebuild):
             raise EngineError(f"another process is holding {index.folder}; resume or end it")
 
@@ -255,11 +255,11 @@ class Indexes:
         return Meaning(embedder, FaissIndex(self._store, threads))
 
     def _opened(self, index: _Index) -> _Index:
-        """Check `index` before its first use, and repair it if that is quick; else `tend` will."""
+        """Check `index` before its first use. A slow repair is left to `maintain`."""
         try:
             index.verify()
         except EngineError:
-            index.distrust()
+            index.mark_suspect()
         if self._store.changes.head().number <= 2 * candidates.MOST_KEYWORD_LAG:
             with suppress(EngineError, OSError):
                 index.catch_up(wait=1)

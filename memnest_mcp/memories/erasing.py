@@ -44,9 +44,9 @@ class Eraser:
         self._next_trash = self._next_try = 0.0
 
     @property
-    def unfinished(self) -> bool:
+    def pending(self) -> bool:
         """Whether text that was removed from the records may still lie in some file."""
-        return self._erasure.owed() is not None
+        return self._erasure.pending_token() is not None
 
     def select(
         self,
@@ -99,9 +99,9 @@ class Eraser:
     ) -> list[str]:
         """Erase `records`, and `project` if that empties it. Returns what could not be erased."""
         self._before_purge(records)
-        self._rewrite(records, _buried)
+        self._rewrite(records, _tombstone_entry)
         with self._store.db.write():
-            self._erasure.owe()
+            self._erasure.mark_pending()
             if project and not self._store.records.in_project(project, 1):
                 self._store.projects.remove(project)
         return self.finish(thorough=True) + self.beyond_reach(records, matching)
@@ -109,13 +109,13 @@ class Eraser:
     def mask(self, key: str, records: Sequence[Record]) -> list[str]:
         """Mask the secret `key` in `records`. Returns where it could not be erased."""
         self._rewrite(records, self._masked)
-        self._erasure.owe()
+        self._erasure.mark_pending()
         values = [value.strip() for value in self._vault.values(key) if worth_masking(value)]
         return self.finish(thorough=True) + self._other_files(set(), values)
 
     def beyond_reach(self, records: Sequence[Record], matching: str | None) -> list[str]:
         """The places that hold these records or this text, and that only a person can clear."""
-        needles = [matching] if matching else traces.needles(records)
+        needles = [matching] if matching else traces.search_strings(records)
         files = self._other_files({record.id for record in records}, needles)
         return files + (traces.labels_holding(self._store, matching) if matching else [])
 
@@ -124,14 +124,14 @@ class Eraser:
 
         A `thorough` one, which a person has confirmed, spares no automatic backup.
         """
-        if not (thorough or self.unfinished):
+        if not (thorough or self.pending):
             return []
         home = self._store.home
         with locked(home, traces.LOCK, wait=wait) as held:
             if not held:
                 return [f"{home} (another process is still erasing)"]
-            debt = self._erasure.owed()
-            if not (thorough or debt):
+            token = self._erasure.pending_token()
+            if not (thorough or token):
                 return []
             left = self._erase_indexes() + traces.remove_copies(self._store, thorough)
             try:
@@ -140,15 +140,15 @@ class Eraser:
                 left.append(f"{self._store.db.path} ({error})")
             if not self._erasure.empty_log(_LOG_WAIT):
                 left.append(f"{self._store.db.path} and its log (another process is reading them)")
-            if debt and not left:
-                self._erasure.settle(debt)
+            if token and not left:
+                self._erasure.mark_finished(token)
         try:
             self._sync.publish()
-        except MemnestError as error:  # No debt stays for it: the next sync rewrites it anyway.
+        except MemnestError as error:  # Not left pending: the next sync rewrites it anyway.
             left.append(f"this machine's file in the sync folder ({error}; then `sync`)")
         return left
 
-    def tend(self) -> None:
+    def maintain(self) -> None:
         """A running server's chore."""
         if time.monotonic() >= self._next_trash:
             self._next_trash = time.monotonic() + _TRASH_EVERY
@@ -160,7 +160,7 @@ class Eraser:
         old = list(self._erasure.find(trashed_before=times.now() - timedelta(days=TRASH_DAYS)))
         if old:
             self._before_purge(old)
-            self._rewrite(old, _buried, unless_changed=True)
+            self._rewrite(old, _tombstone_entry, unless_changed=True)
 
     def _rewrite(
         self,
@@ -175,7 +175,7 @@ class Eraser:
                 current = self._erasure.find(ids=batch)
                 wanted = [r for r in current if not unless_changed or r == batch[r.id]]
                 self._store.records.put(*map(change, wanted))
-                self._erasure.owe()
+                self._erasure.mark_pending()
             time.sleep(0.005)  # Lets a waiting writer in.
 
     def _masked(self, record: Record) -> Entry:
@@ -187,8 +187,11 @@ class Eraser:
             f"{path} (another machine's file, or no longer synced; sync there, or delete it)"
             for path in self._sync.other_files()
             if traces.export_holds(path, ids, [] if ids else needles)
-        ] + [f"{path} (delete it yourself)" for path in traces.strays(self._store, needles)]
+        ] + [
+            f"{path} (delete it yourself)"
+            for path in traces.other_files_holding(self._store, needles)
+        ]
 
 
-def _buried(record: Record) -> Entry:
+def _tombstone_entry(record: Record) -> Entry:
     return Entry(tombstone(record, times.after(record.updated_at)), (), 0)

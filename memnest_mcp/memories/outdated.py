@@ -90,12 +90,12 @@ class Outdated:
         verdicts = self.check(records)
         return [record for record in records if record.id not in verdicts]
 
-    def settle(self, doomed: Iterable[Record]) -> None:
+    def retire_outdated_turns(self, to_purge: Iterable[Record]) -> None:
         """Before a purge: retire for good the turns that these records' old texts hold back.
 
         Without the texts there would be no verdicts, and a deleted fact would surface again.
         """
-        for memory in doomed:
+        for memory in to_purge:
             if not memory.captured:
                 retractions = _Retractions(self._corrections.of(memory, {}))
                 for batch in self._corrections.turns_with(retractions.terms(), memory.project):

@@ -46,7 +46,7 @@ def remove_copies(store: Store, all_backups: bool) -> list[str]:
     What a killed process left half written goes too.
     """
     backups = store.home / BACKUPS
-    doomed = [
+    to_delete = [
         *store.home.glob(VIEW),
         *store.home.glob(f".{VIEW}.*.tmp"),
         *backups.glob(".*.tmp*"),
@@ -54,9 +54,9 @@ def remove_copies(store: Store, all_backups: bool) -> list[str]:
     ]
     for backup in automatic_backups(store):
         if all_backups or copies.holds_removed_text(store, backup):
-            doomed.append(backup)
+            to_delete.append(backup)
     left = []
-    for path in doomed:
+    for path in to_delete:
         try:
             if path.is_dir():
                 shutil.rmtree(path)
@@ -73,14 +73,14 @@ def automatic_backups(store: Store) -> list[Path]:
     return sorted(path for path in found if re.match(r"(?:format-\d+|before-restore)-", path.name))
 
 
-def needles(records: Sequence[Record]) -> list[str]:
+def search_strings(records: Sequence[Record]) -> list[str]:
     """Stretches of text that JSON does not escape, long enough to be found only in a copy."""
     sample = records[:: len(records) // _MOST_NEEDLES + 1]
     stretches = (re.search(r'[^"\\\x00-\x1f]{16,60}', record.text) for record in sample)
     return [stretch[0] for stretch in stretches if stretch]
 
 
-def strays(store: Store, texts: Sequence[str]) -> list[Path]:
+def other_files_holding(store: Store, texts: Sequence[str]) -> list[Path]:
     """Other files under the home folder that hold one of `texts`, such as an export."""
     # The database is never opened here: closing it would drop this process's locks on it.
     live = {store.db.path.with_name(store.db.path.name + end) for end in ("", "-wal", "-shm")}

@@ -2,7 +2,7 @@
 
 Raw cosines say little: e5's all lie between .7 and .9, and in most models two texts score higher
 just for being in one language. So each model is measured once, on reference texts, when it is
-installed. Comparing with bystanders is the cohort normalization of speaker verification.
+installed. Comparing with a cohort of unrelated texts is speaker verification's T-norm.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,15 +15,15 @@ from numpy.typing import NDArray
 Vectors = NDArray[np.float32]
 Embed = Callable[[Sequence[str]], Vectors]
 
-_FILE = "gauge.npy"
+_FILE = "gauge.npy"  # The name that released caches have.
 _NUISANCES = 3
-_NEAREST_BYSTANDERS = 10
+_NEAREST_IN_COHORT = 10
 _TINY = 1e-6
 
 
-class Gauge(NamedTuple):
+class Calibration(NamedTuple):
     nuisances: Vectors  # Orthonormal: what all texts share, their language, and query or passage.
-    bystanders: Vectors
+    cohort: Vectors
     unrelated: float  # The mean cosine of a query with some other memory,
     related: float  # and with its own.
 
@@ -34,21 +34,21 @@ class Gauge(NamedTuple):
         reference = tomllib.loads(Path(__file__).with_name("reference.toml").read_text("utf-8"))
         asked, stored = zip(*reference["memories"].items(), strict=True)
         queries, memories = embed_queries(asked), embed_passages(stored)
-        bystanders = embed_queries(reference["bystanders"])
-        every = np.vstack([queries, memories, bystanders])
-        english = np.array([t.isascii() for t in (*asked, *stored, *reference["bystanders"])])
+        cohort = embed_queries(reference["cohort"])
+        every = np.vstack([queries, memories, cohort])
+        english = np.array([t.isascii() for t in (*asked, *stored, *reference["cohort"])])
         directions = [
             every.mean(axis=0),
             every[english].mean(axis=0) - every[~english].mean(axis=0),
             queries.mean(axis=0) - memories.mean(axis=0),
         ]
         nuisances = np.linalg.qr(np.array(directions).T)[0].T.astype(np.float32)
-        clean = cls(nuisances, bystanders, 0, 1).clean
+        clean = cls(nuisances, cohort, 0, 1).clean
         # Only in English, the one language that every model can be held to.
         fair = english[: len(asked)] & english[len(asked) : 2 * len(asked)]
         cosines = clean(queries[fair]) @ clean(memories[fair]).T
         own = np.eye(len(cosines), dtype=bool)
-        return cls(nuisances, clean(bystanders), cosines[~own].mean(), cosines[own].mean())
+        return cls(nuisances, clean(cohort), cosines[~own].mean(), cosines[own].mean())
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -57,7 +57,7 @@ class Gauge(NamedTuple):
 
     def save(self, folder: Path) -> None:
         levels = np.resize([self.unrelated, self.related], self.nuisances.shape[1])
-        np.save(folder / _FILE, np.vstack([self.nuisances, self.bystanders, levels], dtype="f4"))
+        np.save(folder / _FILE, np.vstack([self.nuisances, self.cohort, levels], dtype="f4"))
 
     def clean(self, vectors: Vectors) -> Vectors:
         """Unit vectors that keep only what a text is about."""
@@ -71,4 +71,4 @@ class Gauge(NamedTuple):
 
     def chance(self, query: Vectors) -> float:
         """How close a clean query comes to texts that cannot be what it is after."""
-        return float(self.closeness(np.sort(self.bystanders @ query)[-_NEAREST_BYSTANDERS:]).mean())
+        return float(self.closeness(np.sort(self.cohort @ query)[-_NEAREST_IN_COHORT:]).mean())

@@ -9,7 +9,7 @@ import onnxruntime
 
 from ..errors import EngineError
 from . import model_cache, tokenizer
-from .calibration import Gauge, Vectors
+from .calibration import Calibration, Vectors
 from .fetching import canonical
 
 _CHARACTERS_PER_TOKEN = 8  # More than any language needs: the rest is cut before tokenizing.
@@ -25,10 +25,10 @@ class Embedder:
             raise EngineError(f"the model {name} is missing or damaged; run `memnest-mcp warm`")
         try:
             self._encoder = Encoder(model, threads)
-            self.gauge = Gauge.load(model.folder)
+            self.calibration = Calibration.load(model.folder)
         except Exception as error:  # Neither library has a root class for its errors.
             raise EngineError(f"cannot load the model {name}: {error}") from error
-        self.dimensions: int = self.gauge.nuisances.shape[1]
+        self.dimensions: int = self.calibration.nuisances.shape[1]
 
     def embed_query(self, text: str) -> Vectors:
         (vector,) = self._encoder.queries([text])

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from ..errors import EngineError
+from ..errors import EngineError, RefusedError
 from ..system.files import private_folder
 from . import model_cache
 from .card import TOKENIZER
@@ -16,10 +16,6 @@ DEFAULT_MODELS = (
     "intfloat/e5-small-v2",
 )
 REFUSED_STATUS = 3  # How the installer's process reports a RefusedError.
-
-
-class RefusedError(EngineError):
-    """The hub answered, and will not serve this model. An outage is a plain EngineError."""
 
 
 def cached(name: str, cache: Path, *, thorough: bool = False) -> bool:

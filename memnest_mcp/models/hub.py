@@ -7,10 +7,9 @@ from pathlib import Path
 from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 from huggingface_hub.errors import HFValidationError
 
-from ..errors import EngineError
+from ..errors import EngineError, RefusedError
 from .card import CONFIG, GRAPH, POOLING, PROMPTS, TOKENIZER, WEIGHTS, WINDOW, read_json
 from .convert import convertible
-from .fetching import RefusedError
 
 _FORBIDDEN = (401, 403, 410, 451)
 

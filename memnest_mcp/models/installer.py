@@ -10,13 +10,13 @@ import sys
 import threading
 from pathlib import Path
 
-from ..errors import EngineError
+from ..errors import EngineError, RefusedError
 from . import hub, model_cache, tokenizer
-from .calibration import Gauge
+from .calibration import Calibration
 from .card import GRAPH, TOKENIZER, WEIGHTS, Card
 from .convert import convert
 from .embedder import Encoder
-from .fetching import REFUSED_STATUS, RefusedError
+from .fetching import REFUSED_STATUS
 
 
 def install(name: str, folder: Path) -> None:
@@ -47,7 +47,7 @@ def install(name: str, folder: Path) -> None:
 def _measure(model: model_cache.Model) -> None:
     """Also proves that the model runs. Its files are unmapped on return, as Windows requires."""
     encoder = Encoder(model)
-    Gauge.measure(encoder.queries, encoder.passages).save(model.folder)
+    Calibration.measure(encoder.queries, encoder.passages).save(model.folder)
 
 
 def _end_with_parent() -> None:

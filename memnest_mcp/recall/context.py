@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..errors import InputError, StoreError
 from ..index.indexes import Indexes
 from ..memories.outdated import Outdated
-from ..projects import Place
+from ..projects import Location
 from ..records import Project, Record, Shard, well_formed
 from ..search import query
 from ..store.recalled import Known, Recalled, Told
@@ -19,7 +19,7 @@ from ..system import times
 from ..text import frame, intent, tokens
 
 if TYPE_CHECKING:
-    from ..search.searcher import Recall
+    from ..search.searcher import Searcher
     from ..tree.tree import Tree
 
 BRIEFING_BUDGET = 3000
@@ -56,20 +56,20 @@ class Limit(NamedTuple):
 
 
 class Context:
-    """`recall` and `tree` are fetched on use, since a hook has no time to import both."""
+    """`searcher` and `tree` are fetched on use, since a hook has no time to import both."""
 
     def __init__(
         self,
         store: Store,
         indexes: Indexes,
         outdated: Outdated,
-        recall: Callable[[], "Recall"],
+        searcher: Callable[[], "Searcher"],
         tree: Callable[[], "Tree"],
     ) -> None:
         self._store = store
         self._indexes = indexes
         self._outdated = outdated
-        self._recall = recall
+        self._searcher = searcher
         self._tree = tree
         self._log = Recalled(store)
         self._last_session: str | None = None
@@ -77,7 +77,7 @@ class Context:
     def answer(
         self,
         prompt: str | None,
-        place: Place,
+        place: Location,
         *,
         session: str | None = None,
         budget: int | None = None,
@@ -91,7 +91,7 @@ class Context:
         return self.for_prompt(prompt, place, session, Limit(budget or PROMPT_BUDGET, MAX_BYTES))
 
     def briefing(
-        self, place: Place, session: str | None, limit: Limit, *, once: bool = False
+        self, place: Location, session: str | None, limit: Limit, *, once: bool = False
     ) -> str:
         """The tree's root and, after a compaction, the session's own hand-off.
 
@@ -120,7 +120,7 @@ class Context:
         return text
 
     def for_prompt(
-        self, prompt: str, place: Place, session: str | None, limit: Limit, *, kept: bool = True
+        self, prompt: str, place: Location, session: str | None, limit: Limit, *, kept: bool = True
     ) -> str:
         """Unless the host drops it after one turn (not `kept`), it is not told again."""
         request = intent.request(well_formed(prompt))
@@ -139,7 +139,7 @@ class Context:
         with suppress(StoreError):
             self._log.compacted(session)
 
-    def owes_briefing(self, session: str | None) -> bool:
+    def briefing_due(self, session: str | None) -> bool:
         return self._log.briefing(session) == "owed"
 
     def saved(self, record: Record) -> None:
@@ -151,13 +151,13 @@ class Context:
     def recalled(self, shards: Iterable[Shard], limit: int) -> list[Told]:
         return self._log.latest(tuple(shards), limit)
 
-    def _relevant(self, request: str, place: Place, known: Known) -> list[tuple[Record, str]]:
+    def _relevant(self, request: str, place: Location, known: Known) -> list[tuple[Record, str]]:
         """Records with the text to show of each: memories first, then stretches of conversation."""
         subject = intent.subject(request)
         if not subject:
             return []
         with suppress(StoreError):
-            self._indexes.top_up()
+            self._indexes.embed_small_backlog()
         found = self._search(request, place, _MEMORIES, _MEMORY_CONFIDENCE, captured=False)
         found += self._excerpts(request, subject, place, known, [text for _, text in found])
         # What is known drops out last, or each repeat of a prompt would dig up weaker matches.
@@ -169,7 +169,7 @@ class Context:
         ]
 
     def _excerpts(
-        self, request: str, subject: set[str], place: Place, known: Known, memories: list[str]
+        self, request: str, subject: set[str], place: Location, known: Known, memories: list[str]
     ) -> list[tuple[Record, str]]:
         """Stretches of other conversations that add something to the prompt and the `memories`."""
         remembered = [terms for terms in map(intent.subject, memories) if terms]
@@ -196,20 +196,22 @@ class Context:
                         yield reply, _passage(reply.text, 0, _LINE_CHARACTERS)
 
     def _search(
-        self, request: str, place: Place, limit: int, confidence: float, *, captured: bool
+        self, request: str, place: Location, limit: int, confidence: float, *, captured: bool
     ) -> list[tuple[Record, str]]:
         shards = tuple(Shard.of(scope, captured=captured) for scope in _scopes(place))
-        recall = self._recall()
-        bar = max(confidence if self._indexes.embedder() else _KEYWORD_CONFIDENCE, recall.threshold)
+        searcher = self._searcher()
+        bar = max(
+            confidence if self._indexes.embedder() else _KEYWORD_CONFIDENCE, searcher.threshold
+        )
         lenient = not captured and bar == _MEMORY_CONFIDENCE and query.whole(request).instructs
         least = _COMPANION_CONFIDENCE if lenient else bar
-        hits = recall.search(request, Selection(shards), limit=limit, min_confidence=least).hits
+        hits = searcher.search(request, Selection(shards), limit=limit, min_confidence=least).hits
         if not any(hit.confidence >= bar for hit in hits):
             return []
         return [(hit.record, _passage(hit.record.text, hit.start, hit.end)) for hit in hits]
 
 
-def _scopes(place: Place) -> list[Project | None]:
+def _scopes(place: Location) -> list[Project | None]:
     return [place.project, None] if place.project else [None]
 
 

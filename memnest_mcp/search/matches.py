@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..index.vectors import decode
-from ..models.calibration import Gauge, Vectors
+from ..models.calibration import Calibration, Vectors
 from ..store.candidates import Candidate
 from ..store.passages import Corpus
 from ..system import times
@@ -36,14 +36,14 @@ class Pool(NamedTuple):
     corpus: Corpus
     candidates: list[Candidate]
     vector: Vectors | None
-    gauge: Gauge | None
+    calibration: Calibration | None
     embed: Callable[[str], Vectors | None]  # As a query.
     periods: Sequence[Period] = ()
     links: Mapping[int, int] = MappingProxyType({})  # From a turn's number to the next one's.
 
 
 class _Meaning(NamedTuple):
-    gauge: Gauge
+    calibration: Calibration
     query: Vectors  # Clean.
 
 
@@ -53,8 +53,8 @@ class Matches:
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
         self._meaning = None
-        if pool.gauge and pool.vector is not None and any(c.vector for c in pool.candidates):
-            self._meaning = _Meaning(pool.gauge, pool.gauge.clean(pool.vector))
+        if pool.calibration and pool.vector is not None and any(c.vector for c in pool.candidates):
+            self._meaning = _Meaning(pool.calibration, pool.calibration.clean(pool.vector))
         self.terms, corpus, passages = pool.subject.terms, pool.corpus, pool.candidates
         size = corpus.passages + _IMAGINED_PASSAGES
         idf = [math.log((size + 1) / (corpus.frequencies.get(t, 0) + 0.5)) for t in self.terms]
@@ -80,7 +80,7 @@ class Matches:
         self.share: Column = self.held @ self.weights
         self.bm25: Column = bm25[rows]  # About 1 for a passage that holds every term once.
         self.cosine: Column = cosines[rows]
-        self.closeness: Column = closeness[rows]  # On the gauge's scale.
+        self.closeness: Column = closeness[rows]  # On the calibration's scale.
         self.strength: Column = strength[rows]
         self.vectors = None if vectors is None else vectors[rows]  # Clean, or None by keyword only.
 
@@ -141,33 +141,38 @@ class Matches:
     @property
     def chance(self) -> float:
         """The closeness that the query has to texts on other subjects."""
-        return self._meaning.gauge.chance(self._meaning.query) if self._meaning else 0
+        return self._meaning.calibration.chance(self._meaning.query) if self._meaning else 0
 
     def closeness_of_blends(self, blends: Vectors) -> Column:
         """Each row of `blends` weighs the candidates that are taken together."""
         if self._meaning is None or self.vectors is None:
             return np.zeros(len(blends))
-        gauge, query = self._meaning
-        return gauge.closeness(gauge.clean(blends @ self.vectors) @ query)
+        calibration, query = self._meaning
+        return calibration.closeness(calibration.clean(blends @ self.vectors) @ query)
 
     def gain(self, row: int, text: str) -> float:
         """How much closer a candidate is to the query than to `text`."""
         if self._meaning is None or self.vectors is None or self.candidates[row].vector is None:
             return 0
-        gauge, other = self._meaning.gauge, self.pool.embed(text)
+        calibration, other = self._meaning.calibration, self.pool.embed(text)
         assert other is not None
-        return float(self.closeness[row] - gauge.closeness(self.vectors[row] @ gauge.clean(other)))
+        return float(
+            self.closeness[row]
+            - calibration.closeness(self.vectors[row] @ calibration.clean(other))
+        )
 
     def _meanings(self, bm25: Column) -> tuple[Column, Column, Vectors | None]:
         """Each passage's cosine, closeness and clean vector."""
         passages = self.pool.candidates
         if self._meaning is None:
             return np.zeros(len(passages)), np.zeros(len(passages)), None
-        gauge, query = self._meaning
+        calibration, query = self._meaning
         embedded = np.array([passage.vector is not None for passage in passages])
         raw = np.zeros((len(passages), len(query)), np.float32)
         raw[embedded] = decode([(p.key, p.vector) for p in passages if p.vector])[1]
-        vectors = gauge.clean(raw)
+        vectors = calibration.clean(raw)
         # What still awaits its vector is taken to mean what its words suggest.
-        closeness = np.where(embedded, gauge.closeness(vectors @ query), 2 * np.minimum(bm25, 1))
+        closeness = np.where(
+            embedded, calibration.closeness(vectors @ query), 2 * np.minimum(bm25, 1)
+        )
         return raw @ np.asarray(self.pool.vector), closeness, vectors

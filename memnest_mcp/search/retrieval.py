@@ -22,7 +22,7 @@ _SEEDS, _REACH = 16, 4  # The best turns bring this many neighbours on each side
 _YEARS = 3
 
 
-class Gatherer:
+class Retriever:
     """Serves one search, and embeds each of its texts once."""
 
     def __init__(self, store: Store, indexes: Indexes) -> None:
@@ -30,7 +30,7 @@ class Gatherer:
         self._indexes = indexes
         self._turns = Turns(store.db)
         self._embedder = indexes.embedder()
-        self._gauge = self._embedder.gauge if self._embedder else None
+        self._calibration = self._embedder.calibration if self._embedder else None
         self._vector = cache(self._embed)
 
     def memories(self, query: Query, selection: Selection, depth: int = 0) -> Pool:
@@ -40,7 +40,7 @@ class Gatherer:
         corpus = self._store.passages.corpus(selection.shards, query.terms)
         found = self._load(self._hits(query, corpus, vector, selection, depth), selection)
         periods = _periods(query, found)
-        return Pool(query, query, corpus, found, vector, self._gauge, self._vector, periods)
+        return Pool(query, query, corpus, found, vector, self._calibration, self._vector, periods)
 
     def conversations(self, query: Query, selection: Selection, depth: int = 0) -> Pool:
         depth = max(depth, TURN_DEPTH)
@@ -58,7 +58,7 @@ class Gatherer:
             during = _during(selection, period)
             keys = self._hits(subject, corpus, vector, during, depth // 2)
             found += self._load(keys, selection, found)
-        pool = Pool(query, subject, corpus, found, vector, self._gauge, self._vector, periods)
+        pool = Pool(query, subject, corpus, found, vector, self._calibration, self._vector, periods)
         if not found:
             return pool
         stretches = self._turns.stretches(Matches(pool).most_promising(_SEEDS), _REACH)

@@ -42,7 +42,7 @@ def fitted_weights() -> Weights:
     return dict(json.loads(WEIGHTS_FILE.read_bytes()))
 
 
-class Judgement:
+class Scored:
     def __init__(self, matches: Matches, weights: Weights, *, captured: bool) -> None:
         self.matches = matches
         self.captured = captured

@@ -16,8 +16,8 @@ from . import ranking
 from .matches import Matches
 from .query import Query
 from .ranking import Ranked
-from .retrieval import Gatherer
-from .scoring import DEFAULT_THRESHOLD, Judgement, fitted_weights
+from .retrieval import Retriever
+from .scoring import DEFAULT_THRESHOLD, Scored, fitted_weights
 
 _PART_DISCOUNT = 0.8  # Each part of a long query is one more chance of a match by accident.
 _SURE = 0.8  # Other projects are not consulted about a hit this good.
@@ -41,7 +41,7 @@ class Found:
     elsewhere: tuple[Project, ...] = ()  # Other projects that have a good match.
 
 
-class Recall:
+class Searcher:
     def __init__(
         self, store: Store, indexes: Indexes, settings: Settings, outdated: Outdated
     ) -> None:
@@ -66,19 +66,19 @@ class Recall:
     ) -> Found:
         """With `look_elsewhere`, other projects are named if they have what this one lacks."""
         threshold = self.threshold if min_confidence is None else min_confidence
-        gatherer = Gatherer(self._store, self._indexes)
+        retriever = Retriever(self._store, self._indexes)
         whole, *parts = self._readings(query, selection)
         with self._store.db.read():
-            own = list(self.judge(whole, selection, gatherer, limit))
-            best = max((judgement.confidences().max() for judgement in own), default=0)
+            own = list(self.score(whole, selection, retriever, limit))
+            best = max((scored.confidences().max() for scored in own), default=0)
             others = []
             if look_elsewhere and best < _SURE:
                 elsewhere = self.elsewhere(selection, conversations=best < self.threshold)
-                others = list(self.judge(whole, elsewhere, gatherer))
+                others = list(self.score(whole, elsewhere, retriever))
             found = self._ranked(own, rivals=others)
             for part in parts:
-                judgements = list(self.judge(part, selection, gatherer, limit))
-                found += self._ranked(judgements, factor=_PART_DISCOUNT)
+                scored_pools = list(self.score(part, selection, retriever, limit))
+                found += self._ranked(scored_pools, factor=_PART_DISCOUNT)
             hits, withheld = self._hits(found, limit, threshold)
         best = max((hit.confidence for hit in found), default=0)
         return Found(hits, withheld, self._better_projects(others, best))
@@ -87,7 +87,7 @@ class Recall:
         """The memories in its scope that a new one may replace."""
         model, number = self._store.embeddings.model, self._store.records.number(record.id)
         _, vectors = decode(self._store.embeddings.load(model or "", [key_of(number, 0)]))
-        pool = Gatherer(self._store, self._indexes).near(
+        pool = Retriever(self._store, self._indexes).near(
             queries.whole(record.text),
             vectors[0] if len(vectors) else None,
             Selection((record.shard,)),
@@ -103,18 +103,18 @@ class Recall:
         found = self._store.records.by_number(numbers[:_MOST_SIMILAR])
         return [found[number] for number in numbers[:_MOST_SIMILAR]]
 
-    def judge(
-        self, query: Query, selection: Selection, gatherer: Gatherer, depth: int = 0
-    ) -> Iterator[Judgement]:
+    def score(
+        self, query: Query, selection: Selection, retriever: Retriever, depth: int = 0
+    ) -> Iterator[Scored]:
         """Memories and conversations are judged apart, so that neither can crowd out the other."""
         filled = self._store.passages.sizes()
-        for captured, gather in ((False, gatherer.memories), (True, gatherer.conversations)):
+        for captured, gather in ((False, retriever.memories), (True, retriever.conversations)):
             shards = tuple(s for s in selection.shards if s.captured == captured and s in filled)
             if (
                 shards
                 and (pool := gather(query, replace(selection, shards=shards), depth)).candidates
             ):
-                yield Judgement(Matches(pool), self.weights, captured=captured)
+                yield Scored(Matches(pool), self.weights, captured=captured)
 
     def elsewhere(self, selection: Selection, *, conversations: bool) -> Selection:
         """The same search in every other project."""
@@ -136,20 +136,20 @@ class Recall:
         return [queries.whole(text), *queries.telling(parts, frequencies)]
 
     def _ranked(
-        self, judgements: list[Judgement], rivals: list[Judgement] | None = None, factor: float = 1
+        self, scored_pools: list[Scored], rivals: list[Scored] | None = None, factor: float = 1
     ) -> list[Ranked]:
         rival = max((other.strength for other in rivals or () if not other.captured), default=0)
         found = []
-        for judgement in judgements:
-            matches, confidences = judgement.matches, judgement.confidences(rival) * factor
+        for scored in scored_pools:
+            matches, confidences = scored.matches, scored.confidences(rival) * factor
             if self.fusion == "adaptive":  # Equal confidences keep the order of their scores.
-                relevance = confidences * (1 + 1e-6 * (judgement.scores - judgement.scores.max()))
+                relevance = confidences * (1 + 1e-6 * (scored.scores - scored.scores.max()))
             else:
                 relevance = ranking.fused(self.fusion, matches) * factor
             for row, candidate in enumerate(matches.candidates):
                 vector = None if matches.vectors is None else matches.vectors[row]
                 scores = float(confidences[row]), float(relevance[row])
-                found.append(Ranked(candidate, judgement.captured, *scores, vector))
+                found.append(Ranked(candidate, scored.captured, *scores, vector))
         return found
 
     def _hits(self, found: list[Ranked], limit: int, threshold: float) -> tuple[list[Hit], int]:
@@ -171,7 +171,7 @@ class Recall:
                 hits.append(Hit(record, confidence, candidate.start, candidate.end, newer))
         return hits[:limit], max(min(limit, len(best)) - len(hits), deleted)
 
-    def _better_projects(self, others: list[Judgement], best_here: float) -> tuple[Project, ...]:
+    def _better_projects(self, others: list[Scored], best_here: float) -> tuple[Project, ...]:
         bar = max(_GOOD_ELSEWHERE, 2 * best_here)
         good = [
             (-confidence, candidate.project)

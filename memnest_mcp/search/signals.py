@@ -22,7 +22,7 @@ _ALSO_RAN = 15  # A rank.
 _MEMORY_MARGIN = 0.4  # Memories seldom repeat each other, so that rank lies well below chance.
 _CHANCE_GROWTH = 0.07  # In closeness, for each e-fold in size.
 _LEAST_SIZE = 3  # The smallest store that the weights are fitted on.
-_USUAL_SIZE = 100  # Passages: about as many as the gauge has bystanders.
+_USUAL_SIZE = 100  # Passages: about as many as the calibration's cohort.
 
 
 def of_memories(matches: Matches) -> dict[str, Column]:

@@ -7,7 +7,7 @@ from typing import Any
 from ..capture.capture import Capture
 from ..health.status import status
 from ..nest import Nest
-from ..projects import Place
+from ..projects import Location
 from ..replies import MAX_BYTES, Replies, Reply, dumps
 from ..settings import Settings
 from ..system import times
@@ -29,16 +29,16 @@ class Handlers:
         self._upkeep.start(
             {
                 "capture": self._capture.follow,
-                "indexing": self.nest.indexes.tend,
+                "indexing": self.nest.indexes.maintain,
                 "updating the tree": lambda: self.nest.tree.refresh(seconds=2),
-                "syncing and erasing": lambda: self.nest.transfer.tend(),
+                "syncing and erasing": lambda: self.nest.transfer.maintain(),
             }
         )
 
     def call(self, tool: Tool, arguments: dict[str, Any], agent: str | None) -> str:
         self._agent = agent and agent.removesuffix("-mcp-client")  # As capture names it.
-        self._upkeep.rouse()
-        with self.nest.store.db.impatient() if tool.effect == "reads" else nullcontext():
+        self._upkeep.wake()
+        with self.nest.store.db.short_lock_wait() if tool.effect == "reads" else nullcontext():
             reply = getattr(self, tool.name)(**tool.checked(arguments))
         return reply if isinstance(reply, str) else dumps(reply)
 
@@ -78,7 +78,7 @@ class Handlers:
         place = self.nest.projects.resolve(project)
         owners, caller = self.nest.projects.owners(place, scope), self._caller(place)
         return self.nest.tree.open(
-            node, owners, caller=caller, recall=lambda: self.nest.recall, **options
+            node, owners, caller=caller, searcher=lambda: self.nest.searcher, **options
         )
 
     def memory_status(self) -> Reply:
@@ -101,7 +101,7 @@ class Handlers:
         self.nest.vault.delete(key)
         return {"key": key}
 
-    def _caller(self, place: Place) -> Caller:
+    def _caller(self, place: Location) -> Caller:
         return Caller(
             session=self._session,
             branch=place.branch,

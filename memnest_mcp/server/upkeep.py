@@ -19,14 +19,14 @@ _log = logging.getLogger(__name__)
 class Upkeep:
     def __init__(self) -> None:
         self._failures: dict[str, tuple[float, str]] = {}
-        self._roused = threading.Event()
+        self._woken = threading.Event()
 
     def start(self, chores: Mapping[str, Chore]) -> None:
         threading.Thread(target=self._run, args=(chores,), name="upkeep", daemon=True).start()
 
-    def rouse(self) -> None:
+    def wake(self) -> None:
         """The session is active, so there may soon be work."""
-        self._roused.set()
+        self._woken.set()
 
     def problems(self) -> list[str]:
         return [message for _, message in list(self._failures.values())]
@@ -42,8 +42,8 @@ class Upkeep:
             if any(attempts):
                 doze = 0
                 continue
-            doze = 0 if self._roused.wait(doze) else min(doze + 1, _MOST_DOZE)
-            self._roused.clear()
+            doze = 0 if self._woken.wait(doze) else min(doze + 1, _MOST_DOZE)
+            self._woken.clear()
             time.sleep(_PAUSE)
 
     def _attempt(self, name: str, chore: Chore) -> bool:

@@ -36,7 +36,7 @@ class Database:
         self.lock_wait = LOCK_WAIT
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
-        with self._advising():
+        with self._translating_errors():
             return self._connection.execute(sql, parameters).fetchall()
 
     def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
@@ -53,7 +53,7 @@ class Database:
         return self._connection.changes()
 
     def execute_many(self, sql: str, parameters: Iterable[Parameters]) -> None:
-        with self._advising():
+        with self._translating_errors():
             self._connection.executemany(sql, parameters).fetchall()
 
     @contextmanager
@@ -69,7 +69,7 @@ class Database:
         Every process waits meanwhile, so do nothing slow here. Data that can be derived again
         need not be `durable`: it then survives a kill, but maybe not a power cut.
         """
-        with self._advising():
+        with self._translating_errors():
             if not self._connection.in_transaction:
                 self._connection.pragma("synchronous", "full" if durable else "normal")
         with self._transaction("BEGIN IMMEDIATE"):
@@ -77,21 +77,21 @@ class Database:
             yield
 
     @contextmanager
-    def impatient(self) -> Iterator[None]:
+    def short_lock_wait(self) -> Iterator[None]:
         """For a read that also writes what it can do without: wait only briefly for the lock."""
-        self._thread.impatient = True
+        self._thread.short_wait = True
         try:
             yield
         finally:
-            self._thread.impatient = False
+            self._thread.short_wait = False
 
     def copy_to(self, target: Path) -> None:
-        with self._advising():
+        with self._translating_errors():
             schema.copy(self._connection, target)
 
     def check(self) -> None:
         """Raise StoreError unless the file passes SQLite's own check and can be written."""
-        with self._advising():
+        with self._translating_errors():
             if (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
                 raise apsw.CorruptError(" ".join(verdict.split()))
         with self.write():
@@ -131,7 +131,7 @@ class Database:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
-        with self._advising():
+        with self._translating_errors():
             connection = self._connection
         if connection.in_transaction:
             yield
@@ -145,7 +145,7 @@ class Database:
                 self.rows("ROLLBACK")
 
     @contextmanager
-    def _advising(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except (apsw.BusyError, apsw.ProtocolError) as error:
@@ -174,7 +174,7 @@ class Database:
     def _wait_for_lock(self, attempts: int) -> bool:
         # SQLite's own handler backs off to 100 ms, and misses the gaps that a bulk writer leaves.
         if attempts == 0:
-            brief = getattr(self._thread, "impatient", False)
+            brief = getattr(self._thread, "short_wait", False)
             wait = min(self.lock_wait, _BRIEF_WAIT) if brief else self.lock_wait
             self._thread.deadline = time.monotonic() + wait
         time.sleep(0.001 + os.urandom(1)[0] / 128_000)

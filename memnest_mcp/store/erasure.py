@@ -12,7 +12,7 @@ from ..system.times import to_millis
 from .database import array
 from .store import Store
 
-_OWED = "erasure_owed"
+_PENDING = "erasure_owed"
 _BATCH = 200
 
 
@@ -55,17 +55,17 @@ class Erasure:
             (array(ids),),
         )
 
-    def owe(self) -> None:
+    def mark_pending(self) -> None:
         """Call in the transaction that removes text, so that a crash cannot skip the rest."""
-        self._store.meta.set(_OWED, new_id())
+        self._store.meta.set(_PENDING, new_id())
 
-    def owed(self) -> str | None:
-        return self._store.meta.get(_OWED)
+    def pending_token(self) -> str | None:
+        return self._store.meta.get(_PENDING)
 
-    def settle(self, debt: str) -> None:
-        """Mark the erasure as done, unless more text was removed since `debt` was read."""
+    def mark_finished(self, token: str) -> None:
+        """Mark the erasure as done, unless more text was removed since `token` was read."""
         with self._db.write():
-            self._db.execute("DELETE FROM meta WHERE key = ? AND value = ?", (_OWED, debt))
+            self._db.execute("DELETE FROM meta WHERE key = ? AND value = ?", (_PENDING, token))
 
     def rewrite(self, *, vacuum: bool) -> None:
         """Rewrite the database without what was removed from it. Writers wait meanwhile."""

@@ -34,7 +34,7 @@ class TopicRow(NamedTuple):
     typical: int | None
 
 
-class Filing(NamedTuple):
+class Assignment(NamedTuple):
     topic: int
     fit: float
     embedded: bool
@@ -62,7 +62,7 @@ class TopicTable:
             sql = "INSERT OR REPLACE INTO tree_spaces VALUES (?, ?, ?, ?, ?, ?)"
             self._db.execute(sql, (scope, *space))
 
-    def restless(self) -> list[int]:
+    def stale_scopes(self) -> list[int]:
         """The scopes with an episode to file or a topic to look at again."""
         return self._db.column(
             "SELECT number FROM (SELECT 0 AS number UNION SELECT number FROM projects) AS scopes "
@@ -104,16 +104,16 @@ class TopicTable:
         sql = f"SELECT ({count} = 0) + ({count} IS NULL)"
         return int(self._db.value(sql, (array(scopes),) * 2))
 
-    def file(self, filings: Sequence[Filing]) -> None:
+    def file(self, assignments: Sequence[Assignment]) -> None:
         with self._db.write(durable=False):
-            self._unfile(f"number {AMONG}", array(filing.episode for filing in filings))
+            self._unfile(f"number {AMONG}", array(assignment.episode for assignment in assignments))
             self._db.execute_many(
                 "UPDATE tree_episodes SET topic = ?, fit = ?, embedded = ? WHERE number = ?",
-                filings,
+                assignments,
             )
             self._db.execute(
                 f"UPDATE tree_topics SET stale = 1 WHERE number {AMONG}",
-                (array({filing.topic for filing in filings}),),
+                (array({assignment.topic for assignment in assignments}),),
             )
 
     def unfile_embedded(self, records: Iterable[int]) -> None:
@@ -162,7 +162,7 @@ class TopicTable:
             (array(scopes),),
         )
 
-    def settle(self, topic: TopicRow, keywords: Sequence[Keyword] | None) -> None:
+    def save(self, topic: TopicRow, keywords: Sequence[Keyword] | None) -> None:
         """Save a topic's figures, and its keywords if they are new."""
         with self._db.write(durable=False):
             self._db.execute(

@@ -69,14 +69,14 @@ class Episodes:
         return Position(*self._progress()[1:])
 
     @property
-    def settled(self) -> bool:
+    def up_to_date(self) -> bool:
         """Whether the whole tree, topics included, is up to date."""
-        settled, *position = self._progress()
-        return bool(settled) and Position(*position) == self._changes.head()
+        up_to_date, *position = self._progress()
+        return bool(up_to_date) and Position(*position) == self._changes.head()
 
-    def advance(self, position: Position, *, settled: bool) -> None:
+    def advance(self, position: Position, *, up_to_date: bool) -> None:
         with self._db.write(durable=False):
-            self._meta.set(_PROGRESS, json.dumps([settled, *position]))
+            self._meta.set(_PROGRESS, json.dumps([up_to_date, *position]))
 
     def clear(self) -> None:
         """Drop all that a refresh can make again."""
@@ -84,7 +84,7 @@ class Episodes:
             for table in ("quotes", "members", "episodes", "spaces"):
                 self._db.execute(f"DELETE FROM tree_{table}")
             self._db.execute("UPDATE tree_topics SET stale = 1")
-            self.advance(Position(), settled=False)
+            self.advance(Position(), up_to_date=False)
 
     def replace(self, gone: Iterable[int], drafts: Iterable[Draft]) -> None:
         numbers = (array(gone),)
@@ -241,12 +241,12 @@ class Summaries:
         )
         return list(found.values())
 
-    def doomed(self) -> list[Record]:
-        doomed = "SELECT record FROM tree_summaries WHERE standing = 'doomed'"
-        return list(self._records.select(f"WHERE number IN ({doomed})").values())
+    def to_trash(self) -> list[Record]:
+        marked = "SELECT record FROM tree_summaries WHERE standing = 'doomed'"
+        return list(self._records.select(f"WHERE number IN ({marked})").values())
 
-    def settle(self, record_id: str) -> None:
-        """Note that a doomed summary has been dealt with, so that the user may restore it."""
+    def mark_withdrawn(self, record_id: str) -> None:
+        """Note that a summary has been put in the trash, so that the user may restore it."""
         self._db.execute(
             "UPDATE tree_summaries SET standing = 'withdrawn' WHERE record = ?",
             (self._records.number(record_id),),

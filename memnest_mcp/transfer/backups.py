@@ -99,8 +99,8 @@ class Backups:
             staged.records.put(*(Entry(record, (), 0) for record in tombstones))
             if not self._vault.problem() and self._vault.opens(staged):
                 copies.carry_secrets(self._store, staged)
-            if Erasure(self._store).owed():
-                erasure.owe()
+            if Erasure(self._store).pending_token():
+                erasure.mark_pending()
         if revived or masked:
             erasure.rewrite(vacuum=True)
         return revived

@@ -151,7 +151,7 @@ class Import:
     def _apply(self, spool: IO[bytes], dry_run: bool, preview: Callable[[Record], object]) -> None:
         projects = {owner: planned.project for owner, planned in self._planned.items()}
         if not dry_run:
-            projects = self._owners.settle(projects)
+            projects = self._owners.find_or_create(projects)
         corrections: list[Record] = []
         done = 0
         while done < self._staged:
@@ -169,11 +169,13 @@ class Import:
             self._retire_predecessor(correction)
 
     def _write(self, batch: list[_Staged], projects: dict[Owner, Project | None]) -> list[Entry]:
-        doomed = [s.entry.record.id for s in batch if s.entry.record.state == "purged"]
-        if doomed:
-            self._before_purge(list(Erasure(self._store).find(ids=doomed)))
+        to_purge = [s.entry.record.id for s in batch if s.entry.record.state == "purged"]
+        if to_purge:
+            self._before_purge(list(Erasure(self._store).find(ids=to_purge)))
         with self._store.db.write():
-            entries = self._changes(batch, projects, owe=Erasure(self._store).owe)
+            entries = self._changes(
+                batch, projects, on_text_removed=Erasure(self._store).mark_pending
+            )
             self._store.records.put(*entries)
         time.sleep(_PAUSE)
         return entries
@@ -182,9 +184,9 @@ class Import:
         self,
         batch: list[_Staged],
         projects: dict[Owner, Project | None],
-        owe: Callable[[], None] = lambda: None,
+        on_text_removed: Callable[[], None] = lambda: None,
     ) -> list[Entry]:
-        """What to write for `batch`, counted in the report. `owe` hears that text is removed."""
+        """What to write for `batch`, counted in the report."""
         stored = self._store.records.by_id(staged.entry.record.id for staged in batch)
         entries, report = {}, self.report
         for staged in batch:
@@ -207,7 +209,7 @@ class Import:
             else:
                 report.updated += 1
             if ours and loses_text(ours, merged):
-                owe()
+                on_text_removed()
             report.redacted += staged.entry.redacted
             stored[merged.id] = merged
             entries[merged.id] = (

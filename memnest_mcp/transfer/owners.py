@@ -64,24 +64,25 @@ class Owners:
         if folder := _folder(owner):
             place = self._projects.resolve(str(folder))
             if not place.name:
-                raise self._projects.nowhere()
+                raise self._projects.no_project_error()
             repository = git.find(place.folder or folder)
             key = (repository and repository.origin()) or str(place.folder)
             return Destination(place.project or Project(0, place.name), key)
         name = _name(owner)
         return Destination(next(iter(self._matches(owner)), Project(0, name)), name)
 
-    def settle(self, owners: Iterable[Owner]) -> dict[Owner, Project | None]:
+    def find_or_create(self, owners: Iterable[Owner]) -> dict[Owner, Project | None]:
         """Create the projects that are new, and teach the others their new aliases."""
         # Those that an id identifies go first, so that no guess takes their project.
         ordered = sorted(owners, key=lambda o: not self._having(_local(o), "id"))
-        settled = {owner: self._settle(owner) for owner in ordered}
-        gone = set(settled.values()) - {None, *self._table.all()}
+        found = {owner: self._find_or_create(owner) for owner in ordered}
+        gone = set(found.values()) - {None, *self._table.all()}
         return {
-            o: self._settle(o) if project in gone else project for o, project in settled.items()
+            o: self._find_or_create(o) if project in gone else project
+            for o, project in found.items()
         }
 
-    def _settle(self, owner: Owner) -> Project | None:
+    def _find_or_create(self, owner: Owner) -> Project | None:
         if owner.project is None:
             return None
         if folder := _folder(owner):

@@ -92,7 +92,7 @@ class Sync:
             state.seen = {name: s for name, s in state.seen.items() if name not in state.broken}
             return self._exchange(folder, state)
 
-    def tend(self) -> None:
+    def maintain(self) -> None:
         """A running server's chore. What goes wrong shows in `status`."""
         if time.monotonic() < self._next_check:
             return

@@ -73,8 +73,8 @@ class Transfer:
     def conflicts(self) -> list[list[str]]:
         return exports.conflicts(self._store)
 
-    def tend(self) -> bool:
+    def maintain(self) -> bool:
         """A running server's chore: syncs, empties old trash, and finishes an erasure."""
-        self.sync.tend()
-        self.eraser.tend()
+        self.sync.maintain()
+        self.eraser.maintain()
         return False

@@ -18,14 +18,14 @@ from ..text.calendar import Level, Period, age
 from . import extract
 from .extract import Quote
 from .page import Line, Room, counted
-from .topics.naming import Place
+from .topics.naming import Occurrence
 
 Form = Callable[[Record, str], str]  # Makes a list item of a record and the text to show of it.
 
 
 class Topic(NamedTuple):
     name: str
-    places: list[Place]  # Of its other keywords.
+    places: list[Occurrence]  # Of its other keywords.
     rows: list[TopicRow]  # One for each scope that has a topic of this name.
 
     @property
@@ -149,9 +149,9 @@ class Reader:
         """Largest first."""
         places = self.table.keywords(self.scopes)
         records = self.store.records.by_number({record for _, record, _, _ in places})
-        by_topic: dict[int, list[Place]] = {}
+        by_topic: dict[int, list[Occurrence]] = {}
         for topic, record, start, end in places:
-            by_topic.setdefault(topic, []).append(Place(records[record], start, end))
+            by_topic.setdefault(topic, []).append(Occurrence(records[record], start, end))
         found: dict[str, Topic] = {}
         for row in self.table.rows(self.scopes):
             words = iter(by_topic.get(row.number, ()))
@@ -172,7 +172,7 @@ class Reader:
     def age(self, millis: int) -> str:
         return age(times.from_millis(millis), self.now)
 
-    def _spelt(self, places: Iterable[Place]) -> Iterator[str]:
+    def _spelt(self, places: Iterable[Occurrence]) -> Iterator[str]:
         return (frame.inert(place.text) for place in places if self.holds(place.record))
 
 

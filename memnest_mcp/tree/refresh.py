@@ -31,15 +31,15 @@ def steps(store: Store, outdated: Outdated, embedder: "GetEmbedder") -> Iterator
     while batch := store.changes.after(position, _CHANGES_PER_STEP, vectors=True):
         episodes.update(store, batch.records)
         topics.unfile_embedded(batch.records)
-        table.advance(position := batch.end, settled=False)
+        table.advance(position := batch.end, up_to_date=False)
         yield
-    while restless := topics.restless():
-        from .topics.assigner import Filer  # Loads numpy.
+    while stale_scopes := topics.stale_scopes():
+        from .topics.assigner import TopicAssigner  # Loads numpy.
 
-        yield from Filer(store, outdated, restless[0], embedder).steps()
+        yield from TopicAssigner(store, outdated, stale_scopes[0], embedder).steps()
     for summary in Summaries(store).unattached():
         attach(store, outdated, summary, imported=True)
-    table.advance(position, settled=True)
+    table.advance(position, up_to_date=True)
 
 
 def attach(store: Store, outdated: Outdated, summary: Record, *, imported: bool = False) -> None:
@@ -59,13 +59,13 @@ def attach(store: Store, outdated: Outdated, summary: Record, *, imported: bool 
 def _trash_doomed(store: Store) -> None:
     """Take out of search, too, the summaries that may repeat what was deleted."""
     summaries = Summaries(store)
-    if not summaries.doomed():
+    if not summaries.to_trash():
         return
     with store.db.write():
-        for summary in summaries.doomed():
+        for summary in summaries.to_trash():
             if summary.state == "active":
                 moment = times.after(summary.updated_at)
                 store.records.put(
                     Entry(replace(summary, state="trashed", updated_at=moment), (), 0)
                 )
-            summaries.settle(summary.id)
+            summaries.mark_withdrawn(summary.id)

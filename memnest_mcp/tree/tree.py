@@ -24,7 +24,7 @@ from .reader import Reader, Topic
 from .sessions import Session
 
 if TYPE_CHECKING:
-    from ..search.searcher import Recall
+    from ..search.searcher import Searcher
     from .markdown import Exported
     from .topics.assigner import GetEmbedder
 
@@ -97,9 +97,9 @@ class Tree:
         cursor: str | None = None,
         max_bytes: int | None = MAX_BYTES,
         caller: Caller | None = None,
-        recall: "Callable[[], Recall] | None" = None,
+        searcher: "Callable[[], Searcher] | None" = None,
     ) -> str:
-        """A node as Markdown. With `recall`, a focus is matched by meaning as well as by words."""
+        """A node as Markdown. With a `searcher`, a focus is matched by meaning too."""
         budget = BUDGET if budget is None else budget
         if not LEAST_BUDGET <= budget <= MOST_BUDGET:
             raise InputError(f"budget must be from {LEAST_BUDGET} to {MOST_BUDGET:,} tokens")
@@ -110,11 +110,11 @@ class Tree:
         with suppress(StoreError):  # A store that cannot be written can still be read.
             self.refresh(_CATCH_UP_SECONDS, wait=_CATCH_UP_SECONDS / 2)
         room = Room.of(budget, max_bytes)
-        if behind := not self.settled:
+        if behind := not self.up_to_date:
             room = room._replace(tokens=room.tokens - int(room.cost(_BEHIND)) - 1)
         with self._reading(owners) as reader:
             node = nodes.resolve(reader, well_formed(name), caller)
-        found = self._search(recall(), focus, node, owners) if focus and recall else []
+        found = self._search(searcher(), focus, node, owners) if focus and searcher else []
         with self._reading(owners) as reader:
             hits = [hit for hit in map(reader.timeline.head, found) if hit]
             node = nodes.resolve(reader, nodes.name_of(node), caller)  # As it is after the search.
@@ -122,16 +122,16 @@ class Tree:
         return f"{text}\n{_BEHIND}" if behind else text
 
     @property
-    def settled(self) -> bool:
+    def up_to_date(self) -> bool:
         """Whether a refresh would have nothing to do."""
-        return Episodes(self._store).settled
+        return Episodes(self._store).up_to_date
 
     def refresh(self, seconds: float | None = None, *, wait: float = 0) -> bool:
         """Catch up, for about `seconds` if given. Returns whether this process has more to do.
 
         One process refreshes at a time. Without `seconds` this waits for its turn and finishes.
         """
-        if self.settled:
+        if self.up_to_date:
             return False
         from .refresh import steps
 
@@ -186,7 +186,7 @@ class Tree:
         with self._store.db.read():
             yield Reader(self._store, self._outdated, owners)
 
-    def _search(self, recall: "Recall", focus: str, node: Node, owners: Owners) -> list[str]:
+    def _search(self, searcher: "Searcher", focus: str, node: Node, owners: Owners) -> list[str]:
         if isinstance(node, Session):
             return []
         shards = tuple(Shard.of(owner, captured=side) for owner in owners for side in (False, True))
@@ -194,7 +194,7 @@ class Tree:
         if isinstance(node, Period):
             since, until = map(times.from_millis, node.millis)
             selection = Selection(shards, since=since, until=until)
-        found = recall.search(focus, selection, limit=_HITS, min_confidence=0)
+        found = searcher.search(focus, selection, limit=_HITS, min_confidence=0)
         return [hit.record.id for hit in found.hits]
 
 

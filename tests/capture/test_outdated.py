@@ -118,7 +118,7 @@ def test_a_deleted_fact_does_not_surface_when_its_memory_is_purged(nest, outdate
     stale = [turn("Payment retries stop after three attempts."), turn("3 payment retries, max.")]
     fine = turn("Payment retries are logged 4 times.")
     memory = nest.memories.forget(nest.remember("Payment retries: 3 attempts.").record.id)
-    outdated.settle([memory])
+    outdated.retire_outdated_turns([memory])
     nest.store.records.put(Entry(replace(memory, state="purged", text=""), (), 0))
     assert [hit.record.id for hit in nest.search("payment retries", min_confidence=0).hits] == [
         fine.id

@@ -107,7 +107,7 @@ def test_deleting_the_index_folder_loses_nothing(indexed):
     shutil.rmtree(indexed.settings.home / "index")
     assert answers(indexed) == RIGHT
     assert "FTS5" in indexed.notices()[0]
-    indexed.indexes.tend()
+    indexed.indexes.maintain()
     assert (answers(indexed), indexed.notices()) == (RIGHT, [])
 
 
@@ -139,7 +139,7 @@ def test_files_cut_short_under_a_running_server_cost_no_answer(indexed):
         if path.suffix in (".faiss", ".cfs", ".tim", ".doc"):
             path.write_bytes(b"")
     assert answers(indexed) == RIGHT
-    indexed.indexes.tend()
+    indexed.indexes.maintain()
     assert indexed.indexes.inspect() == []
 
 
@@ -163,7 +163,7 @@ def test_nobody_waits_for_a_lock_holder(nest):
         nest.indexes.start()
         assert nest.search("which day do we deploy").hits[0].record.text == FACTS[0]
         assert (answers(nest), nest.indexes.lexical) == (RIGHT, "fts5")
-    nest.indexes.tend()
+    nest.indexes.maintain()
     assert nest.indexes.lexical == "lucene"
 
 

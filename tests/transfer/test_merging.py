@@ -146,7 +146,7 @@ def test_an_export_never_holds_a_secret_and_masking_travels(machine):
     a.transfer.eraser.mask("STAGING", a.transfer.eraser.leaks("STAGING"))
     exchange(a, b)
     assert b"blue-fish-7" not in b.export()
-    assert b.transfer.eraser.unfinished
+    assert b.transfer.eraser.pending
 
 
 def seen_from(nest, folder):

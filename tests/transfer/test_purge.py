@@ -146,7 +146,7 @@ def test_a_reader_that_holds_the_log_is_named_and_the_erasure_is_finished_later(
     assert "memory.db" in left
     assert "Finishing" in ask()
     assert files_holding(here.settings.home, WORD) == []
-    assert not here.transfer.eraser.unfinished
+    assert not here.transfer.eraser.pending
 
 
 def test_a_leaked_secret_is_counted_and_then_masked(here):
@@ -174,7 +174,7 @@ async def test_a_running_server_purges_trash_after_thirty_days(here, project):
         put(here, text, state="trashed", created_at=times.now() - timedelta(days=days))
     here.store.db.copy_to(backups / "format-2-later.db")
     async with agent(project):
-        eventually(lambda: here.texts("purged") and not here.transfer.eraser.unfinished)
+        eventually(lambda: here.texts("purged") and not here.transfer.eraser.pending)
     assert here.texts("trashed") == ["recent"]
     assert files_holding(here.settings.home, WORD) == []
     assert [path.name for path in backups.iterdir()] == ["format-1-earlier.db"]

@@ -63,7 +63,7 @@ def test_meaning_files_a_memory_that_shares_no_word_or_language(warm_nest, show,
     warm_nest.tree.refresh()  # Before it has a vector.
     warm_nest.warm()
     assert parcel.id in show("topic:배송")
-    focused = show("root", focus="billing documents", recall=lambda: warm_nest.recall)
+    focused = show("root", focus="billing documents", searcher=lambda: warm_nest.searcher)
     assert focused.partition("topic:NAME)\n")[2].startswith("- invoices")
 
 

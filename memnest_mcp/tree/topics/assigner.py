@@ -16,7 +16,7 @@ from ...memories.outdated import Outdated
 from ...records import Record
 from ...store.passages import key_of
 from ...store.store import Store
-from ...store.topics import OTHER, Filing, Keyword, Space, TopicRow, TopicTable
+from ...store.topics import OTHER, Assignment, Keyword, Space, TopicRow, TopicTable
 from ...store.tree import Episode, Episodes
 from ...system.times import from_millis, local_day, now, to_millis
 from . import clusters, naming
@@ -40,7 +40,7 @@ _TO_THE_POINT = 0.8  # A name is this many deviations nearer to its topic than t
 _UNEMBEDDED = 0.1  # The share of records that may lack vectors when topics are drawn from them.
 
 
-class Filer:
+class TopicAssigner:
     """Good for one pass, under the tree's lock."""
 
     def __init__(self, store: Store, outdated: Outdated, scope: int, embedder: GetEmbedder) -> None:
@@ -71,7 +71,7 @@ class Filer:
         if size >= _FEWEST_EPISODES and abs(size - space.searched) >= min(size / 20, _RECENT / 3):
             self._found(geometry, _MOST_TOPICS - len(centres))
             self._table.save_space(self._scope, space._replace(searched=size))
-        yield from self._settle(geometry)
+        yield from self._update_stale(geometry)
 
     def _outgrown(self, space: Space, size: int) -> bool:
         return (
@@ -116,7 +116,7 @@ class Filer:
         topics = [*to, OTHER]
         self._table.file(
             [
-                Filing(topics[label], float(fit), read.vector is not None, episode.number)
+                Assignment(topics[label], float(fit), read.vector is not None, episode.number)
                 for label, fit, read, episode in zip(labels, fits, features, batch, strict=True)
             ]
         )
@@ -132,7 +132,7 @@ class Filer:
             topic = self._table.put_centre(self._scope, None, clusters.pack(centre))
             self._file([recent[row] for row in rows], geometry, {topic: centre})
 
-    def _settle(self, geometry: Geometry) -> Iterator[None]:
+    def _update_stale(self, geometry: Geometry) -> Iterator[None]:
         names = self._names()
         for topic in self._table.rows([self._scope], stale=True):
             members = self._table.episodes(self._scope, topic.number)
@@ -152,7 +152,7 @@ class Filer:
             if keywords == []:
                 self._table.dissolve(self._scope, topic.number)
             else:
-                self._table.settle(_counted(topic, members), keywords)
+                self._table.save(_counted(topic, members), keywords)
             yield
 
     def _candidates(self, sample: Sequence[Episode], geometry: Geometry) -> list[naming.Candidate]:
@@ -185,12 +185,12 @@ class Filer:
         first = {row[0]: row[1:] for row in reversed(self._table.keywords([self._scope]))}
         records = self._store.records.by_number(record for record, _, _ in first.values())
         return {
-            topic: naming.Place(records[record], start, end).text.lower()
+            topic: naming.Occurrence(records[record], start, end).text.lower()
             for topic, (record, start, end) in first.items()
             if self._holding([records[record]])
         }
 
-    def _keyword(self, place: naming.Place) -> Keyword:
+    def _keyword(self, place: naming.Occurrence) -> Keyword:
         number = self._store.records.number(place.record.id)
         return Keyword(number, to_millis(place.record.updated_at), place.start, place.end)
 

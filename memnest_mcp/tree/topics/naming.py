@@ -29,7 +29,7 @@ _PROPER = 0.7
 _INCUMBENT = 2  # A name stays until another is this much better.
 
 
-class Place(NamedTuple):
+class Occurrence(NamedTuple):
     """Where a word is written."""
 
     record: Record
@@ -45,7 +45,7 @@ class Place(NamedTuple):
 class Usage:
     """One word in one episode."""
 
-    places: list[Place] = field(default_factory=list)
+    places: list[Occurrence] = field(default_factory=list)
     count: float = 0
     nouns: int = 0
     doubtful: bool = True
@@ -53,7 +53,7 @@ class Usage:
 
 class Candidate(NamedTuple):
     key: str
-    place: Place
+    place: Occurrence
     score: float
     shared: bool  # Enough of the topic's episodes use it for it to be the name.
 
@@ -62,7 +62,7 @@ Bag = dict[str, Usage]
 
 
 def labelled_text(record: Record) -> str:
-    """What a Place's offsets refer to."""
+    """What an Occurrence's offsets refer to."""
     return "\n".join((record.text, *record.tags))
 
 
@@ -71,7 +71,7 @@ def bag(records: Sequence[Record]) -> Bag:
 
     def note(word: words.Mention, record: Record, weight: float) -> None:
         usage = found.get(word.key) or found.setdefault(word.key, Usage())
-        usage.places.append(Place(record, word.start, word.end))
+        usage.places.append(Occurrence(record, word.start, word.end))
         usage.count += weight
         usage.nouns += word.noun
         usage.doubtful &= word.doubtful
@@ -126,7 +126,7 @@ def candidates(episodes: Sequence[Bag], frequency: Callable[[str], float]) -> li
 
 def keywords(
     found: Sequence[Candidate], *, taken: Collection[str] = (), incumbent: str | None = None
-) -> list[Place]:
+) -> list[Occurrence]:
     """The name, then other keywords; nothing if the episodes have no word in common.
 
     `taken` and `incumbent` are names in lower case: those of other topics, and this one's so far.
@@ -171,12 +171,12 @@ def _score(key: str, usages: Sequence[Usage], episodes: int, frequency: float) -
     return stress * math.log(1 + share / frequency) * nounness * pair
 
 
-def _spelling(usages: Iterable[Usage]) -> Place:
+def _spelling(usages: Iterable[Usage]) -> Occurrence:
     """As it is most often written, with a liking for plurals and none for a sentence's capital."""
     places = [place for usage in usages for place in usage.places]
     counts = Counter(place.text for place in places)
 
-    def liking(place: Place) -> int:
+    def liking(place: Occurrence) -> int:
         text = place.text
         return counts[text] * (3 if text.islower() else 1) * (4 if text.endswith("s") else 1)
 
