@@ -18,7 +18,6 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from memnest_mcp.capture.capture import Capture
 from memnest_mcp.hosts.transcripts.places import Watcher, places
 from memnest_mcp.memories.traces import VIEW
 from memnest_mcp.nest import Nest
@@ -115,7 +114,7 @@ def measure_idling(home: Path) -> None:
         path.touch()
         written = time.time() - number * 3600
         os.utime(path, (written, written))
-    capture = Capture(Nest(Settings.load().save("capture", True)))
+    capture = Nest(Settings.load().save("capture", True)).capture
     while capture.follow():
         pass
     idle, scan = seconds(capture.follow, 21), seconds(Watcher(places()).everything, 5)

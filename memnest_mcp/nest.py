@@ -29,6 +29,7 @@ from .system import times
 from .vault import Vault
 
 if TYPE_CHECKING:
+    from .capture.capture import Capture
     from .memories.outdated import Outdated
     from .recall.context import Context
     from .search.searcher import Found, Searcher
@@ -82,6 +83,12 @@ class Nest:
         from .tree.tree import Tree
 
         return Tree(self.store, self.outdated, self.indexes.embedder)
+
+    @cached_property
+    def capture(self) -> "Capture":
+        from .capture.capture import Capture
+
+        return Capture(self.store, self.gate, self.vault, self.projects, self.settings)
 
     @cached_property
     def transfer(self) -> "Transfer":

@@ -12,11 +12,15 @@ from ..errors import InputError, StoreError, VaultError
 from ..hosts.transcripts import reading
 from ..hosts.transcripts.messages import Cursor, Message
 from ..hosts.transcripts.places import FOLLOWED_SECONDS, Stamp, Watcher, places, stamp, under
-from ..nest import Nest
+from ..memories.gate import Gate
+from ..projects import Projects
 from ..records import Entry, well_formed
-from ..store.cursors import Cursors, Progress
+from ..settings import Settings
+from ..store.cursors import Progress
+from ..store.store import Store
 from ..system import times
 from ..system.locks import locked
+from ..vault import Vault
 from .intake import Intake
 
 SLICE_SECONDS = 2.0  # Of a server's round, so that its other chores get their turn.
@@ -39,9 +43,15 @@ class Tally:
 
 
 class Capture:
-    def __init__(self, nest: Nest) -> None:
-        self._nest = nest
-        self._cursors = Cursors(nest.store.db)
+    def __init__(
+        self, store: Store, gate: Gate, vault: Vault, projects: Projects, settings: Settings
+    ) -> None:
+        self._store = store
+        self._vault = vault
+        self._settings = settings
+        self._intake: Callable[[], Intake] = lambda: Intake(
+            gate, vault, projects, settings.reloaded()
+        )
         self._watcher = Watcher(places())
 
     def backfill(
@@ -49,8 +59,9 @@ class Capture:
     ) -> Tally:
         """Read these files and folders, or every host's. `progress` gets bytes done and in all."""
         stamps = _given(paths) if paths else _in_order(self._watcher.everything())
-        run = _Round(self._nest, thorough=True, named={str(path.resolve()) for path in paths})
-        with locked(self._nest.settings.home, "capture", wait=LOCK_WAIT) as held:
+        named = {str(path.resolve()) for path in paths}
+        run = _Round(self._store, self._vault, self._intake(), thorough=True, named=named)
+        with locked(self._settings.home, "capture", wait=LOCK_WAIT) as held:
             if not held:
                 raise StoreError("another process is capturing; try again when it has finished")
             run.read(stamps, progress)
@@ -70,25 +81,26 @@ class Capture:
     def problems(self) -> list[str]:
         """What keeps conversations out of the store, each with its mend."""
         found = []
-        if self._nest.settings.reloaded().capture and (locked_out := self._nest.vault.problem()):
+        if self._settings.reloaded().capture and (locked_out := self._vault.problem()):
             found.append(_paused(locked_out))
         since = times.now() - timedelta(seconds=FOLLOWED_SECONDS)
-        troubles = [(p, why) for p, why in self._cursors.troubles(since).items() if stamp(p)]
+        troubles = [item for item in self._store.cursors.troubles(since).items() if stamp(item[0])]
         if troubles:
             others = f" ({len(troubles) - 1} more like it)" if troubles[1:] else ""
             found.append(_problem(*troubles[0]) + others)
         return found
 
     def _catch_up(self, find: Callable[[], Stamps], seconds: float) -> bool:
-        if not self._nest.settings.reloaded().capture:
+        if not self._settings.reloaded().capture:
             return False
         stamps = find()
-        read = self._cursors.stamps(map(well_formed, stamps))
+        read = self._store.cursors.stamps(map(well_formed, stamps))
         changed = {p: s for p, s in stamps.items() if read.get(well_formed(p)) != _text(s)}
-        if not changed or self._nest.vault.problem():
+        if not changed or self._vault.problem():
             return False
-        with locked(self._nest.settings.home, "capture") as held:
-            return held and not _Round(self._nest, seconds=seconds).read(_in_order(changed))
+        run = _Round(self._store, self._vault, self._intake(), seconds=seconds)
+        with locked(self._settings.home, "capture") as held:
+            return held and not run.read(_in_order(changed))
 
 
 class _Round:
@@ -99,15 +111,17 @@ class _Round:
 
     def __init__(
         self,
-        nest: Nest,
+        store: Store,
+        vault: Vault,
+        intake: Intake,
         *,
         seconds: float = math.inf,
         thorough: bool = False,
         named: Iterable[str] = (),
     ) -> None:
-        self._nest = nest
-        self._cursors = Cursors(nest.store.db)
-        self._intake = Intake(nest, nest.settings.reloaded())
+        self._store = store
+        self._vault = vault
+        self._intake = intake
         self._deadline = time.monotonic() + seconds
         self._thorough = thorough
         self._named = set(named)
@@ -130,7 +144,7 @@ class _Round:
     def _transcript(self, path: str, found: Stamp) -> Iterable[int]:
         """Yields after each commit, roughly how many bytes have been read."""
         key = well_formed(path)
-        saved = self._cursors.get(key)
+        saved = self._store.cursors.get(key)
         cursor, left_out = Cursor(**saved.cursor), saved.left_out
         if self._thorough and (left_out or saved.trouble or cursor.unknown):
             cursor, left_out = Cursor(), 0
@@ -166,7 +180,7 @@ class _Round:
 
     def _admit(self, batch: list[Message], cursor: Cursor, path: str) -> tuple[list[Entry], int]:
         """The entries of the new messages, and how many messages the settings keep out."""
-        known = self._nest.store.records.known(message.id for message in batch)
+        known = self._store.records.known(message.id for message in batch)
         agent, file, named = cursor.agent or "", Path(path), path in self._named
         entries: list[Entry] = []
         refused = 0
@@ -187,19 +201,14 @@ class _Round:
         return entries, refused
 
     def _commit(self, path: str, entries: list[Entry], progress: Progress) -> None:
-        # Not durable: a power cut takes the cursor back with the turns, and they are read again.
-        with self._nest.store.db.write(durable=False):
-            known = self._nest.store.records.known(entry.record.id for entry in entries)
-            if entries := [entry for entry in entries if entry.record.id not in known]:
-                self._nest.store.records.put(*entries)
-            self._cursors.put(path, progress)
+        entries = self._store.save_captured(path, entries, progress)
         turns = sum(entry.record.kind == "turn" for entry in entries)
         self.tally.turns += turns
         self.tally.summaries += len(entries) - turns
         self.tally.redacted += sum(entry.redacted for entry in entries)
 
     def _check_vault(self) -> None:
-        if problem := self._nest.vault.problem():
+        if problem := self._vault.problem():
             raise VaultError(_paused(problem))
 
 

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from ..hosts.transcripts import openclaw
 from ..hosts.transcripts.messages import Message
-from ..nest import Nest
-from ..projects import Location
+from ..memories.gate import Gate
+from ..projects import Location, Projects
 from ..records import MAX_LABEL_LENGTH, Entry, Project, Record, derived_id, well_formed
 from ..redaction import redact
 from ..settings import Settings
 from ..system import git
+from ..vault import Vault
 
 # At four bytes a character, this leaves a record room for masks longer than what they hide.
 PIECE_CHARACTERS = 200_000
@@ -22,11 +23,13 @@ PIECE_CHARACTERS = 200_000
 class Intake:
     """Lasts for one round of capture, since it remembers what it found out about folders."""
 
-    def __init__(self, nest: Nest, settings: Settings) -> None:
-        self._nest = nest
+    def __init__(self, gate: Gate, vault: Vault, projects: Projects, settings: Settings) -> None:
+        self._gate = gate
+        self._vault = vault
+        self._projects = projects
         self._settings = settings
         self._excluded: dict[tuple[Path, str | None], bool] = {}
-        self._projects: dict[tuple[Path, str | None], Project | None] = {}
+        self._owners: dict[tuple[Path, str | None], Project | None] = {}
         self._heads: dict[Path, tuple[str | None, float]] = {}
 
     def allows(self, message: Message, agent: str, path: Path, *, named: bool) -> bool:
@@ -46,16 +49,15 @@ class Intake:
     def entries(self, message: Message, agent: str, path: Path) -> Iterator[Entry]:
         """One entry, or several in a row for a text that no record could hold."""
         where = folder, remote = _folder(message, path), message.remote
-        if where not in self._projects:
-            place = self._nest.projects.at(folder, create=True, origin=remote)
-            self._projects[where] = place.project
+        if where not in self._owners:
+            self._owners[where] = self._projects.at(folder, create=True, origin=remote).project
         record = Record(
             id=message.id,
             text=message.text,
             kind="turn" if message.speaker else "summary",
             created_at=message.at,
             updated_at=message.at,
-            project=self._projects[where],
+            project=self._owners[where],
             agent=agent,
             branch=(message.branch or self._branch(folder, message) or "")[:MAX_LABEL_LENGTH]
             or None,
@@ -63,13 +65,13 @@ class Intake:
             speaker=message.speaker,
         )
         if len(record.text) <= PIECE_CHARACTERS:
-            yield self._nest.gate.admit(record)
+            yield self._gate.admit(record)
             return
         # Masked before it is cut, or a credential could slip through in two halves.
-        text, masked = redact(well_formed(record.text), self._nest.vault.values())
+        text, masked = redact(well_formed(record.text), self._vault.values())
         for number, piece in enumerate(_pieces(text)):
             identity = derived_id(record.id, str(number)) if number else record.id
-            entry = self._nest.gate.admit(replace(record, id=identity, text=piece))
+            entry = self._gate.admit(replace(record, id=identity, text=piece))
             yield entry if number else replace(entry, redacted=masked)
 
     def _branch(self, folder: Path, message: Message) -> str | None:
@@ -81,13 +83,13 @@ class Intake:
 
     def _covers(self, exclusion: str, folder: Path, remote: str | None) -> bool:
         """An exclusion is a project's name, or a folder with its worktrees and clones."""
-        place = self._nest.projects.at(folder, origin=remote)
+        place = self._projects.at(folder, origin=remote)
         path = Path(os.path.expanduser(exclusion))
         if not path.is_absolute():
             return exclusion.casefold() == (place.name or "").casefold()
         if folder.resolve().is_relative_to(path.resolve()):
             return True
-        excluded = self._nest.projects.at(path)
+        excluded = self._projects.at(path)
         if excluded.project and excluded.project == place.project:
             return True
         return bool(_repository(excluded, None) & _repository(place, remote))

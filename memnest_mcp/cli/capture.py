@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 from tqdm import tqdm
 
-from ..capture.capture import Capture, Tally
+from ..capture.capture import Tally
 from .common import json_option, open_nest, say, say_json, warn
 
 
@@ -26,7 +26,7 @@ def capture(paths: tuple[Path, ...], as_json: bool) -> None:
             bar.total = total
             bar.update(done - bar.n)
 
-        tally = Capture(open_nest()).backfill(paths, advance)
+        tally = open_nest().capture.backfill(paths, advance)
     if as_json:
         say_json(asdict(tally))
     else:

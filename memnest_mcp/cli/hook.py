@@ -98,10 +98,8 @@ def respond(event: Event, settings: Settings) -> str:
 def _capture(nest: Nest, event: Event) -> None:
     """Take in the last turns now, for the hand-off or the next session, not at a server's pace."""
     if nest.settings.capture and event.host:
-        from ..capture.capture import Capture
-
         try:
-            Capture(nest).now(event.host, event.transcript, seconds=_CAPTURE_SECONDS)
+            nest.capture.now(event.host, event.transcript, seconds=_CAPTURE_SECONDS)
         except MemnestError as error:
             _complain(str(error))
 

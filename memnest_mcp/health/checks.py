@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ..capture.capture import Capture
 from ..cli.common import counted
 from ..errors import EngineError, MemnestError, StoreError
 from ..hosts.setup import checks as registrations
@@ -101,7 +100,7 @@ def _hosts(nest: Nest) -> Finding:
 
 
 def _capture(nest: Nest) -> Finding:
-    return Finding("on" if nest.settings.capture else "off", Capture(nest).problems())
+    return Finding("on" if nest.settings.capture else "off", nest.capture.problems())
 
 
 def _sync(nest: Nest) -> Finding:

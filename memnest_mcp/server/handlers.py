@@ -4,7 +4,6 @@ import os
 from contextlib import nullcontext
 from typing import Any
 
-from ..capture.capture import Capture
 from ..health.status import status
 from ..nest import Nest
 from ..projects import Location
@@ -25,10 +24,9 @@ class Handlers:
         self._session = os.environ.get("CLAUDE_CODE_SESSION_ID")  # Until a call names it.
         self._started = times.to_millis(times.now())
         self.nest.indexes.start()
-        self._capture = Capture(self.nest)
         self._upkeep.start(
             {
-                "capture": self._capture.follow,
+                "capture": self.nest.capture.follow,
                 "indexing": self.nest.indexes.maintain,
                 "updating the tree": lambda: self.nest.tree.refresh(seconds=2),
                 "syncing and erasing": lambda: self.nest.transfer.maintain(),
@@ -82,7 +80,7 @@ class Handlers:
         )
 
     def memory_status(self) -> Reply:
-        return status(self.nest, self._upkeep.problems() + self._capture.problems())
+        return status(self.nest, self._upkeep.problems() + self.nest.capture.problems())
 
     def secret_set(self, key: str, value: str, **options: Any) -> Reply:
         self.nest.vault.set(key, value, **options)

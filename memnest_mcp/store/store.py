@@ -1,8 +1,11 @@
 """The store of one home folder."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from ..records import Entry
 from .changes import Changes
+from .cursors import Cursors, Progress
 from .database import Database
 from .embeddings import Embeddings
 from .meta import Meta
@@ -23,3 +26,14 @@ class Store:
         self.records = Records(self.db, self.changes, self.passages, self.embeddings)
         self.projects = ProjectTable(self.db)
         self.secrets = Secrets(self.db)
+        self.cursors = Cursors(self.db)
+
+    def save_captured(self, path: str, entries: Sequence[Entry], progress: Progress) -> list[Entry]:
+        """Save a transcript's entries and its cursor together. Returns the entries that are new."""
+        # Not durable: a power cut takes the cursor back with the turns, and they are read again.
+        with self.db.write(durable=False):
+            known = self.records.known(entry.record.id for entry in entries)
+            if new := [entry for entry in entries if entry.record.id not in known]:
+                self.records.put(*new)
+            self.cursors.put(path, progress)
+        return new

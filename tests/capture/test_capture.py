@@ -9,7 +9,6 @@ from datetime import timedelta
 import pytest
 
 from memnest_mcp.capture import capture as capture_module
-from memnest_mcp.capture.capture import Capture
 from memnest_mcp.errors import VaultError
 from memnest_mcp.records import MAX_TEXT_BYTES
 from memnest_mcp.system import times
@@ -46,7 +45,7 @@ HOST_PATHS = {
 @pytest.fixture
 def capture(nest):
     nest.settings.save("capture", True)
-    return Capture(nest)
+    return nest.capture
 
 
 @pytest.fixture
@@ -61,7 +60,7 @@ def said(nest):
 def test_all_samples_are_found_where_hosts_keep_them_and_stored_exactly_once(nest, user_home):
     for name in reversed(SAMPLES):  # Forks first, so that the files' times mislead.
         sample(name, user_home / HOST_PATHS[name])
-    tally = Capture(nest).backfill()
+    tally = nest.capture.backfill()
     wanted = {(SAMPLES[name], *message) for name in SAMPLES for message in expected(name)}
     records = stored(nest)
     assert {(r.agent, r.speaker, r.text, r.created_at, r.session) for r in records} == wanted
@@ -72,13 +71,13 @@ def test_all_samples_are_found_where_hosts_keep_them_and_stored_exactly_once(nes
     assert files_holding(nest.settings.home, "SKIP-") == []
 
     head = nest.store.changes.head()
-    Capture(nest).backfill()
-    Capture(nest).backfill([shutil.copytree(DATA, user_home / "copies")])
+    nest.capture.backfill()
+    nest.capture.backfill([shutil.copytree(DATA, user_home / "copies")])
     assert nest.store.changes.head() == head
 
 
 def test_following_does_nothing_until_capture_is_switched_on(nest, transcript):
-    capture = Capture(nest)
+    capture = nest.capture
     append(transcript, claude_line(1, "one"))
     capture.follow()
     capture.now("claude-code", transcript)
@@ -150,7 +149,7 @@ def test_rows_still_in_a_live_databases_log_are_followed(nest, capture, user_hom
 def test_the_cursor_fails_with_its_turns(nest, capture, transcript, monkeypatch):
     append(transcript, claude_line(1, "one"))
     with monkeypatch.context() as patch:
-        patch.setattr(capture_module.Cursors, "put", lambda *_: 1 / 0)
+        patch.setattr(type(nest.store.cursors), "put", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             capture.follow()
     assert said(nest) == []
@@ -292,12 +291,12 @@ def test_a_turn_without_a_branch_gets_its_folders_unless_that_has_switched_since
     git(folder, "checkout", "-b", "mailer")
     moments = (times.now() - timedelta(hours=1), times.now() + timedelta(seconds=1))
     lines = (claude_line(n, "Port the mailer.", cwd=folder, at=at) for n, at in enumerate(moments))
-    Capture(nest).backfill([append(tmp_path / "s1.jsonl", *lines)])
+    nest.capture.backfill([append(tmp_path / "s1.jsonl", *lines)])
     assert [turn.branch for turn in stored(nest)] == [None, "mailer"]
 
 
 def test_a_turn_written_after_the_zeros_of_a_power_cut_is_kept(nest, tmp_path):
     torn = claude_line(2, "Lost.")[:40] + "\0" * 100
     lines = (claude_line(1, "Before."), torn, claude_line(3, "After."))
-    Capture(nest).backfill([append(tmp_path / "s1.jsonl", *lines)])
+    nest.capture.backfill([append(tmp_path / "s1.jsonl", *lines)])
     assert [turn.text for turn in stored(nest)] == ["Before.", "After."]

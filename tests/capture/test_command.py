@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import pytest
 
-from memnest_mcp.capture.capture import Capture
 from memnest_mcp.nest import Nest
 from tests.capture.samples import DATA, append, claude_line, stored
 from tests.support import COMMAND, agent, eventually, files_holding, git_repository, run
@@ -51,7 +50,7 @@ def test_a_killed_capture_run_again_gives_what_an_unbroken_one_does(nest, user_h
     assert json.loads(run("capture", path, "--json").stdout)["turns"] == 6000 - counts[-1]
 
     unbroken = Nest(replace(nest.settings, home=user_home / "other"))
-    Capture(unbroken).backfill([path])
+    unbroken.capture.backfill([path])
     assert stored(nest) == stored(unbroken)
     unbroken.close()
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import pytest
 
-from memnest_mcp.capture.capture import Capture
 from memnest_mcp.system import times
 from tests.capture.samples import append, claude_line
 from tests.support import agent, run
@@ -44,7 +43,7 @@ def story(request, nest, project, user_home):
     for number, text in enumerate([story.said, story.aside]):
         at = times.now() - timedelta(hours=2 + number)
         line = claude_line(1, text, cwd=project, session=f"s{number}", at=at)
-        Capture(nest).backfill([append(user_home / f"{number}.jsonl", line)])
+        nest.capture.backfill([append(user_home / f"{number}.jsonl", line)])
     return story
 
 
