@@ -18,7 +18,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from memnest_mcp.hosts.transcripts.places import Watcher, places
+from memnest_mcp.capture.watching import Watcher, globs
 from memnest_mcp.memories.traces import VIEW
 from memnest_mcp.nest import Nest
 from memnest_mcp.records import Shard
@@ -117,7 +117,7 @@ def measure_idling(home: Path) -> None:
     capture = Nest(Settings.load().save("capture", True)).capture
     while capture.follow():
         pass
-    idle, scan = seconds(capture.follow, 21), seconds(Watcher(places()).everything, 5)
+    idle, scan = seconds(capture.follow, 21), seconds(Watcher(globs()).everything, 5)
     print(f"5,000 transcripts: an idle round {idle * 1e3:.1f} ms, {idle / scan:.2f}x a full scan")
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Literal
 
 from .errors import InputError, StoreError, check_choice
+from .hosts.registry import PROJECT_VARIABLES
 from .records import MAX_LABEL_LENGTH, SCOPES, SOURCES, Alias, Project, Shard, well_formed
 from .store.store import Store
 from .system import git
 
-HOST_VARIABLES = ("CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR")
 _MAX_PATH_LENGTH = 4096
 
 
@@ -212,7 +212,7 @@ def _path(kind: Literal["git", "path"], path: Path) -> Alias:
 
 
 def _working_folder() -> Path | None:
-    for variable in HOST_VARIABLES:
+    for variable in PROJECT_VARIABLES:
         folder = Path(os.environ.get(variable, ""))
         if folder.is_absolute() and os.path.isdir(folder):  # A host may leave "${...}" unexpanded.
             return folder

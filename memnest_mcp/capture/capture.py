@@ -9,9 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from ..errors import InputError, StoreError, VaultError
-from ..hosts.transcripts import reading
 from ..hosts.transcripts.messages import Cursor, Message
-from ..hosts.transcripts.places import FOLLOWED_SECONDS, Stamp, Watcher, places, stamp, under
 from ..memories.gate import Gate
 from ..projects import Projects
 from ..records import Entry, well_formed
@@ -21,7 +19,9 @@ from ..store.store import Store
 from ..system import times
 from ..system.locks import locked
 from ..vault import Vault
+from . import reading
 from .intake import Intake
+from .watching import FOLLOWED_SECONDS, Stamp, Watcher, globs, stamp, under
 
 SLICE_SECONDS = 2.0  # Of a server's round, so that its other chores get their turn.
 LOCK_WAIT = 30.0
@@ -52,7 +52,7 @@ class Capture:
         self._intake: Callable[[], Intake] = lambda: Intake(
             gate, vault, projects, settings.reloaded()
         )
-        self._watcher = Watcher(places())
+        self._watcher = Watcher(globs())
 
     def backfill(
         self, paths: Sequence[Path] = (), progress: Callable[[int, int], None] | None = None
@@ -74,7 +74,7 @@ class Capture:
     def now(self, agent: str, transcript: str | Path | None, seconds: float = 2.0) -> None:
         """For hooks: catch up with one transcript, or without one with all of that host's."""
         if transcript is None:
-            self._catch_up(Watcher(places(agent)).recent, seconds)
+            self._catch_up(Watcher(globs(agent)).recent, seconds)
         elif Path(transcript).is_file():
             self._catch_up(lambda: _given([Path(transcript)]), seconds)
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ..hosts.transcripts import openclaw
+from ..hosts.registry import HOSTS
 from ..hosts.transcripts.messages import Message
 from ..memories.gate import Gate
 from ..projects import Location, Projects
@@ -35,10 +35,8 @@ class Intake:
     def allows(self, message: Message, agent: str, path: Path, *, named: bool) -> bool:
         """A user who has `named` a file vouches for it, unless it is known to be another's chat."""
         vouched = named and message.chat is None
-        if agent == openclaw.AGENT and not vouched:
-            allowed = self._settings.openclaw_sessions
-            if not openclaw.is_owners(allowed, message.chat, message.session):
-                return False
+        if not vouched and not HOSTS[agent].allows(self._settings, message.chat, message.session):
+            return False
         where = (_folder(message, path), message.remote)
         if where not in self._excluded:
             self._excluded[where] = any(

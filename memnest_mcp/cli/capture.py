@@ -16,9 +16,9 @@ from .common import json_option, open_nest, say, say_json, warn
 def capture(paths: tuple[Path, ...], as_json: bool) -> None:
     """Bring in past conversations from your agents' transcripts.
 
-    Reads Claude Code, Codex, pi, OpenCode, OpenClaw and Gemini CLI where they keep their
-    history, or else the files and folders that you name. It keeps what you and the agent said,
-    with credentials masked, and no tool output. It is safe to interrupt and to run again.
+    Reads the history of each host where it keeps it, or else the files and folders that you
+    name. It keeps what you and the agent said, with credentials masked, and no tool output. It is
+    safe to interrupt and to run again.
     """
     with tqdm(desc="Reading", unit="B", unit_scale=True, disable=None, delay=0.3) as bar:
 

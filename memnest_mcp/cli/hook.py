@@ -67,11 +67,8 @@ def _reply(argv: list[str]) -> str:
 
 def respond(event: Event, settings: Settings) -> str:
     """The text to add to the agent's context."""
-    if event.host == "openclaw":
-        from ..hosts.transcripts.openclaw import is_owners
-
-        if not is_owners(settings.openclaw_sessions, event.session_key, event.session):
-            return ""
+    if not event.sender.allows(settings, event.chat, event.session):
+        return ""
     nest = Nest(settings)
     nest.store.db.lock_wait = _LOCK_WAIT
     compacted = event.moment == "compaction" or event.source == "compact"
@@ -90,7 +87,7 @@ def respond(event: Event, settings: Settings) -> str:
         briefing = nest.context.briefing(place, event.session, limit._replace(bytes=6_500))
     nest.indexes.start_model(_MODEL_WAIT)
     limit = Limit(PROMPT_BUDGET, limit.less(briefing).bytes)
-    kept = event.host != "openclaw"  # It builds each turn from a transcript that lacks our text.
+    kept = event.sender.keeps_context
     recalled = nest.context.for_prompt(event.prompt, place, event.session, limit, kept=kept)
     return f"{briefing}\n{recalled}".strip()
 

@@ -7,44 +7,44 @@ from textwrap import indent
 import click
 
 from ..errors import InputError
-from ..hosts.setup import catalog, checks
-from ..hosts.setup.catalog import Host
+from ..hosts import registrations
+from ..hosts.host import Host
+from ..hosts.registry import HOSTS
 from ..hosts.setup.files import Config, File, Outcome, apply
 from ..hosts.setup.installation import Installation
 from ..settings import Settings
 from .common import say
 
-_ALIASES = {"claude": "claude-code", "gemini": "gemini-cli", "code": "vscode", "vs-code": "vscode"}
 _DONE = {"create": "created", "update": "updated", "delete": "deleted"}
+_HELP = f"""Connect your agents to the memory.
+
+Registers the server and its hooks, switches capture on, and prepares search. HOST is one of
+{", ".join(HOSTS)}. Default: all that are installed.
+"""
 
 
-@click.command()
+@click.command(help=_HELP)
 @click.argument("names", metavar="[HOST]...", nargs=-1)
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @click.option("--remove", is_flag=True, help="Take memnest out of the hosts. Memories stay.")
 def setup(names: tuple[str, ...], dry_run: bool, remove: bool) -> None:
-    """Connect your agents to the memory.
-
-    Registers the server and its hooks, switches capture on, and prepares search. HOST is one of
-    claude-code, codex, pi, opencode, openclaw, cursor, gemini-cli, claude-desktop and vscode.
-    Default: all that are installed.
-    """
     settings = Settings.load()
     us = Installation.running(settings)
-    hosts = _chosen(catalog.hosts(us), names)
+    hosts = _chosen(names)
     if not remove:
         us.require_permanent()
     todo: list[str] = []
     complete = True
     for host in hosts:
-        outcomes = [apply(file, remove=remove, dry_run=dry_run) for file in host.files]
-        _report(host, outcomes, remove=remove, dry_run=dry_run)
+        files = registrations.files(host, us)
+        outcomes = [apply(file, remove=remove, dry_run=dry_run) for file in files]
+        _report(host, files, outcomes, remove=remove, dry_run=dry_run)
         actions = {outcome.action for outcome in outcomes}
         complete &= "skip" not in actions
         if "skip" in actions:
             todo.append(f"{host.title}: make the change shown above by hand")
         if actions & _DONE.keys():
-            todo.append(f"{host.title}: {'restart it' if remove else host.todo}")
+            todo.append(f"{host.title}: {'restart it' if remove else host.after_setup}")
     if dry_run:
         say("\nThis was a dry run: nothing was changed.")
         return
@@ -58,22 +58,25 @@ def setup(names: tuple[str, ...], dry_run: bool, remove: bool) -> None:
         raise SystemExit(1)
 
 
-def _chosen(known: dict[str, Host], names: Sequence[str]) -> list[Host]:
-    choices = ", ".join(known)
-    wanted = dict.fromkeys(_ALIASES.get(name.lower(), name.lower()) for name in names)
-    if unknown := [name for name in wanted if name not in known]:
+def _chosen(names: Sequence[str]) -> list[Host]:
+    choices = ", ".join(HOSTS)
+    known = {name: host for host in HOSTS.values() for name in (host.name, *host.aliases)}
+    if unknown := [name for name in map(str.lower, names) if name not in known]:
         raise InputError(f"unknown host {unknown[0]!r}; use one of {choices}")
-    if hosts := [known[name] for name in wanted] or [h for h in known.values() if h.installed]:
+    named = dict.fromkeys(known[name.lower()] for name in names)
+    if hosts := list(named or filter(registrations.installed, HOSTS.values())):
         return hosts
     raise InputError(f"found no host on this machine; install one, or name it: {choices}")
 
 
-def _report(host: Host, outcomes: Sequence[Outcome], *, remove: bool, dry_run: bool) -> None:
+def _report(
+    host: Host, files: list[File], outcomes: list[Outcome], *, remove: bool, dry_run: bool
+) -> None:
     if all(outcome.action == "unchanged" for outcome in outcomes):
         say(f"{host.title}: {'not set up' if remove else 'already set up'}")
         return
     say(host.title)
-    for file, (path, action, backup, reason) in zip(host.files, outcomes, strict=True):
+    for file, (path, action, backup, reason) in zip(files, outcomes, strict=True):
         if action == "skip":
             say(f"  left untouched: {path} ({reason})")
             say(indent(_by_hand(file, remove), "    "))
@@ -108,7 +111,7 @@ def _start_capture(settings: Settings) -> list[str]:
 
 
 def _stop_capture(settings: Settings) -> None:
-    if settings.written().get("capture") and not checks.registered(settings):
+    if settings.written().get("capture") and not registrations.registered(settings):
         settings.save("capture", None)
         say("\nCapture is off.")
     say(f"Your memories stay in {settings.home}.")

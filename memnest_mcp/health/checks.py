@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from ..cli.common import counted
 from ..errors import EngineError, MemnestError, StoreError
-from ..hosts.setup import checks as registrations
+from ..hosts import registrations
 from ..index import java
 from ..models import fetching
 from ..nest import Nest

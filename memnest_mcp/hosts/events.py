@@ -1,26 +1,22 @@
-"""Hosts' hook payloads, read into one shape, and the reply that each host expects."""
+"""Hosts' hook payloads, read into one shape, with the reply that the sender expects."""
 
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 from ..records import MAX_LABEL_LENGTH, well_formed
+from .host import Host, Moment
+from .registry import HOSTS
 
-Moment = Literal["start", "prompt", "compaction", "end"]
-
-# Cursor's beforeSubmitPrompt is missing because its reply has no field for context.
+# The events that several hosts share.
 _MOMENTS: dict[str, Moment] = {
     "SessionStart": "start",
-    "sessionStart": "start",
     "UserPromptSubmit": "prompt",
-    "BeforeAgent": "prompt",
     "PreCompact": "compaction",
     "PostCompact": "compaction",
-    "PreCompress": "compaction",
     "SessionEnd": "end",
     "Stop": "end",
-    "AfterAgent": "end",
 }
 
 
@@ -28,12 +24,12 @@ _MOMENTS: dict[str, Moment] = {
 class Event:
     host: str | None
     name: str
+    moment: Moment | None
     session: str | None
-    session_key: str | None  # OpenClaw's name for a chat.
+    chat: str | None  # Whose conversation it is, in a host that serves several people.
     folder: Path | None
     transcript: Path | None
     source: str | None  # Why a session starts.
-    trigger: str | None  # Why it is compacted.
     prompt: str
 
     @classmethod
@@ -47,48 +43,38 @@ class Event:
             values = (payload.get(name) for name in names)
             return next((value for value in values if value and isinstance(value, str)), None)
 
-        # Cursor and VS Code also run the hooks that were registered for Claude Code.
-        if "cursor_version" in payload:
-            host = "cursor"
-        elif text("source") == "new":
-            host = "vscode"
-        elif "session_key" in payload:
-            host = "openclaw"
+        # Some hosts also run the hooks that were registered for another.
+        host = next((known.name for known in HOSTS.values() if known.sent(payload)), host)
+        name = text("hook_event_name", "hookEventName") or ""
+        moments = (known.moment(name, text("trigger")) for known in HOSTS.values())
         roots = payload.get("workspace_roots")
         if isinstance(roots, list) and roots:
             payload["workspace"] = roots[0]
         session = text("session_id", "conversation_id", "sessionId")
         return cls(
             host=host,
-            name=text("hook_event_name", "hookEventName") or "",
+            name=name,
+            moment=_MOMENTS.get(name) or next(filter(None, moments), None),
             session=session and well_formed(session)[:MAX_LABEL_LENGTH],
-            session_key=text("session_key"),
+            chat=text("session_key"),
             folder=_path(text("cwd", "workspace")),
             transcript=_path(text("transcript_path")),
             source=text("source"),
-            trigger=text("trigger"),
             prompt=text("prompt") or "",
         )
 
     @property
-    def moment(self) -> Moment | None:
-        if self.name == "PreCompress" and self.trigger != "manual":
-            return None  # Gemini CLI sends this before every turn, whether or not it compresses.
-        return _MOMENTS.get(self.name)
+    def sender(self) -> Host:
+        """An unknown host is taken to follow the usual conventions."""
+        return HOSTS.get(self.host or "") or Host()
 
     @property
     def may_be_briefed(self) -> bool:
-        """Whether this start may not be the session's first."""
-        # Gemini CLI resumes a session without the text that hooks gave it.
-        resumed = self.source == "resume" and self.host != "gemini-cli"
-        return resumed or self.host in ("cursor", "vscode")
+        return self.sender.may_be_briefed(self.source)
 
     def reply(self, context: str) -> str:
-        """ASCII, which no shell's code page can garble, with no key that Codex would refuse."""
-        if self.host == "cursor":
-            return json.dumps({"additional_context": context})
-        output = {"hookEventName": self.name, "additionalContext": context}
-        return json.dumps({"hookSpecificOutput": output})
+        """In ASCII, which no shell's code page can garble."""
+        return json.dumps(self.sender.reply(self.name, context))
 
 
 def _path(text: str | None) -> Path | None:

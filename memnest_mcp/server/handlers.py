@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from ..health.status import status
+from ..hosts.registry import SESSION_VARIABLES
 from ..nest import Nest
 from ..projects import Location
 from ..replies import MAX_BYTES, Replies, Reply, dumps
@@ -21,7 +22,8 @@ class Handlers:
         self._replies = Replies(self.nest, MAX_BYTES)
         self._upkeep = Upkeep()
         self._agent: str | None = None
-        self._session = os.environ.get("CLAUDE_CODE_SESSION_ID")  # Until a call names it.
+        # Until a call names it.
+        self._session = next(filter(None, map(os.environ.get, SESSION_VARIABLES)), None)
         self._started = times.to_millis(times.now())
         self.nest.indexes.start()
         self._upkeep.start(

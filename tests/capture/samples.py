@@ -8,8 +8,8 @@ from pathlib import Path
 
 import apsw
 
+from memnest_mcp.capture.reading import batches
 from memnest_mcp.hosts.transcripts.messages import Cursor
-from memnest_mcp.hosts.transcripts.reading import batches
 
 DATA = Path(__file__).parent.parent / "data" / "transcripts"
 SAMPLES = {  # Forks follow their parents.

@@ -1,11 +1,12 @@
 """What each host's reader keeps and drops."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+from memnest_mcp.hosts.openclaw import OpenClaw
 from memnest_mcp.hosts.transcripts.messages import Cursor, visible
-from memnest_mcp.hosts.transcripts.openclaw import is_owners
 from memnest_mcp.system import times
 from tests.capture.samples import (
     DATA,
@@ -196,5 +197,6 @@ def test_openclaws_file_and_database_give_the_same_ids(tmp_path):
         ([], "agent:main:main", False),
     ],
 )
-def test_only_listed_openclaw_sessions_are_the_owners(patterns, key, owners):
-    assert is_owners(patterns, key, "the-session-id") is owners
+def test_only_listed_openclaw_sessions_are_the_owners(patterns, key, owners, settings):
+    settings = replace(settings, openclaw_sessions=patterns)
+    assert OpenClaw().allows(settings, key, "the-session-id") is owners

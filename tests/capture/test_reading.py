@@ -12,7 +12,8 @@ import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memnest_mcp.hosts.transcripts import lines, places, reading
+from memnest_mcp.capture import reading, watching
+from memnest_mcp.hosts.transcripts import lines
 from memnest_mcp.hosts.transcripts.messages import Cursor
 from tests.capture.samples import (
     DATA,
@@ -122,7 +123,7 @@ def test_an_idle_watcher_looks_at_active_transcripts_only(tmp_path, monkeypatch)
     for number in range(500):
         os.utime(append(tmp_path / f"p{number % 5}/{number}.jsonl", "{}"), (last_year, last_year))
     active = append(tmp_path / "p0/active.jsonl", "{}")
-    watcher = places.Watcher([places.Place("claude-code", tmp_path, "*/*.jsonl")])
+    watcher = watching.Watcher([(tmp_path, "*/*.jsonl")])
     before = watcher.recent()
     assert list(before) == [str(active)]
 

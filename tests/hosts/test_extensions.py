@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from memnest_mcp.hosts.setup import catalog
+from memnest_mcp.hosts import registrations
+from memnest_mcp.hosts.registry import HOSTS
 from memnest_mcp.hosts.setup.files import apply
 from memnest_mcp.hosts.setup.installation import Installation
 from tests.support import COMMAND
@@ -25,7 +26,7 @@ def pinned(nest):
 @pytest.fixture
 def drive(settings):
     def play(host, *calls, us=None):
-        files = catalog.hosts(us or Installation.running(settings))[host.split("-")[0]].files
+        files = registrations.files(HOSTS[host.split("-")[0]], us or Installation.running(settings))
         (script,) = (apply(file).path for file in files if file.path.suffix == ".js")
         command = ["node", Path(__file__).with_name("drive.mjs"), host, script]
         return json.loads(subprocess.check_output(command, input=json.dumps(calls).encode()))

@@ -207,3 +207,4 @@ def test_hooks_load_nothing_heavy_that_they_can_do_without(
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "apsw" in loaded
     assert not loaded & (barred | {"mcp", "jnius", "click"})
+    assert not [module for module in loaded if "hosts.setup" in module or ".transcript" in module]

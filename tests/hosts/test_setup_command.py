@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from memnest_mcp.errors import InputError
-from memnest_mcp.hosts.setup import checks
+from memnest_mcp.hosts import registrations
 from memnest_mcp.hosts.setup.installation import Installation
 from memnest_mcp.system import times
 from tests.support import agent, git_repository, run
@@ -92,12 +92,12 @@ def test_a_broken_file_gets_a_snippet_and_the_rest_is_set_up(no_hosts, user_home
     assert f"left untouched: {broken}" in report
     assert '"mcpServers": {' in report
     assert broken.read_text() == '{"mcpServers": '
-    assert checks.registered(settings) == ["pi"]
-    assert [str(broken) in problem.what for problem in checks.problems(settings)] == [True]
+    assert registrations.registered(settings) == ["pi"]
+    assert [str(broken) in problem.what for problem in registrations.problems(settings)] == [True]
     assert settings.reloaded().capture
 
     run("setup", "pi", "--remove")
-    assert checks.registered(settings) == []
+    assert registrations.registered(settings) == []
     assert not settings.reloaded().capture
 
 
@@ -105,7 +105,7 @@ def test_capture_that_the_user_switched_off_stays_off(settings):
     settings.save("capture", False)
     assert "Capture stays off" in run("setup", "cursor").stdout
     assert not settings.reloaded().capture
-    assert checks.problems(settings) == []
+    assert registrations.problems(settings) == []
 
 
 def test_a_wrong_or_missing_host_is_an_error_that_lists_the_hosts(no_hosts):
@@ -123,7 +123,7 @@ def test_a_wrong_or_missing_host_is_an_error_that_lists_the_hosts(no_hosts):
 )
 def test_a_faulty_registration_is_a_problem_with_a_mend(server, problem, user_home, settings):
     (user_home / ".claude.json").write_text(json.dumps({"mcpServers": {"memnest": server}}))
-    ((what, mend),) = checks.problems(settings)
+    ((what, mend),) = registrations.problems(settings)
     assert problem in what
     assert "memnest-mcp setup claude-code" in mend
 

@@ -7,13 +7,14 @@ import tomllib
 
 import pytest
 
-from memnest_mcp.hosts.setup import catalog, json_text, toml_text
+from memnest_mcp.hosts import registrations
+from memnest_mcp.hosts.registry import HOSTS
+from memnest_mcp.hosts.setup import json_text, toml_text
 from memnest_mcp.hosts.setup.files import apply
 from memnest_mcp.hosts.setup.installation import Installation
 
 PROGRAM = "/opt/내 도구/bin/memnest-mcp"
 US = Installation((PROGRAM,), {}, windows=False)
-HOSTS = list(catalog.hosts(US))
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +27,7 @@ def user(tmp_path, monkeypatch):
 
 
 def run(host, us=US, **options):
-    return [apply(file, **options) for file in catalog.hosts(us)[host].files]
+    return [apply(file, **options) for file in registrations.files(HOSTS[host], us)]
 
 
 def write(path, content):

@@ -1,7 +1,7 @@
 """The things that setup puts into a host's configuration, as changes to plain data."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 NAME = "memnest"
@@ -28,8 +28,8 @@ class Server:
     keys: Keys
     start: Data
     env: dict[str, str]
-    defaults: Data = field(default_factory=dict)
-    env_key: str = "env"
+    defaults: Data
+    env_key: str
 
     def add(self, data: Data) -> None:
         server = _made(data, self.keys, dict)

@@ -1,24 +1,21 @@
 """The files that setup writes: hosts' configuration, which it shares, and extensions, its own."""
 
 import codecs
-import json
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from datetime import datetime
-from importlib import resources
 from itertools import count
 from pathlib import Path
 from types import ModuleType
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple
 
 from ...system.files import create_private, write_atomically
 from . import json_text, toml_text
 from .entries import NAME, Data, Entry
 
-_MARK = "memnest-mcp setup"  # In every file that is wholly ours.
+MARK = "memnest-mcp setup"  # In every file that is wholly ours.
 _ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
@@ -27,7 +24,7 @@ class Config:
     """A host's own file, in which we keep some entries."""
 
     path: Path
-    entries: Sequence[Entry]
+    entries: list[Entry]
 
     def read(self) -> Data:
         return self._parse(_decoded(self.path.read_bytes()).text) if self.path.is_file() else {}
@@ -72,28 +69,13 @@ class Extension:
     path: Path
     text: str
 
-    @classmethod
-    def script(cls, path: Path, name: str, command: Sequence[str]) -> Self:
-        """One file, with hook.js inlined: hosts load every script in the folder as a plugin."""
-        folder = resources.files("memnest_mcp.hosts") / "extensions"
-        shared = (folder / "hook.js").read_text("utf-8").replace("export ", "")
-        shared = shared.replace('["memnest-mcp", "hook"]', json.dumps(list(command)))
-        script = (folder / name).read_text("utf-8")
-        header = f"// Written by `{_MARK}`, which will overwrite any change.\n"
-        return cls(path, header + script.replace('import { hook } from "./hook.js";\n', shared))
-
-    @classmethod
-    def manifest(cls, path: Path, data: Data) -> Self:
-        described = data | {"description": f"Shared memory for agents, installed by {_MARK}"}
-        return cls(path, json.dumps(described, indent=2) + "\n")
-
     def installed(self, text: str) -> str:
-        if text and _MARK not in text:
+        if text and MARK not in text:
             raise ValueError("it is not a file that setup wrote")
         return self.text
 
     def removed(self, text: str) -> str | None:
-        return None if _MARK in text else text
+        return None if MARK in text else text
 
 
 File = Config | Extension

@@ -1,1 +1,1 @@
-"""Hosts' transcripts as plain messages. Nothing here knows the store, or writes anywhere."""
+"""What the hosts' transcript readers share. Nothing here writes anywhere."""

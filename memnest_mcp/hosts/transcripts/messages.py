@@ -23,7 +23,7 @@ class Message:
     cwd: str | None
     branch: str | None = None
     remote: str | None = None  # The repository's URL, where the host notes it.
-    chat: str | None = None  # OpenClaw's session key, which tells whose chat this is.
+    chat: str | None = None  # Whose conversation it is, in a host that serves several people.
 
     def __post_init__(self) -> None:
         labels = (self.cwd, self.branch, self.remote, self.chat)

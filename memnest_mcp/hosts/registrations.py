@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...settings import Settings
-from .catalog import Host, hosts
-from .entries import Server
-from .files import Config, apply
-from .installation import Installation
+from ..settings import Settings
+from .host import Host
+from .registry import HOSTS
+from .setup.entries import Server
+from .setup.files import Config, File, apply
+from .setup.installation import Installation
+from .setup.plan import Plan
 
 _RUNNERS = ("uvx", "uvx.exe", "pipx", "pipx.exe")
 
@@ -19,12 +21,24 @@ class Problem(NamedTuple):
     mend: str
 
 
+def installed(host: Host) -> bool:
+    return host.folder().is_dir() or bool(host.program and shutil.which(host.program))
+
+
+def files(host: Host, us: Installation) -> list[File]:
+    """What `setup` writes for this host."""
+    plan = Plan(us, host.name)
+    host.setup(plan)
+    return plan.files
+
+
 def registered(settings: Settings) -> list[str]:
     """The names of the hosts whose configuration starts our server."""
-    names = []
-    for host in hosts(Installation.running(settings)).values():
+    us, names = Installation.running(settings), []
+    for host in HOSTS.values():
         with suppress(OSError, ValueError):
-            if _command(host):
+            config, server = _server(files(host, us))
+            if server.command(config.read()):
                 names.append(host.name)
     return names
 
@@ -32,15 +46,16 @@ def registered(settings: Settings) -> list[str]:
 def problems(settings: Settings) -> list[Problem]:
     """A host that was never set up has none."""
     us = Installation.running(settings)
-    return [problem for host in hosts(us).values() for problem in _problems(host, us)]
+    return [problem for host in HOSTS.values() for problem in _problems(host, us)]
 
 
 def _problems(host: Host, us: Installation) -> Iterator[Problem]:
     rerun = f"run `memnest-mcp setup {host.name}`"
+    config, server = _server(wanted := files(host, us))
     try:
-        command = _command(host)
+        command = server.command(config.read())
     except (OSError, ValueError) as error:
-        what = f"{host.title}: cannot read {_server(host)[0].path}: {error}"
+        what = f"{host.title}: cannot read {config.path}: {error}"
         yield Problem(what, f"mend that file, then {rerun}")
         return
     if not command:
@@ -51,18 +66,13 @@ def _problems(host: Host, us: Installation) -> Iterator[Problem]:
         yield Problem(f"{host.title} fetches memnest-mcp by name, which is another project", rerun)
     elif not shutil.which(command[0]):
         yield Problem(f"{host.title} starts {command[0]}, which does not exist", rerun)
-    elif stale := [f.path for f in host.files if apply(f, dry_run=True).action != "unchanged"]:
+    elif stale := [f.path for f in wanted if apply(f, dry_run=True).action != "unchanged"]:
         paths = ", ".join(map(str, stale))
         other = f" ({command[0]} is another copy)" if command[0] != us.program[0] else ""
         what = f"{host.title} is not fully set up for this installation{other}: see {paths}"
         yield Problem(what, rerun)
 
 
-def _command(host: Host) -> list[str]:
-    file, server = _server(host)
-    return server.command(file.read())
-
-
-def _server(host: Host) -> tuple[Config, Server]:
-    configs = (file for file in host.files if isinstance(file, Config))
+def _server(wanted: list[File]) -> tuple[Config, Server]:
+    configs = (file for file in wanted if isinstance(file, Config))
     return next((f, entry) for f in configs for entry in f.entries if isinstance(entry, Server))

@@ -2,19 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import apsw
 
-from . import pi, rows
-from .lines import MAX_LINE_BYTES
-from .messages import Cursor, Json, Message, cut
+from ..pi import transcript as pi
+from ..transcripts import rows
+from ..transcripts.lines import MAX_LINE_BYTES
+from ..transcripts.messages import Cursor, Json, Message, cut
 
-AGENT = "openclaw"
-TABLES = frozenset({"session_windows", "transcript_events"})
+SCHEMAS = ({"session_windows", "transcript_events"},)
 
 _ENVELOPE = re.compile(
     r"^.{0,200}(?:⟦openclaw:ctx⟧|\(untrusted metadata\):)\n```json\n(?:(?!```).*\n)*+```$", re.M
@@ -22,19 +22,6 @@ _ENVELOPE = re.compile(
 _STAMP = re.compile(r"\A\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]*\]")
 _INTERNAL = ("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>", "<<<END_OPENCLAW_INTERNAL_CONTEXT>>>")
 _SILENCE = ("", "HEARTBEAT_OK", "NO_REPLY")
-
-
-def is_owners(allowed: Iterable[str], key: str | None, session: str | None = None) -> bool:
-    """Whether the setting `openclaw_sessions` names this session, by its key or its id.
-
-    A `*` stands for one part of a key, between colons; at the end, for all the rest.
-    """
-    for pattern in allowed:
-        parts = [re.escape(part) for part in pattern.removesuffix("*").split("*")]
-        regex = "[^:]*".join(parts) + (".*" if pattern.endswith("*") else "")
-        if any(name and re.fullmatch(regex, name, re.I) for name in (key, session)):
-            return True
-    return False
 
 
 def recognizes(record: Json, path: Path) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...records import derived_id
 from ...system import times
-from .messages import Json, Message, UnknownRecord, instant, visible
+from ..transcripts.messages import Json, Message, UnknownRecord, instant, visible
 
 AGENT = "gemini-cli"
 

@@ -1,4 +1,4 @@
-import { hook } from "./hook.js";
+import { hook } from "../setup/hook.js";
 
 // OpenCode builds each request afresh, so we keep a session's notes and add them every time.
 // The briefing goes into the system prompt. What a prompt recalled goes beside that prompt, which

@@ -1,4 +1,4 @@
-import { hook } from "./hook.js";
+import { hook } from "../setup/hook.js";
 
 const fields = (ctx) => ({
   session_id: ctx.sessionManager.getSessionId?.(),

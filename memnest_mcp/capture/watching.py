@@ -1,4 +1,4 @@
-"""Where hosts keep their transcripts, and which of them have changed."""
+"""Which transcripts there are, and which of them have changed."""
 
 import os
 import re
@@ -9,17 +9,14 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
+from ..hosts.host import Glob
+from ..hosts.registry import HOSTS
+
 FOLLOWED_SECONDS = 7 * 24 * 3600  # Older history is read only when the user asks for it.
 ACTIVE_SECONDS = 3600
 RESCAN_SECONDS = 60
 
-_NAMES = re.compile(r"\.jsonl|^session-.*\.json$|^open(code|claw).*\.(db|sqlite)$")
-
-
-class Place(NamedTuple):
-    agent: str
-    root: Path
-    pattern: str
+_NAMES = re.compile("|".join(host.file_names for host in HOSTS.values()))
 
 
 class Stamp(NamedTuple):
@@ -29,27 +26,9 @@ class Stamp(NamedTuple):
     size: int
 
 
-def places(agent: str | None = None) -> list[Place]:
-    def folder(variable: str, default: str) -> Path:
-        return Path(os.environ.get(variable) or Path.home() / default).expanduser()
-
-    codex = folder("CODEX_HOME", ".codex")
-    openclaw = folder("OPENCLAW_STATE_DIR", ".openclaw") / "agents"
-    opencode = folder("XDG_DATA_HOME", ".local/share") / "opencode"
-    opencode /= os.environ.get("OPENCODE_DB") or "opencode.db"
-    known = [
-        Place("claude-code", folder("CLAUDE_CONFIG_DIR", ".claude") / "projects", "*/*.jsonl"),
-        Place("codex", codex / "sessions", "*/*/*/rollout-*.jsonl*"),
-        Place("codex", codex / "archived_sessions", "rollout-*.jsonl*"),
-        Place("pi", folder("PI_CODING_AGENT_DIR", ".pi/agent") / "sessions", "*/*.jsonl"),
-        Place("opencode", opencode.parent, opencode.name),
-        Place("openclaw", openclaw, "*/agent/openclaw-agent.sqlite"),
-        Place("openclaw", openclaw, "*/sessions/*.jsonl*"),
-        Place(
-            "gemini-cli", folder("GEMINI_CLI_HOME", "") / ".gemini/tmp", "*/chats/session-*.json*"
-        ),
-    ]
-    return [place for place in known if agent in (None, place.agent)]
+def globs(agent: str | None = None) -> list[Glob]:
+    """Where one host keeps its transcripts, or every host."""
+    return [g for host in HOSTS.values() if agent in (None, host.name) for g in host.transcripts()]
 
 
 def under(folder: Path) -> dict[str, Stamp]:
@@ -74,8 +53,8 @@ def stamp(path: str) -> Stamp | None:
 class Watcher:
     """Lists transcripts. Between full scans, it looks only at active ones and at the folders."""
 
-    def __init__(self, where: list[Place]) -> None:
-        self._places = where
+    def __init__(self, globs: list[Glob]) -> None:
+        self._globs = globs
         self._folders: dict[str, Stamp | None] = {}
         self._recent: dict[str, Stamp] = {}
         self._next_scan = 0.0
@@ -84,8 +63,8 @@ class Watcher:
         self._folders = {}
         return {
             path: found
-            for place in self._places
-            for path in self._walk(str(place.root), place.pattern.split("/"))
+            for root, pattern in self._globs
+            for path in self._walk(str(root), pattern.split("/"))
             if (found := stamp(path))
         }
 

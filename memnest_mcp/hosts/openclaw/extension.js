@@ -1,4 +1,4 @@
-import { hook } from "./hook.js";
+import { hook } from "../setup/hook.js";
 
 // The hook command answers only for sessions on the owner's allow-list.
 const fields = (ctx) => ({

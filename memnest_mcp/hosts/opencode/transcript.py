@@ -9,12 +9,21 @@ import apsw
 
 from ...records import derived_id
 from ...system import times
-from . import rows
-from .messages import Cursor, Json, Message, UnknownRecord, instant, text_blocks, visible
+from ..transcripts import rows
+from ..transcripts.messages import (
+    Cursor,
+    Json,
+    Message,
+    UnknownRecord,
+    instant,
+    text_blocks,
+    visible,
+)
 
 AGENT = "opencode"
 TABLES_1 = frozenset({"session", "message", "part"})
 TABLES_2 = frozenset({"session_v2", "session_message"})
+SCHEMAS = (TABLES_1, TABLES_2)
 
 _ABANDONED_AFTER = timedelta(days=1)  # A reply that the host died in is never marked complete.
 _BOOKKEEPING = frozenset({

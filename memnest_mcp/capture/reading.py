@@ -3,22 +3,24 @@
 import json
 import re
 from collections.abc import Generator, Iterator
+from importlib import import_module
 from pathlib import Path
 
-from ...store.schema import SQLITE_MAGIC
-from . import claude_code, codex, gemini, lines, openclaw, opencode, pi, rows
-from .messages import Cursor, Message, UnknownRecord
+from ..hosts.registry import HOSTS
+from ..hosts.transcripts import lines, rows
+from ..hosts.transcripts.messages import Cursor, Message, UnknownRecord
+from ..store.schema import SQLITE_MAGIC
 
 BATCH_RECORDS = 200
 BATCH_CHARACTERS = 1 << 18
 
-# OpenClaw's files are a special case of pi's, so it is asked first.
-_LINE_READERS = {reader.AGENT: reader for reader in (gemini, codex, openclaw, pi, claude_code)}
-_DATABASE_READERS = (
-    (opencode.TABLES_1, opencode),
-    (opencode.TABLES_2, opencode),
-    (openclaw.TABLES, openclaw),
-)
+# A reader of JSON lines has `recognizes` and `read`; one of SQLite, `SCHEMAS` and `read_database`.
+_READERS = {
+    name: import_module(f"{host.__module__}.transcript")
+    for name, host in reversed(HOSTS.items())
+    if host.transcripts()
+}
+_LINE_READERS = {name: reader for name, reader in _READERS.items() if hasattr(reader, "read")}
 _TIMESTAMP = re.compile(rb'"timestamp": ?"([^"]+)"')
 _COMPARED_TIMES = 50
 _FOLDER = re.compile(rb'"cwd": ?("[^"]+")')
@@ -73,9 +75,9 @@ def _from_lines(path: Path, cursor: Cursor) -> Iterator[list[Message]]:
 def _from_database(path: Path, cursor: Cursor) -> Iterator[list[Message]]:
     with rows.opened(path) as db:
         tables = rows.tables(db)
-        for needed, reader in _DATABASE_READERS:
-            if needed <= tables:
-                cursor.agent = reader.AGENT
+        for agent, reader in _READERS.items():
+            if any(needed <= tables for needed in getattr(reader, "SCHEMAS", ())):
+                cursor.agent = agent
                 yield from reader.read_database(db, cursor, path)
                 return
         cursor.unknown = len(tables)

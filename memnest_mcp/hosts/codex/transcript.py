@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...records import derived_id
-from .messages import Json, Message, UnknownRecord, instant, text_blocks, visible
+from ..transcripts.messages import Json, Message, UnknownRecord, instant, text_blocks, visible
 
 AGENT = "codex"
 

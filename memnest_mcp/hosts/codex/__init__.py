@@ -1,0 +1,30 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..host import Glob, Host, env_path
+
+if TYPE_CHECKING:
+    from ..setup.plan import Plan
+
+
+class Codex(Host):
+    name, title, program = "codex", "Codex", "codex"
+    after_setup = "start it and trust the new hooks under /hooks; it skips them until you do"
+
+    def folder(self) -> Path:
+        return env_path("CODEX_HOME", ".codex")
+
+    def transcripts(self) -> list[Glob]:
+        return [
+            (self.folder() / "sessions", "*/*/*/rollout-*.jsonl*"),
+            (self.folder() / "archived_sessions", "rollout-*.jsonl*"),
+        ]
+
+    def setup(self, plan: "Plan") -> None:
+        config, hooks = self.folder() / "config.toml", self.folder() / "hooks.json"
+        plan.server(config, "mcp_servers", startup_timeout_sec=30, tool_timeout_sec=120)
+        # Otherwise the first turn starts after one second, without our tools.
+        plan.default(config, "mcp_optional_startup_grace_ms", 5000)
+        plan.hook(hooks, "SessionStart")
+        plan.hook(hooks, "UserPromptSubmit")
+        plan.hook(hooks, "SessionEnd", plan.command | {"timeout": 3})  # The most that it allows.

@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .host import Host, Moment, Payload
+
+if TYPE_CHECKING:
+    from .setup.plan import Plan
+
+
+class Cursor(Host):
+    name, title, program = "cursor", "Cursor", "cursor"
+    project_variable = "CURSOR_PROJECT_DIR"
+
+    def folder(self) -> Path:
+        return Path.home() / ".cursor"
+
+    def sent(self, payload: Payload) -> bool:
+        return "cursor_version" in payload
+
+    def moment(self, event: str, trigger: str | None) -> Moment | None:
+        # Not beforeSubmitPrompt, whose reply has no field for context.
+        return "start" if event == "sessionStart" else None
+
+    def may_be_briefed(self, source: str | None) -> bool:
+        return True  # It also runs the hooks that were registered for Claude Code.
+
+    def reply(self, event: str, context: str) -> Payload:
+        return {"additional_context": context}
+
+    def setup(self, plan: "Plan") -> None:
+        env = {"CURSOR_PROJECT_DIR": "${workspaceFolder}"}  # It may start servers in the home.
+        plan.server(self.folder() / "mcp.json", env=env, type="stdio")
+        hooks = self.folder() / "hooks.json"
+        plan.default(hooks, "version", 1, lasting=True)
+        command = {key: value for key, value in plan.command.items() if key != "type"}
+        plan.hook(hooks, "sessionStart", command, grouped=False)

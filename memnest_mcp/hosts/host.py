@@ -1,0 +1,77 @@
+"""The interface behind which everything particular to one host lies."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from ..settings import Settings
+
+if TYPE_CHECKING:
+    from .setup.plan import Plan
+
+Moment = Literal["start", "prompt", "compaction", "end"]
+Glob = tuple[Path, str]  # A folder, and a pattern for the files under it.
+Payload = dict[str, Any]
+
+
+class Host:
+    """A program that runs an agent. The defaults are the conventions that most hosts follow.
+
+    Every hook imports every host's module, so that module must import nothing slow.
+    """
+
+    name: str  # In commands, and as the agent of its records.
+    title: str
+    aliases: tuple[str, ...] = ()
+    program: str | None = None
+    after_setup = "restart it"  # What the user must still do.
+    project_variable: str | None = None  # Tells a server or a hook the project's folder.
+    session_variable: str | None = None  # Tells a server its session.
+    file_names = r"\.jsonl"  # Finds its transcripts in a folder that the user names.
+    keeps_context = True  # Whether what a hook adds is still there in later turns.
+
+    def folder(self) -> Path:
+        """Where its configuration is."""
+        raise NotImplementedError
+
+    def setup(self, plan: "Plan") -> None:
+        """Say what goes into which of its files."""
+        raise NotImplementedError
+
+    def transcripts(self) -> list[Glob]:
+        """A host that has any is a package, whose module `transcript` reads them."""
+        return []
+
+    def allows(self, settings: Settings, chat: str | None, session: str | None) -> bool:
+        """Whether this conversation is the user's own, and so may be captured and told memories."""
+        return True
+
+    def sent(self, payload: Payload) -> bool:
+        """Whether a hook's payload is plainly its own, whichever host the command names."""
+        return False
+
+    def moment(self, event: str, trigger: str | None) -> Moment | None:
+        """What an event that only this host has means."""
+        return None
+
+    def may_be_briefed(self, source: str | None) -> bool:
+        """Whether a session that starts for this reason may already hold a briefing."""
+        return source == "resume"
+
+    def reply(self, event: str, context: str) -> Payload:
+        """A hook's answer. Some hosts refuse one with any further key."""
+        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
+
+
+def env_path(variable: str, default: str | Path = "") -> Path:
+    """The path that a variable names, or else `default` in the user's home."""
+    return Path(os.environ.get(variable) or Path.home() / default).expanduser().absolute()
+
+
+def app_data() -> Path:
+    if sys.platform == "win32":
+        return env_path("APPDATA", "AppData/Roaming")
+    if sys.platform == "darwin":
+        return Path.home() / "Library" / "Application Support"
+    return env_path("XDG_CONFIG_HOME", ".config")

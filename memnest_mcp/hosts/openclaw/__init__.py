@@ -1,0 +1,60 @@
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ... import __version__
+from ...settings import Settings
+from ..host import Glob, Host, Payload, env_path
+
+if TYPE_CHECKING:
+    from ..setup.plan import Plan
+
+
+class OpenClaw(Host):
+    name, title, program = "openclaw", "OpenClaw", "openclaw"
+    after_setup = (
+        "run `openclaw gateway restart`. Capture and recall cover your own sessions only, but "
+        "every chat can call the memory tools: if other people talk to it, deny them "
+        "`memnest__*` in OpenClaw's tool policy"
+    )
+    file_names = r"\.jsonl|^openclaw.*\.(db|sqlite)$"
+    keeps_context = False  # It builds each turn from a transcript that lacks our text.
+
+    def folder(self) -> Path:
+        return env_path("OPENCLAW_STATE_DIR", ".openclaw")
+
+    def transcripts(self) -> list[Glob]:
+        agents = self.folder() / "agents"
+        return [(agents, "*/agent/openclaw-agent.sqlite"), (agents, "*/sessions/*.jsonl*")]
+
+    def allows(self, settings: Settings, chat: str | None, session: str | None) -> bool:
+        """Whether the setting `openclaw_sessions` names this session, by its key or its id.
+
+        A `*` stands for one part of a key, between colons; at the end, for all the rest.
+        """
+        for pattern in settings.openclaw_sessions:
+            parts = [re.escape(part) for part in pattern.removesuffix("*").split("*")]
+            regex = "[^:]*".join(parts) + (".*" if pattern.endswith("*") else "")
+            if any(name and re.fullmatch(regex, name, re.I) for name in (chat, session)):
+                return True
+        return False
+
+    def sent(self, payload: Payload) -> bool:
+        return "session_key" in payload
+
+    def setup(self, plan: "Plan") -> None:
+        plugin = self.folder() / "extensions" / "memnest"
+        plan.extension(plugin / "index.js", __name__)
+        package = {"name": "memnest", "version": __version__, "private": True, "type": "module"}
+        plan.manifest(plugin / "package.json", **package, openclaw={"extensions": ["./index.js"]})
+        plan.manifest(
+            plugin / "openclaw.plugin.json",
+            id="memnest",
+            activation={"onStartup": True},
+            configSchema={"type": "object", "additionalProperties": False},
+        )
+        config = env_path("OPENCLAW_CONFIG_PATH", self.folder() / "openclaw.json")
+        plan.server(config, "mcp.servers")
+        plan.default(config, "plugins.entries.memnest.enabled", True)
+        plan.default(config, "plugins.entries.memnest.hooks.allowConversationAccess", True)
+        plan.allow(config, "plugins.allow")

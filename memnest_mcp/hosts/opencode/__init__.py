@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..host import Glob, Host, env_path
+
+if TYPE_CHECKING:
+    from ..setup.plan import Plan
+
+
+class OpenCode(Host):
+    name, title, program = "opencode", "OpenCode", "opencode"
+    file_names = r"^opencode.*\.(db|sqlite)$"
+
+    def folder(self) -> Path:
+        return env_path("XDG_CONFIG_HOME", ".config") / "opencode"
+
+    def transcripts(self) -> list[Glob]:
+        database = env_path("XDG_DATA_HOME", ".local/share") / "opencode"
+        database /= os.environ.get("OPENCODE_DB") or "opencode.db"
+        return [(database.parent, database.name)]
+
+    def setup(self, plan: "Plan") -> None:
+        commented = self.folder() / "opencode.jsonc"
+        config = commented if commented.exists() else commented.with_suffix(".json")
+        # Version 1's shape, which version 2 reads too.
+        start = {"type": "local", "command": list(plan.us.program)}
+        plan.server(config, "mcp", start=start, env_key="environment")
+        plan.extension(self.folder() / "plugins" / "memnest.js", __name__)

@@ -1,0 +1,18 @@
+"""The one list of hosts."""
+
+from .claude_code import ClaudeCode
+from .claude_desktop import ClaudeDesktop
+from .codex import Codex
+from .cursor import Cursor
+from .gemini_cli import GeminiCli
+from .host import Host
+from .openclaw import OpenClaw
+from .opencode import OpenCode
+from .pi import Pi
+from .vscode import VsCode
+
+# A host whose transcripts are a special case of another's goes after that one.
+_ALL = (ClaudeCode, Codex, Pi, OpenCode, OpenClaw, Cursor, GeminiCli, ClaudeDesktop, VsCode)
+HOSTS: dict[str, Host] = {host.name: host() for host in _ALL}
+PROJECT_VARIABLES = [host.project_variable for host in _ALL if host.project_variable]
+SESSION_VARIABLES = [host.session_variable for host in _ALL if host.session_variable]

@@ -1,0 +1,27 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .host import Host, Payload, app_data
+
+if TYPE_CHECKING:
+    from .setup.plan import Plan
+
+
+class VsCode(Host):
+    name, title, program = "vscode", "VS Code", "code"
+    aliases = ("code", "vs-code")
+    after_setup = "reload the window, and trust the server when asked"
+
+    def folder(self) -> Path:
+        return app_data() / "Code" / "User"
+
+    def sent(self, payload: Payload) -> bool:
+        return payload.get("source") == "new"
+
+    def may_be_briefed(self, source: str | None) -> bool:
+        return True  # It also runs the hooks that were registered for Claude Code.
+
+    def setup(self, plan: "Plan") -> None:
+        plan.server(self.folder() / "mcp.json", "servers", type="stdio")
+        for event in ("SessionStart", "UserPromptSubmit", "PreCompact"):
+            plan.hook(Path.home() / ".copilot" / "hooks" / "memnest.json", event, grouped=False)
