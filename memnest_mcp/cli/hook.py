@@ -13,8 +13,9 @@ from itertools import pairwise
 from ..errors import MemnestError
 from ..hosts.events import Event
 from ..nest import Nest
-from ..recall.context import BRIEFING_BUDGET, PROMPT_BUDGET, Limit
+from ..recall.context import BRIEFING_BUDGET, PROMPT_BUDGET
 from ..settings import DEFAULT_FOLDERS, Settings
+from ..text.budget import Budget
 
 USAGE = """\
 Usage: memnest-mcp hook [HOST] [--home FOLDER] [--cache FOLDER]
@@ -79,14 +80,14 @@ def respond(event: Event, settings: Settings) -> str:
     if event.moment not in ("start", "prompt"):
         return ""
     place = nest.projects.at(event.folder) if event.folder else nest.projects.resolve()
-    limit = Limit(BRIEFING_BUDGET, _MAX_BYTES)
+    limit = Budget(BRIEFING_BUDGET, _MAX_BYTES)
     if event.moment == "start":
         return nest.context.briefing(place, event.session, limit, once=event.may_be_briefed)
     briefing = ""
     if nest.context.briefing_due(event.session):  # The host has no hook after a compaction.
         briefing = nest.context.briefing(place, event.session, limit._replace(bytes=6_500))
     nest.indexes.start_model(_MODEL_WAIT)
-    limit = Limit(PROMPT_BUDGET, limit.less(briefing).bytes)
+    limit = Budget(PROMPT_BUDGET, limit.less(briefing).bytes)
     kept = event.sender.keeps_context
     recalled = nest.context.for_prompt(event.prompt, place, event.session, limit, kept=kept)
     return f"{briefing}\n{recalled}".strip()

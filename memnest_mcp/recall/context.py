@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ..errors import InputError, StoreError
 from ..index.indexes import Indexes
@@ -17,6 +17,7 @@ from ..store.selection import Selection
 from ..store.store import Store
 from ..system import times
 from ..text import frame, intent, tokens
+from ..text.budget import Budget
 
 if TYPE_CHECKING:
     from ..search.searcher import Searcher
@@ -44,15 +45,6 @@ _NUDGE = (
     "session, save it with memory_remember."
 )
 _KEYWORDS_ONLY = "These were matched by keywords alone, as the embedding model was not ready."
-
-
-class Limit(NamedTuple):
-    tokens: int
-    bytes: int
-
-    def less(self, text: str) -> "Limit":
-        """What is left after `text` and a blank line."""
-        return Limit(self.tokens - tokens.count(text) - 1, self.bytes - len(text.encode()) - 2)
 
 
 class Context:
@@ -87,11 +79,11 @@ class Context:
             raise InputError(f"budget must be at least {LEAST_BUDGET} tokens")
         session = self._last_session = well_formed(session) if session else None
         if prompt is None:
-            return self.briefing(place, session, Limit(budget or BRIEFING_BUDGET, MAX_BYTES))
-        return self.for_prompt(prompt, place, session, Limit(budget or PROMPT_BUDGET, MAX_BYTES))
+            return self.briefing(place, session, Budget(budget or BRIEFING_BUDGET, MAX_BYTES))
+        return self.for_prompt(prompt, place, session, Budget(budget or PROMPT_BUDGET, MAX_BYTES))
 
     def briefing(
-        self, place: Location, session: str | None, limit: Limit, *, once: bool = False
+        self, place: Location, session: str | None, limit: Budget, *, once: bool = False
     ) -> str:
         """The tree's root and, after a compaction, the session's own hand-off.
 
@@ -100,17 +92,13 @@ class Context:
         state = self._log.briefing(session)
         if once and state == "given":
             return ""
-        tree, scopes, room = self._tree(), _scopes(place), _inside_frame(limit)
+        tree, scopes, room = self._tree(), _scopes(place), limit.less(frame.wrap("."))
         pages = []
         if session and state == "owed":
-            budget, size = (int(part * _HANDOFF_SHARE) for part in room)
-            pages.append(tree.handoff(session, scopes, budget=budget, max_bytes=size))
+            pages.append(tree.handoff(session, scopes, room.part(_HANDOFF_SHARE)))
             room = room.less(pages[0].text)
         # An agent that has just lost its context must not take up a parallel session's task.
-        root = tree.briefing(
-            scopes, budget=room.tokens, max_bytes=room.bytes, session=session, others=not pages
-        )
-        pages.insert(0, root)
+        pages.insert(0, tree.briefing(scopes, room, session=session, others=not pages))
         text = frame.wrap("\n\n".join(page.text.strip() for page in pages if page.text))
         if text or state:
             with suppress(StoreError), self._store.db.write(durable=False):
@@ -120,13 +108,13 @@ class Context:
         return text
 
     def for_prompt(
-        self, prompt: str, place: Location, session: str | None, limit: Limit, *, kept: bool = True
+        self, prompt: str, place: Location, session: str | None, limit: Budget, *, kept: bool = True
     ) -> str:
         """Unless the host drops it after one turn (not `kept`), it is not told again."""
         request = intent.request(well_formed(prompt))
         notes = [_NUDGE] if intent.asks_to_save(request) else []
         found = self._relevant(request, place, self._log.known(session))
-        room = _inside_frame(limit).less("".join(notes))
+        room = limit.less(frame.wrap(".")).less("".join(notes))
         lines = dict(_fitted(found, room))
         if lines:
             with suppress(StoreError):  # Better told twice than not at all.
@@ -215,10 +203,6 @@ def _scopes(place: Location) -> list[Project | None]:
     return [place.project, None] if place.project else [None]
 
 
-def _inside_frame(limit: Limit) -> Limit:
-    return limit.less(frame.wrap("."))
-
-
 def _passage(text: str, start: int, end: int) -> str:
     return ("…" if start else "") + text[start:end].strip() + ("…" if text[end:].strip() else "")
 
@@ -231,7 +215,7 @@ def _from_the_point(text: str, subject: set[str]) -> str:
     return text if in_reach else f"…{text[start:]}"
 
 
-def _fitted(found: Iterable[tuple[Record, str]], room: Limit) -> Iterator[tuple[str, str]]:
+def _fitted(found: Iterable[tuple[Record, str]], room: Budget) -> Iterator[tuple[str, str]]:
     """Ids and lines, for as many as there is room."""
     for record, text in found:
         whole = frame.line(record, text)

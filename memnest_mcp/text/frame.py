@@ -31,15 +31,19 @@ def inert(text: str) -> str:
     return _TAG_START.sub("&lt;", " ⏎ ".join(filter(None, lines)))
 
 
-def line(record: Record, text: str | None = None) -> str:
-    """A record, or the given part of its text, as a list item with its id, date and origin."""
+def label(record: Record) -> str:
+    """A record's id, date and origin. It has yet to pass `inert`."""
     origin = record.kind
     if record.captured:
         origin = record.speaker if record.kind == "turn" and record.speaker else record.kind
         if record.agent:
             origin += f" in {record.agent}"
-    label = f"[{record.id}] {local_day(record.created_at)} {origin}"
-    return "- " + inert(f"{label}: {record.text if text is None else text}")
+    return f"[{record.id}] {local_day(record.created_at)} {origin}"
+
+
+def line(record: Record, text: str | None = None) -> str:
+    """A record, or the given part of its text, as a list item."""
+    return "- " + inert(f"{label(record)}: {record.text if text is None else text}")
 
 
 def wrap(body: str) -> str:

@@ -82,9 +82,13 @@ def opening(text: str, length: int) -> tuple[int, int]:
     return start, max(text.rfind(" ", start, start + length), start + length // 2)
 
 
+def beginning(turn: Record, weight: float = 0) -> Quote:
+    return Quote(turn, *opening(turn.text, REQUEST_LENGTH), weight)
+
+
 def request(turn: Record) -> Quote:
     """What a turn asks for: all of a short one, or else its weightiest question or sentence."""
-    whole = Quote(turn, *opening(turn.text, REQUEST_LENGTH), 0)
+    whole = beginning(turn)
     if whole.whole:
         return whole
     return max(quotes([turn]), key=lambda q: q.weight + 0.4 * q.text.endswith("?"), default=whole)

@@ -17,25 +17,17 @@ from ..store.timeline import ALWAYS
 from ..system.files import write_atomically
 from ..system.times import to_millis
 from ..text import frame
-from ..text.calendar import Level, Period
-from . import briefing, nodes, pages, sessions
+from ..text.budget import UNLIMITED, Budget
+from ..text.calendar import Period
+from . import briefing, nodes, overviews, sessions
 from .lines import moment
-from .page import Room
+from .page import Hint, Line, Link, Page
 from .reader import Reader
 
-_FOLDERS: dict[Level, str] = {"day": "daily", "week": "weekly", "month": "monthly"}
-_LOGS, _TOPICS = "logs", "topics"
-_ROOM = Room(3000)
+_FOLDERS = {"day": "daily", "week": "weekly", "month": "monthly", "log": "logs", "topic": "topics"}
+_BUDGET = Budget(3000)
 _MARK = "<!-- Written by memnest-mcp. Once edited, it is no longer updated. {} -->\n"
 
-_CHILDREN = re.compile(r"^(?:- \d{4}-W?\d\d(?:-\d\d)? \(|  - \d{4}-.*)", re.MULTILINE)
-_PERIOD = re.compile(r"\d{4}-W?\d\d(?:-\d\d)?")
-_TOPIC = re.compile(r"^- ([^\s\[][^\n(:]*)(?= \(\d|: on \d)", re.MULTILINE)
-_HINT = re.compile(r"^(?:memory_tree opens|Part of |\().*\n?", re.MULTILINE)
-_MORE = re.compile(r"^\([\d,]+ more: cursor=(\d+)\)$", re.MULTILINE)
-_SESSION_DAY = re.compile(
-    r"^(- session:[^\n(]*\([^\n)]*?)(\d{4}-\d\d-\d\d)(?=, [\d,]+ turn)", re.MULTILINE
-)
 _ACTIVE = re.compile(r"<(?=[A-Za-z/!?])|(?<=\])\(")  # What would start HTML, a link or an image.
 _TICKS = re.compile(r"`+")
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
@@ -59,8 +51,8 @@ def export(reader: Reader, folder: Path) -> Exported:
         if not path.exists() or path.read_bytes() != data:
             write_atomically(path, data)
         done.written.append(path)
-    # A day whose records were all deleted must not live on in an old file.
-    for part in (*_FOLDERS.values(), _LOGS, _TOPICS):
+    # A day whose records were all deleted must not remain in an old file.
+    for part in _FOLDERS.values():
         for path in set((folder / part).glob("*.md")).difference(done.written):
             if not _blocked(folder, f"{part}/{path.name}"):
                 path.unlink()
@@ -76,69 +68,68 @@ def _files(reader: Reader) -> Iterator[tuple[str, str]]:
         slug = "topic-" + re.sub(r"\W+", "-", name.lower())
         slugs[name] = slug if slug not in slugs.values() else f"{slug}-{len(slugs)}"
 
-    def linked(page: str, up: str = "../") -> str:
-        def topic(match: re.Match[str]) -> str:
-            slug = slugs.get(match[1])
-            return f"- [{match[1]}]({up}{_TOPICS}/{slug}.md)" if slug else match[0]
-
-        def child(match: re.Match[str]) -> str:
-            period = Period.parse(match[0])
-            return _link(period, up) if period else match[0]
-
-        page = _TOPIC.sub(topic, _plain(_HINT.sub("", page)))
-        page = _SESSION_DAY.sub(rf"\1[\2]({up}{_LOGS}/\2.md)", page)
-        return _CHILDREN.sub(lambda line: _PERIOD.sub(child, line[0]), page).rstrip()
+    def render(part: object, up: str = "../") -> str:
+        """With links and without hints. `up` leads from the file's folder to the root's."""
+        match part:
+            case Page(blocks):
+                kept = ([line for line in block if not isinstance(line, Hint)] for block in blocks)
+                return Page([[render(line, up) for line in block] for block in kept]).text
+            case Line():
+                return "".join(render(span, up) for span in part.spans)
+            case Link(name, to) if stem := slugs.get(name) if to == "topic" else name:
+                return f"[{_escaped(name)}]({up}{_FOLDERS[to]}/{stem}.md)"
+        return _escaped(str(part))
 
     months = list(reader.periods("month"))
-    index = ["[All memories](MEMORY.md)", *(_link(month, "") for month in months)]
+    index = ["[All memories](MEMORY.md)", *(render(Link(m.name, "month"), "") for m in months)]
     index += ["[All topics](topics/index.md)"] if topics else []
     ages = f"Ages are as of {moment(to_millis(reader.now))}."
-    root = briefing.briefing(reader, _ROOM) or "# Nothing is stored here yet"
-    yield "ROOT.md", f"{linked(root, '')}\n\n{' · '.join(index)}\n\n{ages}"
+    root = render(briefing.briefing(reader, _BUDGET, session=None), "")
+    yield "ROOT.md", f"{root or '# Nothing is stored here yet'}\n\n{' · '.join(index)}\n\n{ages}"
     yield "MEMORY.md", _memories(reader)
     for period in (*months, *reader.periods("week"), *reader.periods("day")):
-        page = _unpaged(partial(pages.period_page, reader, period))
-        links = ["[Root](../ROOT.md)"]
+        page = render(_unpaged(partial(overviews.period_page, reader, period)))
+        name, links = period.name, ["[Root](../ROOT.md)"]
         if period.level == "day":
-            links += (_link(Period.of(level, period.first), "../") for level in ("month", "week"))
-            links.append(f"[The whole day](../{_LOGS}/{period.name}.md)")
-            yield f"{_LOGS}/{period.name}.md", _log(reader, period)
-        yield _path(period), f"{linked(page)}\n\n{' · '.join(links)}"
+            parents = (Period.of(level, period.first) for level in ("month", "week"))
+            links += (render(Link(parent.name, parent.level)) for parent in parents)
+            links.append(f"[The whole day](../logs/{name}.md)")
+            log = [f"# Log of {name}", render(Link(name, "day")), *_log(reader, period)]
+            yield f"logs/{name}.md", "\n\n".join(log)
+        yield f"{_FOLDERS[period.level]}/{name}.md", f"{page}\n\n{' · '.join(links)}"
     if topics:
-        yield f"{_TOPICS}/index.md", linked(_unpaged(partial(pages.topics_page, reader)))
+        yield "topics/index.md", render(_unpaged(partial(overviews.topics_page, reader)))
     for name, topic in topics.items():
-        page = _unpaged(partial(pages.topic_page, reader, topic))
-        yield f"{_TOPICS}/{slugs[name]}.md", f"{linked(page)}\n\n[Root](../ROOT.md)"
+        page = render(_unpaged(partial(overviews.topic_page, reader, topic)))
+        yield f"topics/{slugs[name]}.md", f"{page}\n\n[Root](../ROOT.md)"
 
 
-def _unpaged(render: Callable[[pages.Request], str]) -> str:
-    """A node with an extract of the usual length and all of its children."""
-    page = render(pages.Request(_ROOM))
-    if more := _MORE.search(page):
-        rest = render(pages.Request(Room(1 << 30), int(more[1])))
-        return page[: more.start()] + rest.split("\n", 3)[3]  # Past its two headings.
-    return page
+def _unpaged(build: Callable[[overviews.Request], Page]) -> Page:
+    """A node with an extract of the usual length and all of its children, which come last."""
+    page = build(overviews.Request(_BUDGET))
+    if page.cursor is None:
+        return page
+    _title, *rest = build(overviews.Request(UNLIMITED, page.cursor)).blocks[-1]
+    return Page([*page.blocks[:-1], [*page.blocks[-1], *rest]])
 
 
 def _memories(reader: Reader) -> str:
     heads = reader.timeline.between(reader.scopes, ALWAYS, False)[::-1]
     groups: dict[str, list[str]] = {kind: [] for kind in ("pinned", *MEMORY_KINDS)}
     for record in filter(reader.holds, reader.records(heads)):
-        groups["pinned" if record.pinned else record.kind].append(_plain(frame.line(record)))
+        groups["pinned" if record.pinned else record.kind].append(_escaped(frame.line(record)))
     parts = (f"## {kind.title()}\n" + "\n".join(lines) for kind, lines in groups.items() if lines)
     return "\n\n".join(["# Memories", *parts, "[Root](ROOT.md)"])
 
 
-def _log(reader: Reader, day: Period) -> str:
+def _log(reader: Reader, day: Period) -> Iterator[str]:
     heads = reader.timeline.between(reader.scopes, day.millis)
     talks = sessions.grouped(head for head in heads if head.captured)
     groups = [(talk.node, talk.turns) for talk in talks]
     groups.append(("Memories", [head for head in heads if not head.captured]))
-    parts = [f"# Log of {day.name}", _link(day, "../")]
     for title, members in groups:
         if records := list(filter(reader.holds, reader.records(members))):
-            parts += [f"## {_plain(frame.inert(title))}", *map(_fenced, records)]
-    return "\n\n".join(parts)
+            yield from (f"## {_escaped(frame.inert(title))}", *map(_fenced, records))
 
 
 def _fenced(record: Record) -> str:
@@ -148,19 +139,11 @@ def _fenced(record: Record) -> str:
     )
     fence = "`" * max(3, 1 + max(map(len, _TICKS.findall(record.text)), default=0))
     text = _CONTROLS.sub("", record.text.replace("\r\n", "\n").replace("\r", "\n"))
-    return f"{_plain(frame.inert(label))}\n{fence}text\n{text}\n{fence}"
+    return f"{_escaped(frame.inert(label))}\n{fence}text\n{text}\n{fence}"
 
 
-def _plain(text: str) -> str:
+def _escaped(text: str) -> str:
     return _ACTIVE.sub(lambda match: "&lt;" if match[0] == "<" else "&#40;", text)
-
-
-def _path(period: Period) -> str:
-    return f"{_FOLDERS[period.level]}/{period.name}.md"
-
-
-def _link(period: Period, up: str) -> str:
-    return f"[{period.name}]({up}{_path(period)})"
 
 
 def _signed(name: str, text: str) -> str:

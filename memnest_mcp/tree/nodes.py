@@ -1,6 +1,6 @@
-"""What a node's name means, which records lie under it, and what an agent wrote about it."""
+"""What a node's name means, and which records lie under it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
@@ -9,10 +9,9 @@ from ..errors import InputError
 from ..store.timeline import ALWAYS
 from ..store.topics import OTHER, TopicRow
 from ..store.tree import Episode
-from ..text import frame, tokens, words
+from ..text import words
 from ..text.calendar import Period
 from . import sessions
-from .page import Line, Room, counted
 from .reader import Reader, Topic
 from .sessions import Session
 
@@ -80,24 +79,6 @@ def summary_key(node: Node) -> str:
     if isinstance(node, Topic):
         return f"topic#{max(node.rows, key=lambda row: row.scope).number}"
     return name_of(node)
-
-
-def summary(reader: Reader, node: Node, size: int, room: Room, share: float) -> Iterator[Line]:
-    """The summary that an agent wrote for a node that now has `size` records, if one holds.
-
-    A project's summary covers the user's records too, as the agent saw both.
-    """
-    projects = [scope for scope in reader.scopes if scope]
-    if len(projects) > 1:
-        return
-    for scope in projects or reader.scopes:
-        found = reader.summaries.current(scope, summary_key(node))
-        if found and reader.holds(found[0]):
-            record, covered = found
-            newer = counted(records=max(0, size - covered))
-            mark = "agent-written" + (f", stale: {newer} came after it" if newer else "")
-            line = frame.line(record, f"({mark}) {tokens.clip(record.text, room.tokens)}")
-            yield Line("*" + room.clip(line, share)[1:])
 
 
 def other(reader: Reader) -> Topic:

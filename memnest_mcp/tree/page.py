@@ -1,97 +1,150 @@
-"""Laying sections out within a budget, each saying what it had to leave out. Pure."""
+"""A page as data, and its layout within a budget. Pure.
 
-import math
+`str` of a span or a line is what an agent reads. `markdown.py` renders the same pages with links.
+"""
+
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple
 
-from ..text import tokens
-
-
-class Room(NamedTuple):
-    tokens: int
-    bytes: int | None = None  # A host's cap on the size of a reply.
-
-    @classmethod
-    def of(cls, budget: int, cap: int | None) -> Self:
-        """Under a cap, a larger budget than this would only make more work."""
-        return cls(budget if cap is None else min(budget, cap // 2), cap)
-
-    def cost(self, line: str) -> float:
-        """In tokens. Where the cap is the tighter limit, its bytes are charged as tokens."""
-        by_size = (len(line.encode()) + 1) * self.tokens / self.bytes if self.bytes else 0
-        return max(tokens.count(line) + 1, by_size)
-
-    def clip(self, text: str, share: float, *, keep_end: bool = False) -> str:
-        """`text`, cut to cost at most this share of the room."""
-        cut = tokens.tail if keep_end else tokens.clip
-        limit = self.tokens * share
-        budget = int(limit) - 1
-        while (clipped := cut(text, budget)) and (cost := self.cost(clipped)) > limit:
-            budget = min(budget - 1, int(budget * limit / cost))
-        return clipped
+from ..text.budget import Budget
 
 
-class Line(NamedTuple):
+class Link(NamedTuple):
+    name: str
+    to: Literal["day", "week", "month", "topic", "log"]  # A log holds a day's records in full.
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Stored(NamedTuple):
+    """A record as a list item, which starts with `-` if it is whole and with `*` if not."""
+
+    id: str
+    text: str  # With its label, and through `frame.inert`.
+    whole: bool = False
+
+    def __str__(self) -> str:
+        return f"{'-' if self.whole else '*'} {self.text}"
+
+
+class Hint(NamedTuple):
+    """A line that tells an agent how to see more. Exported files leave it out."""
+
     text: str
-    order: tuple[int, ...] = ()  # Lines are chosen in the order they come, and shown in this one.
+    cursor: int | None = None
+
+    def __str__(self) -> str:
+        return self.text
 
 
-@dataclass
-class Section:
+class Line:
+    """Lines are chosen in the order in which they come, and shown sorted by `order`."""
+
+    def __init__(self, *spans: str | Link | Stored, order: tuple[int, ...] = ()) -> None:
+        self.spans, self.order = spans, order
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.spans))
+
+    @property
+    def ids(self) -> list[str]:
+        """Of the records that it shows whole."""
+        return [span.id for span in self.spans if isinstance(span, Stored) and span.whole]
+
+    def at(self, *order: int) -> "Line":
+        return Line(*self.spans, order=order)
+
+    def above(self, child: "Line | None") -> "Line":
+        return Line(*self.spans, "\n  ", *child.spans) if child else self
+
+    def clip(self, budget: Budget, share: float) -> "Line":
+        """The span in which the cut falls becomes plain text."""
+        rest = budget.clip(str(self), share)
+        for at, span in enumerate(self.spans):
+            if not rest.startswith(str(span)):
+                return Line(*self.spans[:at], rest, order=self.order)
+            rest = rest.removeprefix(str(span))
+        return self
+
+
+class Page(NamedTuple):
+    blocks: Sequence[Sequence[str | Line | Hint]] = ()  # The head, then each section.
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join("\n".join(map(str, block)) for block in self.blocks)
+
+    @property
+    def ids(self) -> list[str]:
+        lines = (line for block in self.blocks for line in block if isinstance(line, Line))
+        return [record_id for line in lines for record_id in line.ids]
+
+    @property
+    def cursor(self) -> int | None:
+        hints = (line for block in self.blocks for line in block if isinstance(line, Hint))
+        return next((hint.cursor for hint in hints if hint.cursor is not None), None)
+
+
+class Section(NamedTuple):
     title: str
     lines: Iterable[Line]  # Read only as far as there is room.
     share: float = 1  # Sections grow in proportion to their shares.
-    rest: Callable[[int], str] | None = None  # Given how many were shown, says what was not.
+    rest: Callable[[int], Hint] | None = None  # Given how many were shown, says what was not.
 
 
-@dataclass
 class _Filling:
-    section: Section
-    waiting: Iterator[Line]
-    following: Line | None
-    shown: list[Line] = field(default_factory=list)
-    spent: float = 0  # On the title and the lines.
-    closing: float = 0  # Held back to say what was left out.
+    """A section during layout. From its first line on, room is held for its closing hint."""
 
-    def closing_line(self, shown: int, following: Line | None) -> str:
-        return self.section.rest(shown) if following and self.section.rest else ""
+    def __init__(self, section: Section) -> None:
+        self.section, self.waiting = section, iter(section.lines)
+        self.following = next(self.waiting, None)
+        self.shown: list[Line] = []
+        self.spent = self.held = 0.0
+
+    def closing(self, shown: int, following: Line | None) -> list[Hint]:
+        return [self.section.rest(shown)] if following and self.section.rest else []
 
 
-def layout(head: Sequence[str], sections: Iterable[Section], room: Room) -> str:
-    """The head and as much of each section as fits. The whole never costs more than `room`."""
-    left = room.tokens - sum(map(room.cost, head))
+def layout(head: Sequence[str | Hint], sections: Iterable[Section], budget: Budget) -> Page:
+    """The head and as much of each section as fits. The whole never costs more than `budget`."""
+    left = budget.tokens - sum(map(budget.cost, head))
     if left < 0:
-        return room.clip("\n".join(head), 1)
-    fillings = [_Filling(s, rest := iter(s.lines), next(rest, None)) for s in sections]
+        return Page([[budget.clip(Page([head]).text, 1)]])
+    fillings = [_Filling(section) for section in sections]
     growing = [filling for filling in fillings if filling.following]
     while growing:
         filling = min(growing, key=lambda f: (f.spent + 1) / f.section.share)
         assert filling.following
-        cost = room.cost(filling.following.text)
-        cost += 0 if filling.shown else room.cost(filling.section.title) + 1
+        cost = budget.cost(filling.following)
+        cost += 0 if filling.shown else budget.cost(filling.section.title) + 1
         after = next(filling.waiting, None)
-        closing_line = filling.closing_line(len(filling.shown) + 1, after)
-        closing = room.cost(closing_line) if closing_line else 0
-        if fits := cost + closing - filling.closing <= left:
-            left -= cost + closing - filling.closing
+        held = sum(map(budget.cost, filling.closing(len(filling.shown) + 1, after)))
+        if fits := cost + held - filling.held <= left:
+            left -= cost + held - filling.held
             filling.shown.append(filling.following)
-            filling.following, filling.closing = after, closing
+            filling.following, filling.held = after, held
             filling.spent += cost
         if not fits or after is None:
-            growing = [other for other in growing if other is not filling]
-    text = list(head)
+            growing.remove(filling)
+    blocks: list[Sequence[str | Line | Hint]] = [head]
     for filling in fillings:
-        lines = [line.text for line in sorted(filling.shown, key=lambda line: line.order)]
-        lines += filter(None, [filling.closing_line(len(filling.shown), filling.following)])
-        block = ["", filling.section.title, *lines]
-        if not filling.shown:  # It may still have room to say that it was left out.
-            cost = sum(map(room.cost, block)) if lines else math.inf
-            if cost > left:
-                continue
+        title = filling.section.title
+        closing = filling.closing(len(filling.shown), filling.following)
+        if filling.shown:
+            blocks.append([title, *sorted(filling.shown, key=lambda line: line.order), *closing])
+        elif closing and (cost := sum(map(budget.cost, ["", title, *closing]))) <= left:
+            blocks.append([title, *closing])  # No line fitted, but there is room to say so.
             left -= cost
-        text += block
-    return "\n".join(text)
+    return Page(blocks)
+
+
+def fitting(lines: Iterable[Line], budget: Budget, left: float) -> Iterator[Line]:
+    """The first lines, as far as they cost no more than `left` tokens together."""
+    for line in lines:
+        if (left := left - budget.cost(line)) < 0:
+            return
+        yield line
 
 
 def counted(**counts: int) -> str:

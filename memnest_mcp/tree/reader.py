@@ -1,7 +1,7 @@
-"""One reading of the tree: some scopes, at one moment, with nothing in it that no longer holds."""
+"""Reads the tree for some scopes at one moment, leaving out records that no longer hold."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -13,14 +13,12 @@ from ..store.timeline import ALWAYS, Head, Span, Timeline
 from ..store.topics import TopicRow, TopicTable
 from ..store.tree import Episodes, Summaries
 from ..system import times
-from ..text import frame, tokens
+from ..text import frame
 from ..text.calendar import Level, Period, age
 from . import extract
 from .extract import Quote
-from .page import Line, Room, counted
+from .page import counted
 from .topics.naming import Occurrence
-
-Form = Callable[[Record, str], str]  # Makes a list item of a record and the text to show of it.
 
 
 class Topic(NamedTuple):
@@ -123,27 +121,6 @@ class Reader:
     def chosen(self, quotes: Iterable[Quote]) -> Iterator[Quote]:
         return (quote for quote in extract.varied(quotes) if self.holds(quote.record))
 
-    def extract(
-        self, quotes: Iterable[Quote], room: Room, form: Form = frame.line
-    ) -> Iterator[Line]:
-        """Chosen best first, and shown in the order in which they were said."""
-        for quote in self.chosen(quotes):
-            line = quoted(quote, form)
-            if room.cost(line) <= max(room.tokens / 4, 80):
-                said = times.to_millis(quote.record.created_at)
-                yield Line(line, (said, self.store.records.number(quote.record.id), quote.start))
-
-    def verbatim(self, record: Record, room: Room, share: float, form: Form = frame.line) -> str:
-        """The record whole if it takes no more than this share of the room."""
-        if record.expired(self.now):
-            return f"* [{frame.inert(record.id)}] (expired; memory_get still opens it)"
-        if not self.holds(record):
-            return "* (A turn is left out: what it states was later corrected or deleted.)"
-        line = form(record, tokens.clip(record.text, 2 * room.tokens))
-        clipped = room.clip(line, share)
-        whole = clipped == line and tokens.fits(record.text, 2 * room.tokens)
-        return line if whole else "*" + clipped[1:]
-
     @cached_property
     def topics(self) -> list[Topic]:
         """Largest first."""
@@ -155,15 +132,15 @@ class Reader:
         found: dict[str, Topic] = {}
         for row in self.table.rows(self.scopes):
             words = iter(by_topic.get(row.number, ()))
-            if name := next(self._spelt(words), None):
+            if name := next(self._texts(words), None):
                 found.setdefault(name.lower(), Topic(name, list(words), [])).rows.append(row)
         return sorted(found.values(), key=lambda topic: (-topic.size, topic.name))
 
     def keywords(self, topic: Topic, limit: int | None = None) -> list[str]:
-        return list(islice(self._spelt(topic.places), limit))
+        return list(islice(self._texts(topic.places), limit))
 
     def topics_in(self, span: Span, limit: int) -> list[Topic]:
-        """Those that mark the period out from others."""
+        """Those most typical of the period."""
         counts = Counter(self.episodes.topics(self.scopes, span))
         scores = [sum(counts[row.number] for row in t.rows) ** 1.7 / t.size for t in self.topics]
         ranked = sorted(zip(scores, self.topics, strict=True), key=lambda pair: -pair[0])
@@ -172,11 +149,5 @@ class Reader:
     def age(self, millis: int) -> str:
         return age(times.from_millis(millis), self.now)
 
-    def _spelt(self, places: Iterable[Occurrence]) -> Iterator[str]:
+    def _texts(self, places: Iterable[Occurrence]) -> Iterator[str]:
         return (frame.inert(place.text) for place in places if self.holds(place.record))
-
-
-def quoted(quote: Quote, form: Form = frame.line) -> str:
-    """A list item. Part of a record starts with `*`, and a whole one with `-`."""
-    line = form(quote.record, quote.text)
-    return line if quote.whole else "*" + line[1:]

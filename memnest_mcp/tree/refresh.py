@@ -26,7 +26,7 @@ _CHANGES_PER_STEP = 1000
 
 def steps(store: Store, outdated: Outdated, embedder: "GetEmbedder") -> Iterator[None]:
     table, topics = Episodes(store), TopicTable(store)
-    _trash_doomed(store)
+    _trash_withdrawn_summaries(store)
     position = table.position
     while batch := store.changes.after(position, _CHANGES_PER_STEP, vectors=True):
         episodes.update(store, batch.records)
@@ -56,7 +56,7 @@ def attach(store: Store, outdated: Outdated, summary: Record, *, imported: bool 
         reader.summaries.attach(store.records.number(summary.id), key if sources else "", sources)
 
 
-def _trash_doomed(store: Store) -> None:
+def _trash_withdrawn_summaries(store: Store) -> None:
     """Take out of search, too, the summaries that may repeat what was deleted."""
     summaries = Summaries(store)
     if not summaries.to_trash():

@@ -5,21 +5,22 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, StoreError
 from ..memories.outdated import Outdated
 from ..records import Project, Record, Shard, well_formed
 from ..store.selection import Selection
 from ..store.store import Store
-from ..store.timeline import Head
 from ..store.tree import Episodes
 from ..system import times
 from ..system.locks import locked
+from ..text.budget import UNLIMITED, Budget
 from ..text.calendar import Period
-from . import briefing, handoff, nodes, sessions
+from . import briefing, handoff, nodes, overviews, sessions
 from .nodes import Caller, Node
-from .page import Room
+from .overviews import Request
+from .page import Page
 from .reader import Reader, Topic
 from .sessions import Session
 
@@ -39,16 +40,6 @@ _LOCK_SECONDS = 600.0
 _HITS = 100
 _LONGEST_FOCUS = 2000
 _BEHIND = "(The tree is still being built, so extracts and topics are incomplete.)"
-_WHOLE_RECORD = re.compile(r"^ *- \[(.+?)\] ", re.MULTILINE)
-
-
-class Page(NamedTuple):
-    text: str
-
-    @property
-    def ids(self) -> list[str]:
-        """Of the records that it shows whole."""
-        return _WHOLE_RECORD.findall(self.text)
 
 
 class Tree:
@@ -61,31 +52,23 @@ class Tree:
         self._outdated = outdated
 
     def briefing(
-        self,
-        owners: Owners,
-        *,
-        budget: int = BUDGET,
-        max_bytes: int | None = MAX_BYTES,
-        session: str | None = None,
-        others: bool = True,
+        self, owners: Owners, budget: Budget, *, session: str | None = None, others: bool = True
     ) -> Page:
         """The root as it stands, without a refresh. Empty if nothing is stored."""
-        room = Room.of(budget, max_bytes)
-        if room.tokens <= 0:
-            return Page("")
+        if (budget := budget.capped()).tokens <= 0:
+            return Page()
         with self._reading(owners) as reader:
-            return Page(briefing.briefing(reader, room, session=session, others=others))
+            return briefing.briefing(reader, budget, session=session, others=others)
 
-    def handoff(
-        self, session: str, owners: Owners, *, budget: int = BUDGET, max_bytes: int = MAX_BYTES
-    ) -> Page:
+    def handoff(self, session: str, owners: Owners, budget: Budget) -> Page:
         """The hand-off of this very session, without a refresh. Empty if it has no turns."""
-        room = Room.of(budget, max_bytes)
         with self._reading(owners) as reader:
             found = sessions.find(reader.timeline, reader.scopes, session)
-            if found is None or room.tokens <= 0:
-                return Page("")
-            return Page(handoff.handoff(reader, _without_summaries(found), room))
+            if found is None or (budget := budget.capped()).tokens <= 0:
+                return Page()
+            # A host that has compacted a session holds its own summary of it already.
+            turns = [turn for turn in found.turns if turn.kind == "turn"] or found.turns
+            return handoff.handoff(reader, found._replace(turns=turns), budget)
 
     def open(
         self,
@@ -109,7 +92,7 @@ class Tree:
         caller = caller or Caller()
         with suppress(StoreError):  # A store that cannot be written can still be read.
             self.refresh(_CATCH_UP_SECONDS, wait=_CATCH_UP_SECONDS / 2)
-        room = Room.of(budget, max_bytes)
+        room = Budget(budget, max_bytes or UNLIMITED.bytes).capped()
         if behind := not self.up_to_date:
             room = room._replace(tokens=room.tokens - int(room.cost(_BEHIND)) - 1)
         with self._reading(owners) as reader:
@@ -118,7 +101,7 @@ class Tree:
         with self._reading(owners) as reader:
             hits = [hit for hit in map(reader.timeline.head, found) if hit]
             node = nodes.resolve(reader, nodes.name_of(node), caller)  # As it is after the search.
-            text = _render(reader, node, room, int(cursor or 0), focus, hits, caller)
+            text = _page(reader, node, Request(room, int(cursor or 0), focus, hits), caller).text
         return f"{text}\n{_BEHIND}" if behind else text
 
     @property
@@ -198,36 +181,21 @@ class Tree:
         return [hit.record.id for hit in found.hits]
 
 
-def _without_summaries(session: Session) -> Session:
-    """A host that has compacted a session holds its own summary of it already."""
-    return session._replace(turns=[t for t in session.turns if t.kind == "turn"] or session.turns)
-
-
-def _render(
-    reader: Reader,
-    node: Node,
-    room: Room,
-    offset: int,
-    focus: str | None,
-    hits: list[Head],
-    caller: Caller,
-) -> str:
-    from . import pages
-
-    request = pages.Request(room, offset, focus, hits)
+def _page(reader: Reader, node: Node, request: Request, caller: Caller) -> Page:
     match node:
-        case Session() if offset:
-            return handoff.earlier_turns(reader, node, room, offset)
+        case Session() if request.offset:
+            return handoff.earlier_turns(reader, node, request.budget, request.offset)
         case Session():
-            return handoff.handoff(reader, node, room, focus)
+            return handoff.handoff(reader, node, request.budget, request.focus)
         case Period():
-            return pages.period_page(reader, node, request)
+            return overviews.period_page(reader, node, request)
         case Topic():
-            return pages.topic_page(reader, node, request)
+            return overviews.topic_page(reader, node, request)
         case "months":
-            return pages.months_page(reader, request)
+            return overviews.months_page(reader, request)
         case "topics":
-            return pages.topics_page(reader, request)
-    if focus:
-        return pages.focused_root(reader, request)
-    return briefing.briefing(reader, room, session=caller.session) or "Nothing is stored here yet."
+            return overviews.topics_page(reader, request)
+    if request.focus:
+        return overviews.focused_root(reader, request)
+    root = briefing.briefing(reader, request.budget, session=caller.session)
+    return root if root.blocks else Page([["Nothing is stored here yet."]])

@@ -8,11 +8,16 @@ import pytest
 
 from memnest_mcp.system import times
 from memnest_mcp.text import tokens
+from memnest_mcp.text.budget import UNLIMITED, Budget
 
 
 @pytest.fixture
 def brief(nest, owners):
-    return lambda **options: nest.tree.briefing(owners, **options).text
+    def brief(budget=3000, max_bytes=15_500, **options):
+        limit = Budget(budget, max_bytes or UNLIMITED.bytes)
+        return nest.tree.briefing(owners, limit, **options).text
+
+    return brief
 
 
 @pytest.fixture
@@ -141,8 +146,9 @@ def test_reading_it_loads_nothing_heavy(history):
     script = (
         "import sys; from memnest_mcp.nest import Nest; from memnest_mcp.settings import Settings;"
         "nest = Nest(Settings.load()); owners = [None, nest.projects.resolve().project];"
-        "assert '## Topics' in nest.tree.briefing(owners).text;"
-        "assert nest.tree.handoff('s3', owners).text; assert not nest.tree.refresh(1);"
+        "from memnest_mcp.text.budget import Budget; budget = Budget(3000);"
+        "assert '## Topics' in nest.tree.briefing(owners, budget).text;"
+        "assert nest.tree.handoff('s3', owners, budget).text; assert not nest.tree.refresh(1);"
         "assert not {'numpy', 'filelock', 'onnxruntime'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

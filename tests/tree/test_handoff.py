@@ -9,6 +9,7 @@ import pytest
 from memnest_mcp.errors import InputError
 from memnest_mcp.system import times
 from memnest_mcp.text import tokens
+from memnest_mcp.text.budget import Budget
 from memnest_mcp.tree.nodes import Caller
 from tests.support import files_holding, git, git_repository, run
 
@@ -35,7 +36,7 @@ def summarize(nest):
 
 
 def test_the_last_turns_are_verbatim_after_the_goal_and_the_decisions(nest, owners, long_session):
-    text = nest.tree.handoff("long", owners, budget=600).text
+    text = nest.tree.handoff("long", owners, Budget(600)).text
     earlier, _, latest = text.partition("## Latest turns")
     shown = re.findall(r"^- \[(\w+)\]", latest, re.MULTILINE)
     assert len(shown) > 3 and shown == [turn.id for turn in long_session[-len(shown) :]]
@@ -64,15 +65,15 @@ def test_a_session_too_long_to_read_on_the_spot_keeps_its_early_decision(nest, o
     chatter = [f"Step {n}. " + "The linter looked at one more file. " * 40 for n in range(100)]
     talk("huge", "2026-03-15T10:00", GOAL, DECISION, *chatter)
     nest.tree.refresh()
-    assert DECISION in nest.tree.handoff("huge", owners).text
+    assert DECISION in nest.tree.handoff("huge", owners, Budget(3000)).text
 
 
 def test_a_hand_off_is_never_a_parallel_session_s(nest, owners, talk):
     talk("mine", "2026-03-15T10:00", GOAL)
     talk("parallel", "2026-03-15T10:05", DETAIL)
-    text = nest.tree.handoff("mine", owners).text
+    text = nest.tree.handoff("mine", owners, Budget(3000)).text
     assert GOAL in text and DETAIL not in text
-    assert nest.tree.handoff("not-captured-yet", owners).text == ""
+    assert nest.tree.handoff("not-captured-yet", owners, Budget(3000)).text == ""
 
 
 def test_the_last_session_is_another_s_and_this_branch_s_first(show, talk):
@@ -110,7 +111,7 @@ def test_a_summary_is_flagged_when_more_arrives(nest, owners, show, summarize, t
     summarize("The export now writes Parquet.", "2026-03")
     talk("later", "2026-03-20T10:00", "Go back to CSV.")
     assert "stale: 1 record came after it" in show("2026-03")
-    assert "stale: 1 record came after it" in nest.tree.briefing(owners).text
+    assert "stale: 1 record came after it" in nest.tree.briefing(owners, Budget(3000)).text
 
 
 def test_deleting_a_source_withdraws_the_summary_at_once(
@@ -119,9 +120,9 @@ def test_deleting_a_source_withdraws_the_summary_at_once(
     (unrelated,) = talk("april", "2026-04-02T10:00", "Rename the mailer.")
     summary = summarize("Archives go to Frankfurt.", "2026-03")
     nest.memories.forget(unrelated.id)
-    assert summary.text in nest.tree.briefing(owners).text
+    assert summary.text in nest.tree.briefing(owners, Budget(3000)).text
     nest.memories.forget(long_session[33].id)
-    assert summary.text not in nest.tree.briefing(owners).text
+    assert summary.text not in nest.tree.briefing(owners, Budget(3000)).text
     nest.tree.refresh()
     assert nest.memories.get(summary.id).state == "trashed"
 
@@ -153,7 +154,7 @@ def test_a_host_s_summary_goes_to_a_newcomer_and_not_back_to_the_host(
         "Work so far\n- reader ported\n- writer pending", at, kind="summary", session="long"
     )
     assert f"- [{summary.id}]" in show("session:long")
-    assert summary.id not in nest.tree.handoff("long", owners).text
+    assert summary.id not in nest.tree.handoff("long", owners, Budget(3000)).text
 
 
 def test_purging_a_source_leaves_no_trace_of_the_summary(nest, summarize, long_session):

@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from memnest_mcp.records import Record, new_id
 from memnest_mcp.system import times
 from memnest_mcp.text import tokens, words
+from memnest_mcp.text.budget import UNLIMITED, Budget
 from memnest_mcp.text.calendar import Period
 from memnest_mcp.text.sentences import sentences
 from memnest_mcp.tree import extract
-from memnest_mcp.tree.page import Line, Room, Section, layout
+from memnest_mcp.tree.page import Hint, Line, Link, Section, Stored, layout
 
 
 def turn(text, speaker="user"):
@@ -181,9 +182,27 @@ def test_the_end_of_a_long_turn_is_read_and_its_code_is_not():
 )
 def test_a_page_fits_its_tokens_and_bytes(blocks, budget, cap):
     sections = [
-        Section("## Title", map(Line, lines), rest=lambda shown: f"({shown} shown)")
+        Section("## Title", map(Line, lines), rest=lambda shown: Hint(f"({shown} shown)"))
         for lines in blocks
     ]
-    page = layout(["# 머리"], sections, Room(budget, cap))
+    page = layout(["# 머리"], sections, Budget(budget, cap or UNLIMITED.bytes)).text
     assert tokens.count(page) <= budget
     assert cap is None or len(page.encode()) <= cap
+
+
+def test_a_page_knows_its_cursor_and_the_records_that_it_shows_whole():
+    items = [Stored("a", "[a] x", whole=True), Stored("b", "[b] y"), Stored("c", "z " * 99, True)]
+    lines = [Line("- [lookalike] text"), *map(Line, items)]
+    section = Section("## Title", lines, rest=lambda shown: Hint("(more)", shown))
+    page = layout(["# Head"], [section], Budget(50))
+    assert page.text == "# Head\n\n## Title\n- [lookalike] text\n- [a] x\n* [b] y\n(more)"
+    assert (page.ids, page.cursor) == (["a"], 3)
+
+
+def test_a_clipped_line_keeps_the_links_before_the_cut_and_shows_no_record_whole():
+    link = Link("2026-03", "month")
+    line = Line("- ", link).above(Line(Stored("a", "word " * 99, whole=True)))
+    clipped = line.clip(Budget(30), 1)
+    assert link in clipped.spans
+    assert str(clipped).endswith("word…")
+    assert (line.ids, clipped.ids) == (["a"], [])
