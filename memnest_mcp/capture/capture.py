@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
-from ..errors import InputError, StoreError, VaultError
+from ..errors import InputError, StoreError
 from ..hosts.transcripts.messages import Cursor, Message
 from ..memories.gate import Gate
 from ..projects import Projects
@@ -20,7 +21,7 @@ from ..system import times
 from ..system.locks import locked
 from ..vault import Vault
 from . import reading
-from .intake import Intake
+from .intake import PAUSED, Intake
 from .watching import FOLLOWED_SECONDS, Stamp, Watcher, globs, stamp, under
 
 SLICE_SECONDS = 2.0  # Of a server's round, so that its other chores get their turn.
@@ -49,9 +50,7 @@ class Capture:
         self._store = store
         self._vault = vault
         self._settings = settings
-        self._intake: Callable[[], Intake] = lambda: Intake(
-            gate, vault, projects, settings.reloaded()
-        )
+        self._intake = partial(Intake, gate, vault, projects, settings)
         self._watcher = Watcher(globs())
 
     def backfill(
@@ -60,7 +59,7 @@ class Capture:
         """Read these files and folders, or every host's. `progress` gets bytes done and in all."""
         stamps = _given(paths) if paths else _in_order(self._watcher.everything())
         named = {str(path.resolve()) for path in paths}
-        run = _Round(self._store, self._vault, self._intake(), thorough=True, named=named)
+        run = _Round(self._store, self._intake(), thorough=True, named=named)
         with locked(self._settings.home, "capture", wait=LOCK_WAIT) as held:
             if not held:
                 raise StoreError("another process is capturing; try again when it has finished")
@@ -82,7 +81,7 @@ class Capture:
         """What keeps conversations out of the store, each with its mend."""
         found = []
         if self._settings.reloaded().capture and (locked_out := self._vault.problem()):
-            found.append(_paused(locked_out))
+            found.append(PAUSED + locked_out)
         since = times.now() - timedelta(seconds=FOLLOWED_SECONDS)
         troubles = [item for item in self._store.cursors.troubles(since).items() if stamp(item[0])]
         if troubles:
@@ -98,7 +97,7 @@ class Capture:
         changed = {p: s for p, s in stamps.items() if read.get(well_formed(p)) != _text(s)}
         if not changed or self._vault.problem():
             return False
-        run = _Round(self._store, self._vault, self._intake(), seconds=seconds)
+        run = _Round(self._store, self._intake(), seconds=seconds)
         with locked(self._settings.home, "capture") as held:
             return held and not run.read(_in_order(changed))
 
@@ -112,7 +111,6 @@ class _Round:
     def __init__(
         self,
         store: Store,
-        vault: Vault,
         intake: Intake,
         *,
         seconds: float = math.inf,
@@ -120,7 +118,6 @@ class _Round:
         named: Iterable[str] = (),
     ) -> None:
         self._store = store
-        self._vault = vault
         self._intake = intake
         self._deadline = time.monotonic() + seconds
         self._thorough = thorough
@@ -129,7 +126,7 @@ class _Round:
 
     def read(self, stamps: Stamps, progress: Callable[[int, int], None] | None = None) -> bool:
         """Whether the time was enough."""
-        self._check_vault()
+        self._intake.check_vault()
         done, total = 0, sum(found.size for found in stamps.values())
         for path, found in stamps.items():
             self.tally.transcripts += 1
@@ -196,7 +193,7 @@ class _Round:
             except (InputError, OSError):  # Such as a folder name that no system allows.
                 cursor.damaged += 1
         if entries:
-            self._check_vault()  # Had it failed meanwhile, the gate would have masked less.
+            self._intake.check_vault()  # Had it failed meanwhile, the gate would have masked less.
         self.tally.left_out += refused
         return entries, refused
 
@@ -206,10 +203,6 @@ class _Round:
         self.tally.turns += turns
         self.tally.summaries += len(entries) - turns
         self.tally.redacted += sum(entry.redacted for entry in entries)
-
-    def _check_vault(self) -> None:
-        if problem := self._vault.problem():
-            raise VaultError(_paused(problem))
 
 
 def _given(paths: Iterable[Path]) -> Stamps:
@@ -236,7 +229,3 @@ def _text(found: Stamp) -> str:
 
 def _problem(path: str, trouble: str) -> str:
     return f"the transcript {path} {trouble}, then run `memnest-mcp capture`"
-
-
-def _paused(vault_problem: str) -> str:
-    return f"capture is paused, because it could not mask your secrets: {vault_problem}"

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from ..errors import VaultError
 from ..hosts.registry import HOSTS
 from ..hosts.transcripts.messages import Message
 from ..memories.gate import Gate
@@ -18,6 +19,7 @@ from ..vault import Vault
 
 # At four bytes a character, this leaves a record room for masks longer than what they hide.
 PIECE_CHARACTERS = 200_000
+PAUSED = "capture is paused, because it could not mask your secrets: "
 
 
 class Intake:
@@ -27,10 +29,14 @@ class Intake:
         self._gate = gate
         self._vault = vault
         self._projects = projects
-        self._settings = settings
+        self._settings = settings.reloaded()
         self._excluded: dict[tuple[Path, str | None], bool] = {}
         self._owners: dict[tuple[Path, str | None], Project | None] = {}
         self._heads: dict[Path, tuple[str | None, float]] = {}
+
+    def check_vault(self) -> None:
+        if problem := self._vault.problem():
+            raise VaultError(PAUSED + problem)
 
     def allows(self, message: Message, agent: str, path: Path, *, named: bool) -> bool:
         """A user who has `named` a file vouches for it, unless it is known to be another's chat."""

@@ -95,7 +95,7 @@ def _vault(nest: Nest) -> Finding:
 
 def _hosts(nest: Nest) -> Finding:
     names = ", ".join(registrations.registered(nest.settings))
-    problems = [f"{what}; {mend}" for what, mend in registrations.problems(nest.settings)]
+    problems = registrations.problems(nest.settings)
     return Finding(names or "none registered; `memnest-mcp setup` does that", problems)
 
 

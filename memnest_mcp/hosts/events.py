@@ -1,9 +1,8 @@
 """Hosts' hook payloads, read into one shape, with the reply that the sender expects."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from ..records import MAX_LABEL_LENGTH, well_formed
 from .host import Host, Moment
@@ -20,8 +19,7 @@ _MOMENTS: dict[str, Moment] = {
 }
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Event:
+class Event(NamedTuple):
     host: str | None
     name: str
     moment: Moment | None

@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from ..settings import Settings
 from .host import Host
@@ -14,11 +13,6 @@ from .setup.installation import Installation
 from .setup.plan import Plan
 
 _RUNNERS = ("uvx", "uvx.exe", "pipx", "pipx.exe")
-
-
-class Problem(NamedTuple):
-    what: str
-    mend: str
 
 
 def installed(host: Host) -> bool:
@@ -43,34 +37,32 @@ def registered(settings: Settings) -> list[str]:
     return names
 
 
-def problems(settings: Settings) -> list[Problem]:
-    """A host that was never set up has none."""
+def problems(settings: Settings) -> list[str]:
+    """Each with what to do about it. A host that was never set up has none."""
     us = Installation.running(settings)
     return [problem for host in HOSTS.values() for problem in _problems(host, us)]
 
 
-def _problems(host: Host, us: Installation) -> Iterator[Problem]:
+def _problems(host: Host, us: Installation) -> Iterator[str]:
     rerun = f"run `memnest-mcp setup {host.name}`"
     config, server = _server(wanted := files(host, us))
     try:
         command = server.command(config.read())
     except (OSError, ValueError) as error:
-        what = f"{host.title}: cannot read {config.path}: {error}"
-        yield Problem(what, f"mend that file, then {rerun}")
+        yield f"{host.title}: cannot read {config.path}: {error}; mend that file, then {rerun}"
         return
     if not command:
         return
     if command[0].endswith(_RUNNERS) and not any(
         w.startswith(("--from", "--spec")) for w in command
     ):
-        yield Problem(f"{host.title} fetches memnest-mcp by name, which is another project", rerun)
+        yield f"{host.title} fetches memnest-mcp by name, which is another project; {rerun}"
     elif not shutil.which(command[0]):
-        yield Problem(f"{host.title} starts {command[0]}, which does not exist", rerun)
+        yield f"{host.title} starts {command[0]}, which does not exist; {rerun}"
     elif stale := [f.path for f in wanted if apply(f, dry_run=True).action != "unchanged"]:
         paths = ", ".join(map(str, stale))
         other = f" ({command[0]} is another copy)" if command[0] != us.program[0] else ""
-        what = f"{host.title} is not fully set up for this installation{other}: see {paths}"
-        yield Problem(what, rerun)
+        yield f"{host.title} is not fully set up for this installation{other}: see {paths}; {rerun}"
 
 
 def _server(wanted: list[File]) -> tuple[Config, Server]:

@@ -93,7 +93,7 @@ def test_a_broken_file_gets_a_snippet_and_the_rest_is_set_up(no_hosts, user_home
     assert '"mcpServers": {' in report
     assert broken.read_text() == '{"mcpServers": '
     assert registrations.registered(settings) == ["pi"]
-    assert [str(broken) in problem.what for problem in registrations.problems(settings)] == [True]
+    assert [str(broken) in problem for problem in registrations.problems(settings)] == [True]
     assert settings.reloaded().capture
 
     run("setup", "pi", "--remove")
@@ -123,7 +123,8 @@ def test_a_wrong_or_missing_host_is_an_error_that_lists_the_hosts(no_hosts):
 )
 def test_a_faulty_registration_is_a_problem_with_a_mend(server, problem, user_home, settings):
     (user_home / ".claude.json").write_text(json.dumps({"mcpServers": {"memnest": server}}))
-    ((what, mend),) = registrations.problems(settings)
+    (found,) = registrations.problems(settings)
+    what, _, mend = found.rpartition("; ")
     assert problem in what
     assert "memnest-mcp setup claude-code" in mend
 

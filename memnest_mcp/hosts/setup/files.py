@@ -2,6 +2,7 @@
 
 import codecs
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
@@ -30,18 +31,10 @@ class Config:
         return self._parse(_decoded(self.path.read_bytes()).text) if self.path.is_file() else {}
 
     def installed(self, text: str) -> str:
-        data = self._parse(text)
-        wanted = deepcopy(data)
-        for entry in self.entries:
-            entry.add(wanted)
-        return self._rewrite(text, data, wanted)
+        return self._rewrite(text, [entry.add for entry in self.entries])
 
     def removed(self, text: str) -> str | None:
-        data = self._parse(text)
-        wanted = deepcopy(data)
-        for entry in self.entries:
-            entry.remove(wanted)
-        return self._rewrite(text, data, wanted)
+        return self._rewrite(text, [entry.remove for entry in self.entries])
 
     @property
     def _format(self) -> ModuleType:
@@ -53,7 +46,11 @@ class Config:
             raise ValueError("it does not hold an object")
         return data
 
-    def _rewrite(self, text: str, data: Data, wanted: Data) -> str:
+    def _rewrite(self, text: str, changes: list[Callable[[Data], None]]) -> str:
+        data = self._parse(text)
+        wanted = deepcopy(data)
+        for change in changes:
+            change(wanted)
         if wanted == data:
             return text
         edited: str = self._format.rewrite(text, wanted)
