@@ -86,16 +86,16 @@ def measure_store(home: Path, turns: int) -> dict[str, float]:
 
     nest = Nest(Settings.load())
     for text in TEXTS[:100]:
-        nest.memories.forget(nest.remember(text, project=str(project)).record.id)
-    shard = Shard.of(nest.projects.at(project).project, captured=True)
-    hits = nest.store.records.newest(Selection((shard,)), "active", 10)
+        nest.services.memories.forget(nest.remember(text, project=str(project)).record.id)
+    shard = Shard.of(nest.services.projects.at(project).project, captured=True)
+    hits = nest.services.store.records.newest(Selection((shard,)), "active", 10)
     found["verdicts on 10 turns, 100 deleted memories, ms"] = 1e3 * seconds(
-        lambda: nest.outdated.check(hits), 9
+        lambda: nest.services.outdated.check(hits), 9
     )
     for memory in nest.newest(trash=True, project=str(project), limit=100).records[5:]:
         nest.update(memory.id, restore=True)
 
-    nest.tree.refresh()
+    nest.services.tree.refresh()
     found["writing the page, s"] = seconds(lambda: page.write(nest))
     path = nest.settings.home / VIEW
     found["the page, MB"] = path.stat().st_size / 1e6
@@ -114,7 +114,7 @@ def measure_idling(home: Path) -> None:
         path.touch()
         written = time.time() - number * 3600
         os.utime(path, (written, written))
-    capture = Nest(Settings.load().save("capture", True)).capture
+    capture = Nest(Settings.load().save("capture", True)).services.capture
     while capture.follow():
         pass
     idle, scan = seconds(capture.follow, 21), seconds(Watcher(globs()).everything, 5)

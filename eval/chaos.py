@@ -49,7 +49,7 @@ class Trial:
         with mock.patch.multiple(schema, **older):
             nest = Nest(self.settings)
             for entries in synthetic.entries(nest, count):
-                nest.store.records.put(*entries)
+                nest.services.store.records.put(*entries)
             nest.close()
 
     def ambush(self, moment: str, underway: Callable[[], object], within: float) -> bool:
@@ -107,8 +107,8 @@ class Trial:
         """Check every record through a new server, once the indexes have caught up."""
         nest = Nest(self.settings)
         nest.warm()
-        nest.store.db.check()
-        self.ledger.broken += nest.indexes.inspect() + nest.notices()
+        nest.services.store.db.check()
+        self.ledger.broken += nest.services.indexes.inspect() + nest.notices()
         nest.close()
         with self._spawn() as server:
             server.connect()

@@ -27,14 +27,14 @@ def main() -> None:
             if "new" in case:
                 nest.remember(case["new"], supersedes=memory.id)
             else:
-                nest.memories.forget(memory.id)
+                nest.services.memories.forget(memory.id)
             for label in LABELS:
                 said = [
                     Record(id=t, text=t, kind="turn", created_at=yesterday, updated_at=yesterday)
                     for t in case[label]
                 ]
                 turns[label] += len(said)
-                caught[label] += len(nest.outdated.check(said))
+                caught[label] += len(nest.services.outdated.check(said))
             nest.close()
     print_table(
         ["Turns that", "Marked or withheld"],

@@ -109,10 +109,16 @@ def cases(nest: Nest, data: DataSet, *, whole_store: bool = True) -> Iterator[Ca
     """Each question with every engine, and by keyword only."""
     with without_engines(nest) as cold:
         for reader in (nest, cold):
-            searcher, retriever = reader.searcher, Retriever(reader.store, reader.indexes)
+            searcher, retriever = (
+                reader.services.searcher,
+                Retriever(reader.services.store, reader.services.indexes),
+            )
             for question in data.questions:
-                place = nest.projects.resolve(question.project)
-                here, asked = Selection(nest.projects.shards(place)), query.whole(question.text)
+                place = nest.services.projects.resolve(question.project)
+                here, asked = (
+                    Selection(nest.services.projects.shards(place)),
+                    query.whole(question.text),
+                )
                 rivals = (
                     searcher.elsewhere(here, conversations=False) if whole_store else Selection(())
                 )
@@ -121,7 +127,9 @@ def cases(nest: Nest, data: DataSet, *, whole_store: bool = True) -> Iterator[Ca
                 )
                 for scored in searcher.score(asked, here, retriever):
                     matches, captured = scored.matches, scored.captured
-                    records = nest.store.records.by_number(c.record for c in matches.candidates)
+                    records = nest.services.store.records.by_number(
+                        c.record for c in matches.candidates
+                    )
                     found = [records[candidate.record] for candidate in matches.candidates]
                     names = [r.session if data.by_session else r.id for r in found]
                     relevant = np.array([name in question.relevant for name in names])
@@ -191,7 +199,7 @@ def cross_validate(found: Sequence[Case], options: argparse.Namespace) -> None:
         questions = [question for question in chats.questions if question.project in left_out]
         for data in (coding, replace(chats, questions=questions)):
             with stored(data, options.model, options.keep) as nest:
-                nest.searcher.weights = weights
+                nest.services.searcher.weights = weights
                 results[data.name].add(nest, data)
     print_summary(results)
 

@@ -57,9 +57,9 @@ def stored(data: DataSet, model: str | None = None, keep: Path | None = None) ->
         name = f"{data.name}-{Path(model or 'default').name}"
         settings = Settings(home=(keep or Path(scratch)) / name, cache=Settings.load().cache)
         with closing(Nest(replace(settings, model=model))) as nest:
-            nest.transfer.import_files([data.write(Path(scratch, "records.jsonl"))])
-            nest.indexes.start(foreground=True)
-            nest.indexes.finish()
+            nest.import_files([data.write(Path(scratch, "records.jsonl"))])
+            nest.services.indexes.start(foreground=True)
+            nest.services.indexes.finish()
             if notices := nest.notices():
                 raise SystemExit("; ".join(notices))
             yield nest

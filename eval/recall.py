@@ -88,7 +88,7 @@ def ablations(nest: Nest, cold: Nest, data: DataSet) -> Iterator[list[str]]:
     hard = replace(data, questions=[q for q in data.questions if q.relevant and q.type != "direct"])
     variants = [(name, fusion, "none") for name, fusion in FUSIONS.items()]
     variants += [(f"{name}, MMR", FUSIONS[name], "mmr") for name in list(FUSIONS)[2:]]
-    variants += [("default, MMR on near-duplicates", "adaptive", nest.searcher.diversity)]
+    variants += [("default, MMR on near-duplicates", "adaptive", nest.services.searcher.diversity)]
     for name, fusion, diversity in variants:
         searcher = cold if fusion == "bm25" else nest
         searcher.recall.fusion, searcher.recall.diversity = fusion, diversity
@@ -100,7 +100,7 @@ def report(sets: Sequence[DataSet], model: str | None, options: argparse.Namespa
     results, by_keyword = {}, {}
     for data in sets:
         with stored(data, model, options.keep) as nest:
-            print(f"{data.name}: {len(data.records)} records, {nest.store.embeddings.model}\n")
+            print(f"{data.name}: {len(data.records)} records, {nest.status()['model']}\n")
             results[data.name] = Results().add(nest, data)
             print_breakdown(data.name, results[data.name])
             if options.ablations:

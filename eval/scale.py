@@ -54,17 +54,19 @@ def index(folder: Path) -> dict[str, float]:
     nest = Nest(replace(Settings.load(), home=folder / "store"))
     synthetic.embed(nest)
     seconds = milliseconds(nest.warm) / 1000
-    model, embedder = nest.store.embeddings.model, nest.indexes.embedder()
-    sizes = nest.store.passages.sizes()
+    model, embedder = nest.services.store.embeddings.model, nest.services.indexes.embedder()
+    sizes = nest.services.store.passages.sizes()
     shard = max(sizes, key=sizes.__getitem__)
     selection = Selection((shard,))
     keys, matrix = decode(
-        nest.store.embeddings.load(model, nest.store.passages.selected(selection))
+        nest.services.store.embeddings.load(model, nest.services.store.passages.selected(selection))
     )
     shares = []
     for vector in map(embedder.embed_query, QUERIES):
         exact = keys[np.argsort(-matrix @ vector)[:10]].tolist()
-        shares.append(len({*exact} & {*nest.indexes.vector_hits(selection, vector, 10)}) / 10)
+        shares.append(
+            len({*exact} & {*nest.services.indexes.vector_hits(selection, vector, 10)}) / 10
+        )
     nest.close()
     return {
         "Building both indexes and the tree, s": seconds,

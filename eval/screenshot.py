@@ -31,14 +31,16 @@ def fill(nest: Nest) -> None:
         query for query in data["queries"] if query["relevant"] and len(query["query"]) > 30
     ]
     names = sorted({query["project"] for query in questions})
-    projects: dict[str | None, Project] = {name: nest.store.projects.create(name) for name in names}
+    projects: dict[str | None, Project] = {
+        name: nest.services.store.projects.create(name) for name in names
+    }
     chance, now = random.Random(3), times.now()
 
     def put(text: str, minutes_ago: int, project: str | None, **fields: Any) -> None:
         at = now - timedelta(minutes=minutes_ago)
         record = Record(id=new_id(), text=text, created_at=at, updated_at=at)
         record = replace(record, project=projects.get(project), **fields)
-        nest.store.records.put(nest.gate.admit(record))
+        nest.services.store.records.put(nest.services.gate.admit(record))
 
     for memory in answers.values():
         age = int(chance.triangular(0, 300, 0) * 1440)

@@ -59,13 +59,13 @@ def entries(nest: Nest, count: int) -> Iterator[list[Entry]]:
     now, made = times.now(), texts(count)
     common = {"kind": "turn", "created_at": now, "updated_at": now}
     while batch := list(itertools.islice(made, 500)):
-        yield [nest.gate.admit(Record(id=new_id(), text=text, **common)) for text in batch]
+        yield [nest.services.gate.admit(Record(id=new_id(), text=text, **common)) for text in batch]
 
 
 def embed(nest: Nest) -> None:
     """Give each waiting record a real vector plus noise that has the real vectors' covariance."""
-    nest.indexes.start(foreground=True)
-    embedder, embeddings = nest.indexes.embedder(), nest.store.embeddings
+    nest.services.indexes.start(foreground=True)
+    embedder, embeddings = nest.services.indexes.embedder(), nest.services.store.embeddings
     anchors = embedder.embed_passages(list(texts(_ANCHORS, seed=-1)))
     spread = (anchors - anchors.mean(axis=0)) / np.sqrt(_ANCHORS)
     generator = np.random.default_rng(0)
@@ -81,7 +81,7 @@ def embed(nest: Nest) -> None:
 def build(nest: Nest, folder: Path, count: int, *, memories: float = 0.02) -> None:
     """Fill the project at `folder` with `count` records, embedded and indexed."""
     source = write(folder / "synthetic.jsonl", count, str(folder), memories=memories)
-    nest.transfer.import_files([source])
+    nest.import_files([source])
     source.unlink()
     embed(nest)
     nest.warm()

@@ -88,7 +88,7 @@ def main() -> None:
             for name, arguments in commands.items():
                 results.setdefault(name, []).append(measure(nest, *arguments))
             nest.close()
-            stored.append(nest.store.db.path.stat().st_size / 1e6)
+            stored.append(nest.services.store.db.path.stat().st_size / 1e6)
     print(f"Each cell is for {SIZES[0]:,} / {SIZES[1]:,} records.\n")
     rows = [
         (

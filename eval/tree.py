@@ -40,13 +40,13 @@ class Bench:
     def __init__(self, nest: Nest, data: datasets.DataSet) -> None:
         self.nest = nest
         self.questions = data.questions
-        self.project = nest.projects.resolve(data.name).project
+        self.project = nest.services.projects.resolve(data.name).project
         self.selection = Selection((Shard.of(self.project, captured=True),))
-        self.records = nest.store.records.by_number(range(1, len(data.records) + 1))
+        self.records = nest.services.store.records.by_number(range(1, len(data.records) + 1))
         self.sessions = {record.session for record in self.records.values()}
 
     def open(self, node: str, **options: object) -> str:
-        return self.nest.tree.open(node, [None, self.project], **options)
+        return self.nest.services.tree.open(node, [None, self.project], **options)
 
     def pages(self, node: str) -> str:
         found = [self.open(node)]
@@ -102,7 +102,7 @@ def most_recent_first(bench: Bench, every_turn: bool) -> list[str]:
 
 def recall(bench: Bench, under: dict[str, set[str]]) -> None:
     nest, selection = bench.nest, bench.selection
-    embedder = nest.indexes.embedder()
+    embedder = nest.services.indexes.embedder()
     root = bench.open("root")
     entries = root.partition("## Topics")[2].splitlines()[1:]
     lines = {name: line for line in entries for name in _LISTED.findall(line) if name != "other"}
@@ -112,19 +112,21 @@ def recall(bench: Bench, under: dict[str, set[str]]) -> None:
     recent, openings = most_recent_first(bench, True), most_recent_first(bench, False)
 
     def bm25(text: str) -> Iterable[str]:
-        corpus = nest.store.passages.corpus(selection.shards, set(analyzer.terms(text)))
-        return bench.first_five(nest.indexes.keyword_hits(selection, corpus, DEPTH))
+        corpus = nest.services.store.passages.corpus(selection.shards, set(analyzer.terms(text)))
+        return bench.first_five(nest.services.indexes.keyword_hits(selection, corpus, DEPTH))
 
     def vectors(text: str) -> Iterable[str]:
         return bench.first_five(
-            nest.indexes.vector_hits(selection, embedder.embed_query(text), DEPTH)
+            nest.services.indexes.vector_hits(selection, embedder.embed_query(text), DEPTH)
         )
 
     def focused(text: str) -> Iterable[str]:
-        page = bench.open("root", focus=text, searcher=lambda: nest.searcher)
+        page = bench.open("root", focus=text, searcher=lambda: nest.services.searcher)
         ids = re.findall(r"^[-*] \[(\w+)\]", page, re.MULTILINE)
         focused.topics = [name for name in bench.topics(page) if name in lines][:3]
-        return list(dict.fromkeys(nest.store.records.get(found).session for found in ids))[:5]
+        return list(dict.fromkeys(nest.services.store.records.get(found).session for found in ids))[
+            :5
+        ]
 
     def by_focus(_: str) -> Iterable[str]:
         return set().union(*(under[name] for name in focused.topics))
@@ -167,31 +169,33 @@ def days_added(bench: Bench, count: int) -> Iterator[tuple[float, float]]:
 
     Yields the seconds of each refresh, and the share of topic names that it left as they were.
     """
-    nest, model = bench.nest, bench.nest.store.embeddings.model
+    nest, model = bench.nest, bench.nest.services.store.embeddings.model
     by_day: dict[object, dict[int, Record]] = defaultdict(dict)
     for number, record in bench.records.items():
         by_day[times.local_day(record.created_at)][number] = record
     held = [by_day[day] for day in sorted(by_day)[-count:]]
-    vectors = nest.store.embeddings.of_records(model, (number for day in held for number in day))
+    vectors = nest.services.store.embeddings.of_records(
+        model, (number for day in held for number in day)
+    )
     for day in held:
-        nest.store.records.put(
-            *(nest.gate.admit(replace(r, state="trashed")) for r in day.values())
+        nest.services.store.records.put(
+            *(nest.services.gate.admit(replace(r, state="trashed")) for r in day.values())
         )
-    nest.tree.rebuild()
+    nest.services.tree.rebuild()
     for day in held:
         before = set(bench.topics(bench.pages("topics")))
-        nest.store.records.put(*map(nest.gate.admit, day.values()))
-        nest.store.embeddings.put(
+        nest.services.store.records.put(*map(nest.services.gate.admit, day.values()))
+        nest.services.store.embeddings.put(
             model,
             (
                 (
-                    nest.store.embeddings.unembedded(number, model),
+                    nest.services.store.embeddings.unembedded(number, model),
                     [vector for _, key, vector in vectors if record_of(key) == number],
                 )
                 for number in day
             ),
         )
-        seconds = timed(nest.tree.refresh)
+        seconds = timed(nest.services.tree.refresh)
         yield seconds, len(before & set(bench.topics(bench.pages("topics")))) / len(before)
 
 
@@ -209,13 +213,17 @@ def main() -> None:
     data = datasets.memaware(arguments.memaware)
     with tempfile.TemporaryDirectory() as scratch:
         nest = Nest(replace(Settings.load(), home=arguments.home or Path(scratch, "home")))
-        if not nest.store.changes.head().number:
-            nest.transfer.import_files([data.write(Path(scratch, "records.jsonl"))])
+        if not nest.services.store.changes.head().number:
+            nest.import_files([data.write(Path(scratch, "records.jsonl"))])
         nest.warm()
         bench = Bench(nest, data)
-        print(json.dumps({"model": nest.store.embeddings.model, "records": len(bench.records)}))
+        print(
+            json.dumps(
+                {"model": nest.services.store.embeddings.model, "records": len(bench.records)}
+            )
+        )
         seconds, kept = zip(*days_added(bench, 14), strict=True)
-        full = timed(nest.tree.rebuild)
+        full = timed(nest.services.tree.rebuild)
         rows = [
             [name, f"{value:.2f}", f"{value / full:.1%}"]
             for name, value in (

@@ -1,306 +1,325 @@
-"""The facade that every front end calls. Making one is cheap: its parts load on first use."""
+"""The facade: every operation that a front end can ask for.
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+Operations take their arguments as the tools do (names, paths and dates are text) and return data.
+"""
 
-from .errors import InputError, StoreError, check_choice
-from .index.indexes import Indexes
-from .memories.gate import Gate, check, check_tags
-from .memories.lifecycle import Memories, Saved
-from .projects import Projects
-from .records import (
-    CAPTURED_KINDS,
-    KINDS,
-    MEMORY_KINDS,
-    WRITE_SCOPES,
-    Project,
-    Record,
-    State,
-    new_id,
-    well_formed,
-)
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+
+from .errors import InputError, StoreError
+from .memories.lifecycle import Details, Saved, new_record
+from .records import CAPTURED_KINDS, Project, Record, well_formed
+from .search import filters
+from .services import Services
 from .settings import Settings
-from .store.selection import Selection
-from .store.store import Store
-from .system import times
-from .vault import Vault
+from .store.database import LOCK_WAIT
 
 if TYPE_CHECKING:
-    from .capture.capture import Capture
-    from .memories.outdated import Outdated
-    from .recall.context import Context
-    from .search.searcher import Found, Searcher
-    from .transfer.transfer import Transfer
+    from .capture.capture import Tally
+    from .memories.erasing import Plan
+    from .reports.checks import Finding
+    from .search.searcher import Found
+    from .store.recalled import Told
+    from .store.secrets import Secret
+    from .transfer.backups import Restored
+    from .transfer.importing import Report
+    from .tree.markdown import Exported
     from .tree.nodes import Caller
-    from .tree.tree import Tree
+
+Progress = Callable[[int], object]  # Told how many more are done.
 
 MAX_QUERY_LENGTH = 100_000
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
+class Listing(NamedTuple):
     records: list[Record]
     more: bool
 
 
 class Nest:
-    """Methods take their arguments as the tools do: names, paths and dates are text."""
-
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, lock_wait: float = LOCK_WAIT) -> None:
         self.settings = settings
-        self.store = Store(settings.home)
-        self.vault = Vault(self.store)
-        self.gate = Gate(self.vault)
-        self.projects = Projects(self.store)
-        self.memories = Memories(self.store, self.gate)
-        self.indexes = Indexes(self.store, settings)
+        self.services = Services(settings, lock_wait)  # Tests reach in here; front ends never do.
 
-    @cached_property
-    def searcher(self) -> "Searcher":
-        from .search.searcher import Searcher
+    def close(self) -> None:
+        self.services.store.db.close()
 
-        return Searcher(self.store, self.indexes, self.settings, self.outdated)
+    def reading(self) -> AbstractContextManager[None]:
+        """For a call that only reads: its incidental writes wait only briefly for other writers."""
+        return self.services.store.db.short_lock_wait()
 
-    @cached_property
-    def outdated(self) -> "Outdated":
-        from .memories.outdated import Outdated
+    # Memories
 
-        return Outdated(self.store)
+    def remember(self, text: str, **fields: Any) -> Saved:
+        return self._embedded(self.services.memories.remember(text, **fields))
 
-    @cached_property
-    def context(self) -> "Context":
-        from .recall.context import Context
-
-        return Context(
-            self.store, self.indexes, self.outdated, lambda: self.searcher, lambda: self.tree
-        )
-
-    @cached_property
-    def tree(self) -> "Tree":
-        from .tree.tree import Tree
-
-        return Tree(self.store, self.outdated, self.indexes.embedder)
-
-    @cached_property
-    def capture(self) -> "Capture":
-        from .capture.capture import Capture
-
-        return Capture(self.store, self.gate, self.vault, self.projects, self.settings)
-
-    @cached_property
-    def transfer(self) -> "Transfer":
-        from .transfer.transfer import Transfer
-
-        return Transfer(
-            *(self.store, self.settings, self.gate, self.vault, self.projects, self.memories),
-            erase_indexes=self.indexes.erase,
-            before_purge=self.outdated.retire_outdated_turns,
-        )
-
-    def remember(
-        self,
-        text: str,
-        *,
-        kind: str | None = None,
-        scope: str | None = None,
-        project: str | None = None,
-        tags: Sequence[str] | None = None,
-        supersedes: str | None = None,
-        pinned: bool | None = None,
-        expires: str | None = None,
-        agent: str | None = None,
-    ) -> Saved:
-        """Save a memory. A correction takes whatever it does not say from the one it replaces."""
-        now = times.now()
-        record = Record(id=new_id(), text=text, created_at=now, updated_at=now, agent=agent)
-        if supersedes:
-            old = self.memories.get(supersedes)
-            if old.captured:
-                raise InputError(f"{old.id} is a {old.kind}; only a memory can be superseded")
-            inherited = {name: getattr(old, name) for name in ("kind", "tags", "pinned", "project")}
-            record = replace(record, supersedes=old.id, **inherited)
-        record = replace(record, **_fields(kind=kind, tags=tags, pinned=pinned, expires=expires))
-        check(record)  # Before a project is created for it.
-        if scope or project or not supersedes:
-            record = replace(record, project=self._owner(scope, project, record.project))
-        place = self.projects.resolve(project)
-        if record.project and record.project == place.project:
-            record = replace(record, branch=place.branch)
-        return self._embedded(self.memories.save(record))
-
-    def summarize(
-        self,
-        node: str,
-        text: str,
-        caller: "Caller",
-        *,
-        scope: str | None = None,
-        project: str | None = None,
-        tags: Sequence[str] = (),
-        **others: object,
-    ) -> Saved:
+    def summarize(self, node: str, text: str, caller: Caller, **given: Any) -> Saved:
         """Save an agent's summary, to be shown in place of the tree's extract for `node`."""
-        if refused := [name for name, value in others.items() if value and name != "kind"]:
+        scope, project, tags = (given.pop(name, None) for name in ("scope", "project", "tags"))
+        if refused := [name for name, value in given.items() if value and name != "kind"]:
             raise InputError(f"a summary lasts as long as its sources; leave out {refused[0]}")
-        now, owner = times.now(), self._owner(scope, project, None)
-        record = Record(
-            id=new_id(),
-            text=text,
-            created_at=now,
-            updated_at=now,
-            kind="summary",
-            project=owner,
-            tags=tuple(tags),
-            agent=caller.agent,
-            summarizes=self.tree.check(node, owner, caller),
-        )
-        return self._embedded(self.memories.save(record, also=self.tree.attach))
+        tree, projects = self.services.tree, self.services.projects
+        owner = projects.owner(scope, project)
+        node = tree.check(node, owner, caller.at(projects.resolve(project)))
+        fields = {"project": owner, "tags": tuple(tags or ()), "agent": caller.agent}
+        record = new_record(text, kind="summary", summarizes=node, **fields)
+        return self._embedded(self.services.memories.save(record, also=tree.attach))
 
-    def update(
-        self,
-        record_id: str,
-        *,
-        text: str | None = None,
-        kind: str | None = None,
-        tags: Sequence[str] | None = None,
-        scope: str | None = None,
-        project: str | None = None,
-        pinned: bool | None = None,
-        expires: str | None = None,
-        restore: bool = False,
-    ) -> Saved:
-        record = self.memories.get(record_id)
-        fields = _fields(text=text, kind=kind, tags=tags, pinned=pinned, expires=expires)
-        check(replace(record, **fields))
-        if scope or project:
-            fields["project"] = self._owner(scope, project, record.project)
-        if not fields and not restore:
-            raise InputError(
-                "nothing to change; give a field such as text, tags or pinned, or restore"
-            )
-        return self._embedded(self.memories.edit(record.id, restore=restore, **fields))
+    def update(self, record_id: str, **fields: Any) -> Saved:
+        return self._embedded(self.services.memories.update(record_id, **fields))
+
+    def forget(self, record_id: str) -> Record:
+        return self.services.memories.forget(record_id)
+
+    def get(self, record_id: str, neighbors: int = 0) -> Details:
+        details = self.services.memories.details(record_id, neighbors)
+        verdict = self.services.outdated.check([details.record]).get(details.record.id)
+        return details._replace(
+            outdated=verdict.memory if verdict and not verdict.deleted else None
+        )
+
+    def similar(self, record: Record) -> list[Record]:
+        """The memories that a new one may replace."""
+        return [] if record.captured else self.services.searcher.similar(record)
+
+    def conflicts(self, record: Record) -> list[str]:
+        """The ids of other active versions of this memory, as sync can leave."""
+        return self.services.store.records.rivals(record)
 
     def search(
-        self,
-        query: str,
-        *,
-        n_results: int = 5,
-        min_confidence: float | None = None,
-        scope: str = "both",
-        project: str | None = None,
-        source: str = "all",
-        kind: str | None = None,
-        tags: Sequence[str] = (),
-        since: str | None = None,
-        until: str | None = None,
-    ) -> "Found":
+        self, query: str, *, n_results: int = 5, min_confidence: float | None = None, **where: Any
+    ) -> Found:
         if not query.strip():
             raise InputError("the query is empty; give some words, or list the memories instead")
         if len(query) > MAX_QUERY_LENGTH:
             raise InputError(f"the query is over {MAX_QUERY_LENGTH:,} characters; shorten it")
-        selection = replace(
-            self._selection(scope, project, source, kind, tags),
-            since=times.parse(since, "since") if since else None,
-            until=times.parse(until, "until", end_of_day=True) if until else None,
-        )
-        if selection.since and selection.until and selection.since > selection.until:
-            raise InputError("since is later than until; swap them")
+        selection = filters.selection(self.services.projects, **where)
         with suppress(StoreError):  # A store that cannot be written can still be searched.
-            self.indexes.embed_small_backlog()
-        return self.searcher.search(
+            self.services.indexes.embed_small_backlog()
+        return self.services.searcher.search(
             well_formed(query),
             selection,
             limit=n_results,
             min_confidence=min_confidence,
-            look_elsewhere=scope in ("both", "project"),
+            look_elsewhere=where.get("scope", "both") in ("both", "project"),
         )
 
     def newest(
-        self,
-        *,
-        scope: str = "both",
-        project: str | None = None,
-        kind: str | None = None,
-        tags: Sequence[str] = (),
-        trash: bool = False,
-        limit: int = 20,
-        cursor: str | None = None,
+        self, *, trash: bool = False, limit: int = 20, cursor: str | None = None, **where: Any
     ) -> Listing:
         """A page of records. The cursor is the id of the last one on the page before."""
-        source = "all" if trash or kind in CAPTURED_KINDS else "memories"
-        selection = self._selection(scope, project, source, kind, tags)
-        before = self.store.records.get(well_formed(cursor)) if cursor else None
+        source = "all" if trash or where.get("kind") in CAPTURED_KINDS else "memories"
+        selection = filters.selection(self.services.projects, source=source, **where)
+        records = self.services.store.records
+        before = records.get(well_formed(cursor)) if cursor else None
         if cursor and not before:
             raise InputError("unknown cursor; pass the one from the last page, or none to start")
-        state: State = "trashed" if trash else "active"
-        records = self.store.records.newest(selection, state, limit + 1, before)
-        return Listing(records[:limit], more=len(records) > limit)
+        found = records.newest(selection, "trashed" if trash else "active", limit + 1, before)
+        return Listing(found[:limit], more=len(found) > limit)
 
-    def warm(
-        self, progress: Callable[[int], object] = lambda _: None, *, rebuild: bool = False
-    ) -> None:
-        """Download, embed and index everything now. What could not be done is in `notices`."""
-        self.indexes.start(foreground=True)
-        self.indexes.finish(progress, rebuild=rebuild)
+    # What agents are told unasked
+
+    def context(self, prompt: str | None = None, project: str | None = None, **options: Any) -> str:
+        return self.services.context.answer(
+            prompt, self.services.projects.resolve(project), **options
+        )
+
+    def brief(self, folder: Path | None, session: str | None, **options: Any) -> str:
+        """For a hook at a session's start."""
+        return self.services.context.at_start(
+            self.services.projects.here(folder), session, **options
+        )
+
+    def recall(self, prompt: str, folder: Path | None, session: str | None, **options: Any) -> str:
+        """For a hook at a prompt."""
+        here = self.services.projects.here(folder)
+        return self.services.context.at_prompt(prompt, here, session, **options)
+
+    def note_compaction(self, session: str) -> None:
+        self.services.context.compacted(session)
+
+    def note_saved(self, record: Record) -> None:
+        self.services.context.saved(record)
+
+    def recalled(self, limit: int, **where: Any) -> list[Told]:
+        selection = filters.selection(self.services.projects, **where)
+        return self.services.context.recalled(selection.shards, limit)
+
+    # The tree
+
+    def browse(
+        self,
+        node: str,
+        caller: Caller,
+        project: str | None = None,
+        scope: str = "both",
+        **options: Any,
+    ) -> str:
+        here = self.services.projects.resolve(project)
+        owners = self.services.projects.owners(here, scope)
+        return self.services.tree.open(
+            node, owners, caller=caller.at(here), searcher=lambda: self.services.searcher, **options
+        )
+
+    def tree_is_behind(self) -> bool:
+        return not self.services.tree.up_to_date
+
+    def refresh_tree(self) -> None:
+        self.services.tree.refresh()
+
+    def export_markdown(self, folder: Path, project: str | None) -> Exported:
+        owners = self.services.projects.owners(self.services.projects.resolve(project))
+        return self.services.tree.export_markdown(folder, owners)
+
+    def snapshot(self) -> dict[str, Any]:
+        """All that the page shows."""
+        from .reports.snapshot import Snapshot
+
+        return Snapshot(self.services).take()
+
+    # Projects
+
+    def projects(self) -> list[dict[str, Any]]:
+        return self.services.projects.overview()
+
+    def describe_project(self, project: Project) -> str:
+        return self.services.projects.describe(project)
+
+    def rename_project(self, project: str, name: str) -> tuple[Project, Project]:
+        """The project before and after."""
+        old = self.services.projects.known(project)
+        return old, self.services.projects.rename(old, name)
+
+    def merge_projects(self, source: str, target: str) -> tuple[Project, Project, int]:
+        """Both projects, and how many records moved."""
+        old, new = map(self.services.projects.known, (source, target))
+        return old, new, self.services.memories.merge_projects(old, new)
+
+    # Secrets
+
+    def set_secret(self, key: str, value: str, **options: Any) -> int:
+        """Returns how many earlier records hold the value."""
+        self.services.vault.set(key, value, **options)
+        return len(self.services.eraser.leaks(key))
+
+    def get_secret(self, key: str) -> str:
+        return self.services.vault.get(key)
+
+    def secrets(self) -> list[Secret]:
+        return self.services.vault.all()
+
+    def delete_secret(self, key: str) -> None:
+        self.services.vault.delete(key)
+
+    def reset_vault(self) -> None:
+        self.services.vault.reset()
+
+    def vault_problem(self) -> str | None:
+        return self.services.vault.problem()
+
+    # In and out
+
+    def capture(self, paths: Sequence[Path] = (), **options: Any) -> Tally:
+        return self.services.capture.backfill(paths, **options)
+
+    def capture_now(self, agent: str, transcript: Path | None, seconds: float) -> None:
+        self.services.capture.now(agent, transcript, seconds)
+
+    def import_files(self, paths: Sequence[Path], **options: Any) -> Report:
+        """Text that a tombstone removes is out of reach at once; `finish_erasure` erases it."""
+        return self.services.new_import().run(paths, **options)
+
+    def export(self, file: BinaryIO, project: str | None = None) -> int:
+        return self.services.export(
+            file, [self.services.projects.known(project)] if project else None
+        )
+
+    def use_sync_folder(self, folder: Path | None) -> None:
+        self.services.sync.use(folder)
+
+    def sync(self) -> list[Report]:
+        return self.services.sync.run()
+
+    def sync_status(self) -> dict[str, Any] | None:
+        return self.services.sync.status()
+
+    def back_up(self, target: Path) -> Path:
+        return self.services.backups.create(target)
+
+    def restore_backup(self, backup: Path) -> Restored:
+        return self.services.backups.restore(backup)
+
+    # Erasure. `purge`, `mask_secret` and `finish_erasure` return the places that they missed.
+
+    def plan_purge(self, ids: Sequence[str] = (), project: str | None = None, **where: Any) -> Plan:
+        owner = None if project is None else self.services.projects.known(project)
+        return self.services.eraser.plan(ids, project=owner, **where)
+
+    def purge(self, plan: Plan) -> list[str]:
+        return self.services.eraser.purge(plan)
+
+    def plan_masking(self, key: str) -> Plan:
+        return self.services.eraser.plan_masking(key)
+
+    def mask_secret(self, key: str) -> list[str]:
+        return self.services.eraser.mask(key)
+
+    def finish_erasure(self) -> list[str]:
+        return self.services.eraser.finish()
+
+    # Engines and health
+
+    def start_engines(self, *, foreground: bool = False) -> None:
+        self.services.indexes.start(foreground=foreground)
+
+    def start_model(self, patience: float = 20) -> None:
+        self.services.indexes.start_model(patience)
+
+    def warm(self, progress: Progress = lambda _: None, *, rebuild: bool = False) -> list[str]:
+        """Download, embed and index everything now. Returns why an engine did not start."""
+        self.start_engines(foreground=True)
+        self.services.indexes.finish(progress, rebuild=rebuild)
         if rebuild:
-            self.tree.rebuild()
-        self.tree.refresh()
+            self.services.tree.rebuild()
+        self.refresh_tree()
+        return self.services.indexes.absent()
 
-    def notices(self) -> list[str]:
+    def switch_model(self, model: str, progress: Progress) -> None:
+        self.services.indexes.switch_model(model, progress)
+
+    def count(self, *, unembedded: bool = False) -> int:
+        store = self.services.store
+        return store.embeddings.pending() if unembedded else sum(store.records.counts().values())
+
+    def chores(self) -> dict[str, Callable[[], object]]:
+        """A running server's background work. A chore returns something true if more waits."""
+        return {
+            "capture": self.services.capture.follow,
+            "indexing": self.services.indexes.maintain,
+            "updating the tree": lambda: self.services.tree.refresh(seconds=2),
+            "syncing": lambda: self.services.sync.maintain(),
+            "erasing": lambda: self.services.eraser.maintain(),
+        }
+
+    def notices(self, *, engines: bool = True) -> list[str]:
         """What is not at its best right now."""
-        return self.indexes.notices() + self.vault_notices()
+        return (self.services.indexes.notices() if engines else []) + self.services.vault.notices()
 
-    def vault_notices(self) -> list[str]:
-        problem = self.vault.problem()
-        return [f"stored secrets are not being masked, as {problem}"] if problem else []
+    def status(self, problems: Sequence[str] = ()) -> dict[str, Any]:
+        from .reports.status import status
 
-    def close(self) -> None:
-        self.store.db.close()
+        return status(self.services, problems)
 
-    def _owner(
-        self, scope: str | None, project: str | None, held: Project | None
-    ) -> Project | None:
-        """Whose a write is. A record that a project has `held` stays there unless one is named."""
-        check_choice("scope", scope or "project", WRITE_SCOPES)
-        if scope == "user":
-            return None
-        if held and not project:
-            return held
-        place = self.projects.resolve(project, create=True)
-        if place.project is None:
-            raise self.projects.no_project_error()
-        return place.project
+    def examine(self) -> Iterator[tuple[str, Finding]]:
+        from .reports.checks import examine
 
-    def _selection(
-        self, scope: str, project: str | None, source: str, kind: str | None, tags: Sequence[str]
-    ) -> Selection:
-        if kind:
-            check_choice("kind", kind, KINDS)
-        if kind and source == ("memories" if kind in CAPTURED_KINDS else "conversations"):
-            raise InputError(f"{source} hold no {kind}; leave out source or kind")
-        check_tags(tags)
-        shards = self.projects.shards(self.projects.resolve(project), scope, source)
-        return Selection(shards, kind, tuple(well_formed(t).strip() for t in tags if t.strip()))
+        return examine(self.services)
 
     def _embedded(self, saved: Saved) -> Saved:
         with suppress(StoreError):  # The memory is saved, and waits in the backlog.
-            self.indexes.embed(saved.record)
+            self.services.indexes.embed(saved.record)
         return saved
-
-
-def _fields(**given: Any) -> dict[str, Any]:
-    """The record's fields for the arguments that were given. An empty `expires` means never."""
-    fields = {name: value for name, value in given.items() if value is not None}
-    if "kind" in fields:
-        check_choice("kind", fields["kind"], MEMORY_KINDS)
-    if "tags" in fields:
-        fields["tags"] = tuple(fields["tags"])
-    if "expires" in fields:
-        never = fields["expires"] in ("", "never")
-        fields["expires"] = (
-            None if never else times.parse(fields["expires"], "expires", end_of_day=True)
-        )
-    return fields

@@ -4,11 +4,20 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from .errors import InputError, StoreError, check_choice
 from .hosts.registry import PROJECT_VARIABLES
-from .records import MAX_LABEL_LENGTH, SCOPES, SOURCES, Alias, Project, Shard, well_formed
+from .records import (
+    MAX_LABEL_LENGTH,
+    SCOPES,
+    SOURCES,
+    WRITE_SCOPES,
+    Alias,
+    Project,
+    Shard,
+    well_formed,
+)
 from .store.store import Store
 from .system import git
 
@@ -79,6 +88,9 @@ class Projects:
         branch = repository.branch() if repository else None
         return Location(project, project.name if project else name, top, branch)
 
+    def here(self, folder: Path | None) -> Location:
+        return self.at(folder) if folder else self.resolve()
+
     def known(self, project: str) -> Project:
         """The stored project that a name or an absolute path means."""
         if project and (found := self.resolve(project).project):
@@ -92,6 +104,33 @@ class Projects:
         if any(other != project for other in self._table.named(name)):
             raise InputError(f"another project is named {name!r}; choose another, or merge them")
         return self._table.rename(project, name)
+
+    def owner(
+        self, scope: str | None, project: str | None, held: Project | None = None
+    ) -> Project | None:
+        """Whose a write is. A record that a project has `held` stays there unless one is named."""
+        check_choice("scope", scope or "project", WRITE_SCOPES)
+        if scope == "user":
+            return None
+        if held and not project:
+            return held
+        if found := self.resolve(project, create=True).project:
+            return found
+        raise self.no_project_error()
+
+    def overview(self) -> list[dict[str, Any]]:
+        """Each project with its sizes and where it was seen."""
+        counts = self._store.records.counts()
+        return [
+            {
+                "name": project.name,
+                "memories": counts.get(Shard.of(project, captured=False), 0),
+                "turns": counts.get(Shard.of(project, captured=True), 0),
+                "origins": self._values(project, "origin"),
+                "paths": self._values(project, "path"),
+            }
+            for project in self._table.all()
+        ]
 
     def owners(self, place: Location, scope: str = "both") -> list[Project | None]:
         """Whose records a read from `place` may see. None is the user."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -24,6 +24,11 @@ TRASH_DAYS = 30
 # Only active records are searched. A purged one is a tombstone: an id without text.
 State = Literal["active", "superseded", "trashed", "purged"]
 STATES: tuple[State, ...] = ("active", "superseded", "trashed", "purged")
+
+# A record's plain fields. Storage, masking, purge, export, import and replies all go by these.
+LINKS = ("supersedes", "summarizes")  # Each names another record or a node, or is None.
+LABELS = ("agent", "branch", "session", "speaker")  # Each is a short text, or None.
+LISTS = ("tags",)  # Each is a tuple of short texts.
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +91,11 @@ class Record:
     def expired(self, now: datetime) -> bool:
         return self.expires is not None and self.expires < now
 
+    def tombstone(self, at: datetime) -> "Record":
+        """All that stays of a purged record: enough to keep it from coming back."""
+        kept = Record(id=self.id, text="", created_at=self.created_at, updated_at=at)
+        return replace(kept, kind=self.kind, state="purged", supersedes=self.supersedes)
+
 
 class Shard(int):
     """The memories, or the conversations, of one scope: the unit that every index is split by."""
@@ -111,11 +121,14 @@ class Passage(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A record that the gate has checked, redacted and analyzed. The store takes no other."""
+    """What the store takes: a record that the gate has checked, redacted and analyzed.
+
+    A stored record that only leaves search, or loses its text, is wrapped without the gate.
+    """
 
     record: Record
-    passages: tuple[Passage, ...]
-    redacted: int
+    passages: tuple[Passage, ...] = ()
+    redacted: int = 0
 
 
 def new_id() -> str:

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from .errors import InputError
-from .memories.lifecycle import Saved
+from .memories.lifecycle import Details, Saved
 from .nest import Listing, Nest
-from .records import MAX_TEXT_BYTES, Record, Revision
+from .records import LABELS, LINKS, LISTS, MAX_TEXT_BYTES, Record, Revision
 from .system import times
 
 if TYPE_CHECKING:
     from .search.searcher import Found, Hit
+    from .store.secrets import Secret
 
 Reply = dict[str, Any]
 # Draws a reply with so many of its items, and at most so many characters of each text.
@@ -37,19 +38,14 @@ class Replies:
 
     def record(self, record: Record, room: int = MAX_TEXT_BYTES, offset: int = 0) -> Reply:
         known = {
-            "tags": list(record.tags),
+            **{name: list(getattr(record, name)) for name in LISTS},
             "pinned": record.pinned,
             "expires": record.expires and times.iso(record.expires),
             "expired": record.expired(times.now()),
             "state": record.state != "active" and record.state,
             "updated_at": record.updated_at != record.created_at and times.iso(record.updated_at),
-            "supersedes": record.supersedes,
-            "conflicts": self._nest.store.records.rivals(record)[:5],
-            "summarizes": record.summarizes,
-            "agent": record.agent,
-            "branch": record.branch,
-            "session": record.session,
-            "speaker": record.speaker,
+            "conflicts": self._nest.conflicts(record)[:5],
+            **{name: getattr(record, name) for name in LINKS + LABELS},
         }
         return {
             "id": record.id,
@@ -61,13 +57,12 @@ class Replies:
             **_given(known),
         }
 
-    def saved(self, saved: Saved) -> Reply:
+    def saved(self, saved: Saved, similar: list[Record]) -> Reply:
         record = saved.record
-        similar = [] if record.captured else self._nest.searcher.similar(record)
         extras = {
             "duplicate": saved.existed,
-            "conflicts": self._nest.store.records.rivals(record)[:5],
-            "notice": "; ".join(self._nest.vault_notices()),
+            "conflicts": self._nest.conflicts(record)[:5],
+            "notice": "; ".join(self._nest.notices(engines=False)),
         }
         return {
             "id": record.id,
@@ -83,14 +78,17 @@ class Replies:
             **_given(extras),
         }
 
-    def updated(self, saved: Saved) -> Reply:
-        extras = {"redacted": saved.redacted, "notice": "; ".join(self._nest.vault_notices())}
-        return self.detail(saved.record, **_given(extras))
+    def updated(self, saved: Saved, details: Details) -> Reply:
+        extras = {
+            "redacted": saved.redacted,
+            "notice": "; ".join(self._nest.notices(engines=False)),
+        }
+        return self.detail(details, **_given(extras))
 
     def found(self, found: "Found") -> Reply:
         notices = self._nest.notices()
         if found.elsewhere:
-            names = ", ".join(map(self._nest.projects.describe, found.elsewhere[:5]))
+            names = ", ".join(map(self._nest.describe_project, found.elsewhere[:5]))
             notices.append(f"another project has a match: search again with project set to {names}")
 
         def draw(count: int, room: int) -> Reply:
@@ -115,18 +113,11 @@ class Replies:
 
         return self._fitted(draw, len(listing.records), room=_LISTED_ROOM, least=400)
 
-    def detail(self, record: Record, offset: int = 0, neighbors: int = 0, **extras: Any) -> Reply:
+    def detail(self, details: Details, offset: int = 0, **extras: Any) -> Reply:
+        record, history, replaced_by, before, after, outdated = details
         if offset > len(record.text):
             raise InputError(f"offset is past the end; the text has {len(record.text)} characters")
-        records = self._nest.store.records
-        history = self._nest.memories.history(record)
-        before, after = self._nest.memories.neighbors(record, neighbors)
-        outdated = self._nest.outdated.check([record]).get(record.id) if record.captured else None
-        replaced_by = [r.id for r in records.successors(record.id) if r.state != "purged"]
-        marks = {
-            "outdated": outdated and not outdated.deleted and outdated.memory,
-            "superseded_by": replaced_by[:5],
-        }
+        marks = {"outdated": outdated, "superseded_by": replaced_by[:5]}
 
         def draw(count: int, room: int) -> Reply:
             aside = room if self._most_bytes is None else max(room // 4, _LEAST_ROOM)
@@ -139,11 +130,9 @@ class Replies:
                 **extras,
             }
 
-        return self._fitted(draw, max(len(history), neighbors), least=1000)
+        return self._fitted(draw, max(len(history), len(before), len(after)), least=1000)
 
-    def secrets(self) -> Reply:
-        secrets = self._nest.vault.all()
-
+    def secrets(self, secrets: "list[Secret]") -> Reply:
         def draw(count: int, room: int) -> Reply:
             shown = [
                 {
@@ -154,7 +143,7 @@ class Replies:
                 }
                 for secret in secrets[:count]
             ]
-            notices = self._nest.vault_notices()
+            notices = self._nest.notices(engines=False)
             if count < len(secrets):
                 notices.append(f"{len(secrets) - count} more: run `memnest-mcp secret list`")
             return {"secrets": shown, **_given({"notice": "; ".join(notices)})}

@@ -10,6 +10,7 @@ from .errors import InputError
 from .system.files import write_atomically
 
 DEFAULT_FOLDERS = {"home": "~/.memnest-mcp", "cache": "~/.cache/memnest-mcp"}
+VAULT_KEY, PAGE = "vault.key", "view.html"  # In the home folder.
 FUSIONS = ("adaptive", "rrf", "weighted")
 
 

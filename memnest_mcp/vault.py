@@ -7,6 +7,7 @@ import re
 from .errors import InputError, VaultError
 from .records import well_formed
 from .redaction import redact
+from .settings import VAULT_KEY
 from .store.secrets import Secret
 from .store.store import Store
 from .system import times
@@ -23,7 +24,7 @@ class Vault:
     def __init__(self, store: Store) -> None:
         self._db = store.db
         self._secrets = store.secrets
-        self.key_file = store.home / "vault.key"
+        self.key_file = store.home / VAULT_KEY
 
     def set(self, key: str, value: str, *, note: str = "", overwrite: bool = False) -> None:
         _check(key, value, note)
@@ -66,6 +67,10 @@ class Vault:
         except VaultError as error:
             return str(error)
         return None
+
+    def notices(self) -> list[str]:
+        problem = self.problem()
+        return [f"stored secrets are not being masked, as {problem}"] if problem else []
 
     def opens(self, other: Store) -> bool:
         """Whether this vault's key is also the key to the secrets in `other`."""

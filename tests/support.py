@@ -47,8 +47,8 @@ def put(nest, text, **fields):
     """Store a record with any fields, through the gate."""
     created = fields.pop("created_at", None) or times.now()
     defaults = {"id": new_id(), "created_at": created, "updated_at": created}
-    entry = nest.gate.admit(Record(text=text, **defaults | fields))
-    nest.store.records.put(entry)
+    entry = nest.services.gate.admit(Record(text=text, **defaults | fields))
+    nest.services.store.records.put(entry)
     return entry.record
 
 

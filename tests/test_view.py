@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from memnest_mcp.reports import snapshot
 from memnest_mcp.view import page as view
-from memnest_mcp.view import snapshot
 from tests.support import eventually, git_repository, put, run
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
@@ -59,7 +59,10 @@ def show(browser, nest):
 @pytest.fixture
 def say(nest):
     def turn(text, days=0, **fields):
-        usual = {"project": nest.projects.resolve(create=True).project, "session": f"day{days}"}
+        usual = {
+            "project": nest.services.projects.resolve(create=True).project,
+            "session": f"day{days}",
+        }
         usual |= {"kind": "turn", "speaker": "user", "created_at": MONDAY + timedelta(days=days)}
         return put(nest, text, **usual | fields)
 
@@ -155,7 +158,7 @@ def test_a_corrected_memory_shows_its_history_and_marks_the_turn(expect, show, s
 
 @pytest.mark.browser
 def test_hostile_text_stays_text_in_every_field(show, say, nest):
-    project = nest.store.projects.create(HOSTILE)
+    project = nest.services.store.projects.create(HOSTILE)
     labels = {"project": project, "agent": HOSTILE, "branch": HOSTILE}
     put(nest, HOSTILE, id="<img/src=x>", tags=(HOSTILE[:60],), **labels)
     say(HOSTILE, speaker=HOSTILE, session="__proto__", **labels)
@@ -179,13 +182,13 @@ def test_the_page_holds_no_secret_nor_anything_deleted(nest, say):
     say("We decided that the door code is tulip-7741, for good.")
     say("Refunds are accepted for 14 days.")
     nest.update(nest.remember("Door: tulip-7741", tags=["tulip-7741"]).record.id, text="Ask me")
-    nest.memories.forget(nest.remember("Refunds are accepted within 14 days.").record.id)
-    nest.vault.set("door", "tulip-7741", note="never shown")
+    nest.services.memories.forget(nest.remember("Refunds are accepted within 14 days.").record.id)
+    nest.services.vault.set("door", "tulip-7741", note="never shown")
     html = view.write(nest).read_text("utf-8")
     assert "the door code is [REDACTED]" in html
     assert not any(text in html for text in ("tulip", "never shown", "Refunds"))
 
-    nest.vault.key_file.unlink()
+    nest.services.vault.key_file.unlink()
     assert "put the original file back" in run("view", "--no-open", status=1).stderr
 
 
@@ -195,7 +198,7 @@ def test_a_large_store_is_drawn_a_page_at_a_time_and_says_what_is_left_out(
 ):
     monkeypatch.setattr(snapshot, "RECENT_RECORDS", 10)
     monkeypatch.setattr(snapshot, "MAX_RECORDS", 70)
-    with nest.store.db.write():
+    with nest.services.store.db.write():
         for number in range(75):
             put(nest, f"Memory {number}. " + "More. " * 60)
     tab = show()

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from ..nest import Nest
+from ..settings import VAULT_KEY
 from ..system.files import private_folder
 from .common import counted, open_nest, say, warn
 from .erase import exit_if_left
@@ -29,29 +30,30 @@ def backup(path: str | None, restore: bool) -> None:
         return
     if path and path.endswith(("/", os.sep)):
         private_folder(Path(path))
-    say(f"Backed up to {nest.transfer.backups.create(Path(path or Path.home()))}.")
-    if problem := nest.vault.problem():
+    say(f"Backed up to {nest.back_up(Path(path or Path.home()))}.")
+    key_file = nest.settings.home / VAULT_KEY
+    if problem := nest.vault_problem():
         warn(f"The secrets in it cannot be opened: {problem}.")
-    elif nest.vault.key_file.exists():
-        say(f"The vault key is not in the backup. It is {nest.vault.key_file};")
+    elif key_file.exists():
+        say(f"The vault key is not in the backup. It is {key_file};")
         say("keep a copy of it somewhere else, or the secrets in the backup cannot be opened.")
     else:
-        say(f"There is no vault key yet. Your first secret will create {nest.vault.key_file}.")
+        say(f"There is no vault key yet. Your first secret will create {key_file}.")
 
 
 def _restore(nest: Nest, path: Path) -> None:
-    restored = nest.transfer.backups.restore(path)
+    restored = nest.restore_backup(path)
     say(f"Restored {counted(restored.records, 'record')} from {path}.")
     if restored.still_purged:
         say(f"Left out {counted(restored.still_purged, 'record')} that you purged since.")
-    left = nest.transfer.eraser.finish()
+    left = nest.finish_erasure()
     if restored.previous.exists():
         say(f"The store as it was is in {restored.previous}.")
     if not restored.in_place:
         warn("That one was damaged and had to be moved: restart any agents that are running.")
-    if problem := nest.vault.problem():
+    if problem := nest.vault_problem():
         warn(f"Secrets cannot be opened: {problem}.")
-    if folder := nest.transfer.sync.folder:
+    if folder := nest.settings.sync_dir:
         warn(f"Sync brings later changes back from {folder}.")
         warn("To be rid of them, run `memnest-mcp sync --off` and restore again.")
     exit_if_left(left)

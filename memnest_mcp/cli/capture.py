@@ -26,7 +26,7 @@ def capture(paths: tuple[Path, ...], as_json: bool) -> None:
             bar.total = total
             bar.update(done - bar.n)
 
-        tally = open_nest().capture.backfill(paths, advance)
+        tally = open_nest().capture(paths, progress=advance)
     if as_json:
         say_json(asdict(tally))
     else:

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -52,6 +52,11 @@ def warn(text: str) -> None:
 def counted(count: int, noun: str) -> str:
     plural = "memories" if noun == "memory" else f"{noun}s"
     return f"{count:,} {noun if count == 1 else plural}"
+
+
+def say_notices(notices: Iterable[str | None]) -> None:
+    for notice in filter(None, notices):
+        warn(f"Note: {notice}")
 
 
 def say_json(data: object) -> None:

@@ -14,10 +14,8 @@ def doctor(as_json: bool) -> None:
 
     Exits with status 1 if there is a problem.
     """
-    from ..health.checks import examine
-
     checks, problems = {}, []
-    for name, finding in examine(open_nest()):
+    for name, finding in open_nest().examine():
         checks[name] = {"ok": not finding.problems, "state": finding.state}
         problems += finding.problems
         if not as_json:

@@ -3,9 +3,8 @@
 import click
 
 from ..errors import EngineError
-from ..health.status import model_note, status
 from ..nest import Nest
-from .common import counted, json_option, open_nest, progress, say, say_json, warn
+from .common import counted, json_option, open_nest, progress, say, say_json, say_notices
 
 
 @click.command()
@@ -25,22 +24,20 @@ def reindex(model: str | None, as_json: bool) -> None:
     """
     nest = open_nest()
     if model:
-        total = sum(nest.store.records.counts().values())
-        with progress("Embedding", total, " records") as advance:
-            nest.indexes.switch_model(model, advance)
+        with progress("Embedding", nest.count(), " records") as advance:
+            nest.switch_model(model, advance)
     _finish(nest, as_json, rebuild=True)
 
 
 def _finish(nest: Nest, as_json: bool, *, rebuild: bool) -> None:
-    with progress("Embedding", nest.store.embeddings.pending(), " records") as advance:
-        nest.warm(advance, rebuild=rebuild)
-    state = status(nest)
+    with progress("Embedding", nest.count(unembedded=True), " records") as advance:
+        absent = nest.warm(advance, rebuild=rebuild)
+    state = nest.status()
     if as_json:
         say_json(state)
-    if absent := nest.indexes.absent():
+    if absent:
         raise EngineError("; ".join(absent))
     if not as_json:
         records = counted(state["records"], "record")
         say(f"Ready: {records}, Lucene and FAISS, model {state['model']}.")
-        for note in filter(None, [*state["problems"], model_note(nest)]):
-            warn(f"Note: {note}")
+        say_notices([*state["problems"], state.get("notice")])

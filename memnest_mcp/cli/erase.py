@@ -2,14 +2,16 @@
 
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..errors import InputError
-from ..nest import Nest
 from ..records import Record
-from ..redaction import mask_known, worth_masking
 from .common import counted, open_nest, project_option_for, say, warn
+
+if TYPE_CHECKING:
+    from ..memories.erasing import Plan
 
 _PREVIEWED = 20
 
@@ -22,15 +24,7 @@ _PREVIEWED = 20
 @click.option("--trash", is_flag=True, help="The records in the trash.")
 @click.option("--secret", metavar="KEY", help="Mask this secret's values, and keep the records.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
-def purge(
-    ids: tuple[str, ...],
-    session: str | None,
-    project: str | None,
-    matching: str | None,
-    trash: bool,
-    secret: str | None,
-    yes: bool,
-) -> None:
+def purge(secret: str | None, yes: bool, **conditions: Any) -> None:
     """Erase records for good, from every file that memnest keeps.
 
     Conditions combine: --project shop --matching Acme erases the records of that project that
@@ -38,71 +32,38 @@ def purge(
     can. If something cannot be erased, purge names it and exits with 1.
     """
     nest = open_nest()
-    eraser = nest.transfer.eraser
-    narrowed = bool(ids or trash) or session is not None or matching is not None
     if secret is not None:
-        if narrowed or project is not None:
+        if any(value not in (None, (), False) for value in conditions.values()):
             raise InputError("--secret masks a value everywhere, so it takes no other condition")
-        _mask(nest, secret, yes)
-        return
-    if not narrowed and project is None and not eraser.pending:
-        raise InputError(
-            "say what to purge: ids, --session, --project, --matching, --trash or --secret"
-        )
-    owner = None if project is None else nest.projects.known(project)
-    records = []
-    if narrowed or owner:
-        records = eraser.select(ids, session=session, project=owner, matching=matching, trash=trash)
-    whole_project = None if narrowed else owner
-    if not records and not whole_project:
-        say("No record matches." if narrowed else "Finishing an earlier purge.")
-        exit_if_left(eraser.finish() + eraser.beyond_reach([], None if owner or ids else matching))
-        return
-    _preview(records)
-    if ids:
-        _say_what_stays(nest, records)
-    what = counted(len(records), "record")
-    also = f" and the project {whole_project.name}" if whole_project else ""
-    _confirm(nest, f"Erase {what}{also}", yes)
-    left = eraser.purge(records, matching=matching, project=whole_project)
-    say(f"Purged {what}.")
+        plan = nest.plan_masking(secret)
+        what = f"{secret} in {counted(len(plan.records), 'record')}"
+        _confirm(plan, f"Mask {what}", yes or not plan.records)
+        left, done = nest.mask_secret(secret), f"Masked {what}."
+    elif (plan := nest.plan_purge(**conditions)).records or plan.project:
+        what = counted(len(plan.records), "record")
+        also = f" and the project {plan.project.name}" if plan.project else ""
+        _confirm(plan, f"Erase {what}{also}", yes)
+        left, done = nest.purge(plan), f"Purged {what}."
+    else:
+        done = "No record matches." if any(conditions.values()) else "Finishing an earlier purge."
+        left = nest.purge(plan)
+    say(done)
     exit_if_left(left)
 
 
-def _mask(nest: Nest, key: str, yes: bool) -> None:
-    eraser = nest.transfer.eraser
-    records, values = eraser.leaks(key), nest.vault.values(key)
-    if not any(map(worth_masking, values)):
-        raise InputError(f"{key} is too short or plain to tell from other text; use --matching")
-    _preview(records, values)
-    _confirm(nest, f"Mask {key} in {counted(len(records), 'record')}", yes or not records)
-    left = eraser.mask(key, records)
-    say(f"Masked {key} in {counted(len(records), 'record')}.")
-    exit_if_left(left)
-
-
-def _preview(records: Sequence[Record], secrets: Sequence[str] = ()) -> None:
-    for record in records[:_PREVIEWED]:
-        say(one_line(record, secrets))
-    if len(records) > _PREVIEWED:
-        say(f"… and {len(records) - _PREVIEWED:,} more")
-
-
-def _say_what_stays(nest: Nest, records: Sequence[Record]) -> None:
-    if repeats := nest.transfer.eraser.repeats(records):
-        say(f"The same text stays in {counted(repeats, 'other record')}; --matching finds them.")
-    earlier = {old_id for record in records for old_id, _ in nest.memories.history(record)}
-    if staying := sorted(earlier - {record.id for record in records}):
-        say(f"What this replaced stays, unless you name it too: {' '.join(staying)}")
-
-
-def _confirm(nest: Nest, action: str, yes: bool) -> None:
-    from ..memories.traces import automatic_backups
-
-    if backups := automatic_backups(nest.store):
-        say(
-            f"This also deletes {counted(len(backups), 'automatic backup')} in {backups[0].parent}."
-        )
+def _confirm(plan: "Plan", action: str, yes: bool) -> None:
+    for record in plan.records[:_PREVIEWED]:
+        say(one_line(record))
+    if len(plan.records) > _PREVIEWED:
+        say(f"… and {len(plan.records) - _PREVIEWED:,} more")
+    if plan.repeats:
+        others = counted(plan.repeats, "other record")
+        say(f"The same text stays in {others}; --matching finds them.")
+    if plan.replaced:
+        say(f"What this replaced stays, unless you name it too: {' '.join(plan.replaced)}")
+    if plan.backups:
+        backups = counted(len(plan.backups), "automatic backup")
+        say(f"This also deletes {backups} in {plan.backups[0].parent}.")
     try:
         if yes or click.confirm(f"{action}? This cannot be undone."):
             return
@@ -118,8 +79,8 @@ def exit_if_left(left: Sequence[str]) -> None:
         sys.exit(1)
 
 
-def one_line(record: Record, secrets: Sequence[str] = ()) -> str:
-    text = " ".join(mask_known(record.text, secrets)[0][:400].split())
+def one_line(record: Record) -> str:
+    text = " ".join(record.text[:400].split())
     where = record.project.name if record.project else "user"
     state = "" if record.state == "active" else f", {record.state}"
     return f"{record.id}  {record.kind}, {where}{state}  {text[:90]}{'…' * (len(text) > 90)}"

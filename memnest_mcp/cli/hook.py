@@ -13,9 +13,7 @@ from itertools import pairwise
 from ..errors import MemnestError
 from ..hosts.events import Event
 from ..nest import Nest
-from ..recall.context import BRIEFING_BUDGET, PROMPT_BUDGET
 from ..settings import DEFAULT_FOLDERS, Settings
-from ..text.budget import Budget
 
 USAGE = """\
 Usage: memnest-mcp hook [HOST] [--home FOLDER] [--cache FOLDER]
@@ -25,11 +23,9 @@ Usage: memnest-mcp hook [HOST] [--home FOLDER] [--cache FOLDER]
 """
 
 DEADLINE = 5.0  # Seconds. `setup` tells hosts to wait for 10.
-_MODEL_WAIT = 2.0  # After this, keywords alone.
 _LOCK_WAIT = 0.5
 _CAPTURE_SECONDS = 1.0
 _MAX_PAYLOAD = 32 << 20
-_MAX_BYTES = 9_500  # Claude Code takes 10,000 characters, and Codex about 10,000 bytes.
 
 
 def main(argv: list[str]) -> None:
@@ -70,34 +66,25 @@ def respond(event: Event, settings: Settings) -> str:
     """The text to add to the agent's context."""
     if not event.sender.allows(settings, event.chat, event.session):
         return ""
-    nest = Nest(settings)
-    nest.store.db.lock_wait = _LOCK_WAIT
+    nest = Nest(settings, lock_wait=_LOCK_WAIT)
     compacted = event.moment == "compaction" or event.source == "compact"
     if compacted or event.moment == "end":
         _capture(nest, event)
     if compacted and event.session:
-        nest.context.compacted(event.session)
-    if event.moment not in ("start", "prompt"):
-        return ""
-    place = nest.projects.at(event.folder) if event.folder else nest.projects.resolve()
-    limit = Budget(BRIEFING_BUDGET, _MAX_BYTES)
+        nest.note_compaction(event.session)
     if event.moment == "start":
-        return nest.context.briefing(place, event.session, limit, once=event.may_be_briefed)
-    briefing = ""
-    if nest.context.briefing_due(event.session):  # The host has no hook after a compaction.
-        briefing = nest.context.briefing(place, event.session, limit._replace(bytes=6_500))
-    nest.indexes.start_model(_MODEL_WAIT)
-    limit = Budget(PROMPT_BUDGET, limit.less(briefing).bytes)
-    kept = event.sender.keeps_context
-    recalled = nest.context.for_prompt(event.prompt, place, event.session, limit, kept=kept)
-    return f"{briefing}\n{recalled}".strip()
+        return nest.brief(event.folder, event.session, once=event.may_be_briefed)
+    if event.moment == "prompt":
+        kept = event.sender.keeps_context
+        return nest.recall(event.prompt, event.folder, event.session, kept=kept)
+    return ""
 
 
 def _capture(nest: Nest, event: Event) -> None:
     """Take in the last turns now, for the hand-off or the next session, not at a server's pace."""
     if nest.settings.capture and event.host:
         try:
-            nest.capture.now(event.host, event.transcript, seconds=_CAPTURE_SECONDS)
+            nest.capture_now(event.host, event.transcript, seconds=_CAPTURE_SECONDS)
         except MemnestError as error:
             _complain(str(error))
 

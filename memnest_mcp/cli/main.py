@@ -1,7 +1,9 @@
 """The command line. A command's module is imported only when it is run or described."""
 
 import io
+import os
 import sys
+from contextlib import suppress
 from difflib import get_close_matches
 from importlib import import_module
 
@@ -82,4 +84,10 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    commands(prog_name="memnest-mcp", windows_expand_args=False)
+    try:
+        commands(prog_name="memnest-mcp", windows_expand_args=False)
+    except SystemExit as end:
+        # A model may still be loading, and Python's own exit aborts on that native thread.
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(int(end.code or 0))

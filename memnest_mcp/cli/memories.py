@@ -21,7 +21,16 @@ from ..records import (
 )
 from ..replies import Replies
 from ..system import times
-from .common import counted, json_option, open_nest, project_option, say, say_json, warn
+from .common import (
+    counted,
+    json_option,
+    open_nest,
+    project_option,
+    say,
+    say_json,
+    say_notices,
+    warn,
+)
 
 _PREVIEW = 400
 
@@ -56,9 +65,9 @@ def remember(text: tuple[str, ...], tags: tuple[str, ...], as_json: bool, **opti
     """
     nest = open_nest()
     whole = _stdin() if text in ((), ("-",)) else " ".join(text)
-    nest.indexes.start_model()
+    nest.start_model()
     saved = nest.remember(whole, tags=tags or None, agent="cli", **options)
-    reply = Replies(nest).saved(saved)
+    reply = Replies(nest).saved(saved, nest.similar(saved.record))
     if as_json:
         return say_json(reply)
     where = f"project {reply['project']}" if reply["project"] else "the user scope"
@@ -68,7 +77,7 @@ def remember(text: tuple[str, ...], tags: tuple[str, ...], as_json: bool, **opti
         warn(f"Masked {masked}. To keep a credential, use `memnest-mcp secret set`.")
     for other in reply["similar"]:
         warn(f"It may replace {other['id']}: {textwrap.shorten(other['text'], 100)}")
-    return _notices(nest.vault_notices())
+    return say_notices(nest.notices(engines=False))
 
 
 @click.command()
@@ -86,7 +95,7 @@ def remember(text: tuple[str, ...], tags: tuple[str, ...], as_json: bool, **opti
 def search(query: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Find memories and conversations by token or by meaning."""
     nest = open_nest()
-    nest.indexes.start(foreground=True)
+    nest.start_engines(foreground=True)
     found = nest.search(" ".join(query), **options)
     reply = Replies(nest).found(found)
     if as_json:
@@ -98,7 +107,7 @@ def search(query: tuple[str, ...], as_json: bool, **options: Any) -> None:
         say("Nothing stored answers that.")
         if found.withheld:
             warn(f"Withheld {counted(found.withheld, 'weak result')}; try --min-confidence 0.")
-    return _notices([reply["notice"]] if "notice" in reply else [])
+    return say_notices([reply.get("notice")])
 
 
 @click.command("list")
@@ -135,13 +144,12 @@ def list_(as_json: bool, recalled: bool, **options: Any) -> None:
 def show(record_id: str, neighbors: int, as_json: bool) -> None:
     """Print a record in full, with its history."""
     nest = open_nest()
-    record = nest.memories.get(record_id)
+    details = nest.get(record_id, neighbors)
     if as_json:
-        return say_json(Replies(nest).detail(record, neighbors=neighbors))
-    before, after = nest.memories.neighbors(record, neighbors)
-    for shown in (*before, record, *after):
+        return say_json(Replies(nest).detail(details))
+    for shown in (*details.before, details.record, *details.after):
         _show(shown, shown.text)
-    for old_id, (text, replaced_at) in nest.memories.history(record):
+    for old_id, (text, replaced_at) in details.history:
         say(f"Until {times.local_day(replaced_at)}, as {old_id}:\n{textwrap.indent(text, '  ')}\n")
     return None
 
@@ -151,8 +159,8 @@ def show(record_id: str, neighbors: int, as_json: bool) -> None:
 def forget(ids: tuple[str, ...]) -> None:
     """Move records to the trash for 30 days."""
     nest = open_nest()
-    for record in [nest.memories.get(record_id) for record_id in ids]:
-        nest.memories.forget(record.id)
+    for record in [nest.get(record_id).record for record_id in ids]:
+        nest.forget(record.id)
         say(f"Moved {record.id} to the trash. `restore` brings it back for {TRASH_DAYS} days.")
 
 
@@ -161,7 +169,7 @@ def forget(ids: tuple[str, ...]) -> None:
 def restore(ids: tuple[str, ...]) -> None:
     """Take records out of the trash."""
     nest = open_nest()
-    for record in [nest.memories.get(record_id) for record_id in ids]:
+    for record in [nest.get(record_id).record for record_id in ids]:
         nest.update(record.id, restore=True)
         was_active = record.state == "active"
         say(f"{record.id} is not deleted." if was_active else f"Restored {record.id}.")
@@ -172,7 +180,7 @@ def _list_recalled(
 ) -> None:
     if any(filters.values()):
         raise click.UsageError("--recalled combines only with --scope, --project and --limit")
-    told = nest.context.recalled(nest.projects.shards(nest.projects.resolve(project), scope), limit)
+    told = nest.recalled(limit, scope=scope, project=project)
     if as_json:
         draw = Replies(nest).record
         results = [
@@ -213,8 +221,3 @@ def _show(record: Record, text: str, *marks: str) -> None:
     ]
     heading = "  ".join(filter(None, facts)).replace("\n", " ")
     say(f"{heading}\n{textwrap.indent(text, '  ')}\n")
-
-
-def _notices(notices: list[str]) -> None:
-    for notice in notices:
-        warn(f"Note: {notice}")

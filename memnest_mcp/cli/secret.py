@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..replies import Replies
 from ..system import times
 from ..vault import MAX_VALUE_BYTES
-from .common import counted, harmless, json_option, open_nest, say, say_json, warn
+from .common import counted, harmless, json_option, open_nest, say, say_json, say_notices, warn
 
 
 @click.group()
@@ -35,10 +35,9 @@ def set_(key: str, typed: tuple[str, ...], note: str, overwrite: bool) -> None:
     else:
         piped = sys.stdin.buffer.read(MAX_VALUE_BYTES + 8).decode("utf-8-sig", "surrogateescape")
         value = piped.removesuffix("\n").removesuffix("\r")
-    nest = open_nest()
-    nest.vault.set(key, value, note=note, overwrite=overwrite)
+    leaks = open_nest().set_secret(key, value, note=note, overwrite=overwrite)
     say(f"Stored {key}.")
-    if leaks := len(nest.transfer.eraser.leaks(key)):
+    if leaks:
         command = shlex.join(["memnest-mcp", "purge", "--secret", key])
         warn(f"This value is in {counted(leaks, 'earlier record')}. `{command}` masks it there.")
 
@@ -47,7 +46,7 @@ def set_(key: str, typed: tuple[str, ...], note: str, overwrite: bool) -> None:
 @click.argument("key")
 def get(key: str) -> None:
     """Print a value."""
-    value = open_nest().vault.get(key)
+    value = open_nest().get_secret(key)
     print(harmless(value) if sys.stdout.isatty() else value)
 
 
@@ -56,13 +55,12 @@ def get(key: str) -> None:
 def list_(as_json: bool) -> None:
     """List the keys, with their notes and dates."""
     nest = open_nest()
+    secrets = nest.secrets()
     if as_json:
-        return say_json(Replies(nest).secrets())
-    secrets = nest.vault.all()
+        return say_json(Replies(nest).secrets(secrets))
     for item in secrets:
         say(f"{item.key}  {times.local_day(item.updated_at)}  {item.note}".rstrip())
-    for notice in nest.vault_notices():
-        warn(f"Note: {notice}")
+    say_notices(nest.notices(engines=False))
     return None if secrets else say("The vault is empty.")
 
 
@@ -70,7 +68,7 @@ def list_(as_json: bool) -> None:
 @click.argument("key")
 def delete(key: str) -> None:
     """Delete a secret. Its value is still masked in new text."""
-    open_nest().vault.delete(key)
+    open_nest().delete_secret(key)
     say(f"Deleted {key}.")
 
 
@@ -94,7 +92,7 @@ def run(variables: tuple[str, ...], command: tuple[str, ...]) -> None:
     environment = dict(os.environ)
     for variable in variables:
         name, _, key = variable.partition("=")
-        environment[name] = nest.vault.get(key or name)
+        environment[name] = nest.get_secret(key or name)
         if not name or "\0" in environment[name]:
             raise InputError(f"{variable} cannot be a variable: it needs a name, and no NUL")
     nest.close()
@@ -110,5 +108,5 @@ def run(variables: tuple[str, ...], command: tuple[str, ...]) -> None:
 @click.confirmation_option(prompt="Every secret will be lost for good. Go on?")
 def reset() -> None:
     """Empty the vault, for when its key is lost."""
-    open_nest().vault.reset()
+    open_nest().reset_vault()
     say("The vault is empty. The next secret gets a new key.")

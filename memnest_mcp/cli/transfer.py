@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..errors import InputError
-from ..nest import Nest
 from ..records import Record
 from ..system.files import replacing
 from .common import (
@@ -22,6 +21,7 @@ from .common import (
     project_option_for,
     say,
     say_json,
+    say_notices,
     warn,
 )
 from .erase import exit_if_left, one_line
@@ -44,14 +44,7 @@ _PATH = click.Path(path_type=Path, allow_dash=True)
 @click.option("--encoding", metavar="NAME", help="The files' encoding, if it is not detected.")
 @click.option("--dry-run", is_flag=True, help="Show what would be imported, and change nothing.")
 @json_option
-def import_(
-    paths: tuple[Path, ...],
-    project: str | None,
-    scope: str | None,
-    encoding: str | None,
-    dry_run: bool,
-    as_json: bool,
-) -> None:
+def import_(paths: tuple[Path, ...], dry_run: bool, as_json: bool, **options: Any) -> None:
     """Bring in an export, Markdown memory files or a folder of them.
 
     Takes JSON Lines or a JSON array of records (only "text" is required), CLAUDE.md, AGENTS.md,
@@ -60,39 +53,25 @@ def import_(
 
     Importing twice adds nothing, and if one file is broken, nothing is imported.
     """
-    from ..transfer.drafts import USER, Owner
-
-    if project and scope == "user":
-        raise InputError("the user scope has no project; give --project or --scope user, not both")
     nest = open_nest()
-    default = USER if scope == "user" else None
-    if project or scope == "project":
-        default = Owner(project or _this_folder(nest))
-    _warn_of_a_locked_vault(nest)
+    say_notices(nest.notices(engines=False))
     shown: deque[Record] = deque(maxlen=_PREVIEWED)
     with _stages() as advance:
-        report = nest.transfer.import_files(
-            paths,
-            default,
-            encoding=encoding,
-            dry_run=dry_run,
-            progress=advance,
-            preview=shown.append,
-        )
-    conflicts = [] if dry_run else nest.transfer.conflicts()
+        options |= {"progress": advance, "preview": shown.append}
+        report = nest.import_files(paths, dry_run=dry_run, **options)
     if as_json:
         added_to = [{"project": name, "records": n} for name, n in report.added_to.items()]
-        say_json(asdict(report) | {"added_to": added_to, "conflicts": conflicts})
+        say_json(asdict(report) | {"added_to": added_to})
     else:
         if dry_run:
             for record in shown:
                 say(one_line(record))
         _describe(report, "Would import" if dry_run else "Imported")
-        _describe_conflicts(conflicts)
+        _describe_conflicts(report.conflicts)
         if report.added > 200 and not dry_run:
             say("They are found by keyword now, and by meaning after `memnest-mcp warm`.")
     if not dry_run:
-        exit_if_left(nest.transfer.eraser.finish())
+        exit_if_left(nest.finish_erasure())
 
 
 @click.command()
@@ -114,20 +93,22 @@ def export(file: Path | None, project: str | None, markdown: Path | None) -> Non
     if markdown:
         if file:
             raise InputError("give a FILE or --markdown DIR, not both")
-        _export_markdown(nest, markdown, project)
+        written, kept = nest.export_markdown(markdown, project)
+        say(f"Wrote {counted(len(written), 'file')} to {markdown}.")
+        for path in kept:
+            warn(f"Left {path} as it is, since you wrote or changed it.")
         return
-    _warn_of_a_locked_vault(nest)
-    scopes = [nest.projects.known(project)] if project else None
+    say_notices(nest.notices(engines=False))
     if file is None or file == Path("-"):
-        nest.transfer.export(sys.stdout.buffer, scopes)
+        nest.export(sys.stdout.buffer, project)
         return
     if file.is_dir() or not file.parent.is_dir():
         raise InputError(f"cannot write {file}; give a file's name, in a folder that exists")
-    if file.resolve().parent == nest.store.home.resolve() and file.suffix != ".jsonl":
+    if file.resolve().parent == nest.settings.home.resolve() and file.suffix != ".jsonl":
         raise InputError(f"{file} could be one of memnest's own files; export to another folder")
     is_pipe_or_device = file.exists() and not file.is_file()
     with file.open("wb") if is_pipe_or_device else replacing(file.resolve()) as out:
-        count = nest.transfer.export(out, scopes)
+        count = nest.export(out, project)
     warn(f"Exported {counted(count, 'record')} to {file}.")
 
 
@@ -142,44 +123,24 @@ def sync(folder: Path | None, off: bool) -> None:
     """
     if folder and off:
         raise InputError("give a folder or --off, not both")
-    transfer = open_nest().transfer
+    nest = open_nest()
     if folder or off:
-        transfer.sync.use(folder)
+        nest.use_sync_folder(folder)
     if off:
         say("Sync is off.")
         return
-    for report in transfer.sync.run():
+    for report in nest.sync():
         if report.added or report.updated or report.purged:
             _describe(report, "Received")
-    status = transfer.sync.status() or {}
+    status = nest.sync_status() or {}
     others = counted(status["other_machines"], "other machine")
     say(f"Synced with {others} through {status['folder']}.")
     _describe_conflicts(status["conflicts"])
     for problem in status["problems"]:
         warn(f"Skipped {problem}.")
-    exit_if_left(transfer.eraser.finish())
+    exit_if_left(nest.finish_erasure())
     if status["problems"]:
         sys.exit(1)
-
-
-def _warn_of_a_locked_vault(nest: Nest) -> None:
-    for notice in nest.vault_notices():
-        warn(f"Note: {notice}.")
-
-
-def _export_markdown(nest: Nest, folder: Path, project: str | None) -> None:
-    place = nest.projects.resolve(project)
-    written, kept = nest.tree.export_markdown(folder, nest.projects.owners(place, "both"))
-    say(f"Wrote {counted(len(written), 'file')} to {folder}.")
-    for path in kept:
-        warn(f"Left {path} as it is, since you wrote or changed it.")
-
-
-def _this_folder(nest: Nest) -> str:
-    place = nest.projects.resolve()
-    if not place.folder:
-        raise nest.projects.no_project_error()
-    return str(place.folder)
 
 
 @contextmanager
@@ -212,8 +173,7 @@ def _describe(report: "Report", verb: str) -> None:
     say(", ".join([f"{verb} {counted(report.added, 'new record')}", *parts]) + ".")
     for project, count in report.added_to.most_common(20):
         say(f"  {count:,} in " + (f"the project {project}" if project else "the user scope"))
-    for note in report.notes[:20]:
-        warn(f"Note: {note}.")
+    say_notices(f"{note}." for note in report.notes[:20])
 
 
 def _describe_conflicts(conflicts: list[list[str]]) -> None:

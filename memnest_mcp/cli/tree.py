@@ -1,5 +1,7 @@
 """The command that walks the tree."""
 
+from typing import Any
+
 import click
 
 from ..records import SCOPES
@@ -18,15 +20,7 @@ _MODEL_SECONDS = 60
 @click.option("--budget", type=int, metavar="TOKENS", help="How long it may be. Default: 3000.")
 @click.option("--cursor", help="Where to go on from, as the last page gave it.")
 @json_option
-def tree(
-    node: str,
-    project: str | None,
-    scope: str,
-    focus: str | None,
-    budget: int | None,
-    cursor: str | None,
-    as_json: bool,
-) -> None:
+def tree(node: str, as_json: bool, **options: Any) -> None:
     """Browse the history by time, topic or session.
 
     NODE is root, months, topics, 2026-03, 2026-W11, 2026-03-15, session:ID, session:last or
@@ -35,19 +29,8 @@ def tree(
     from ..tree.nodes import Caller
 
     nest = open_nest()
-    place = nest.projects.resolve(project)
-    owners = nest.projects.owners(place, scope)
-    if focus or not nest.tree.up_to_date:
-        nest.indexes.start_model(_MODEL_SECONDS)
-    nest.tree.refresh()
-    text = nest.tree.open(
-        node,
-        owners,
-        focus=focus,
-        budget=budget,
-        cursor=cursor,
-        max_bytes=None,
-        caller=Caller(branch=place.branch, earlier_branches=place.earlier_branches()),
-        searcher=lambda: nest.searcher,
-    )
+    if options["focus"] or nest.tree_is_behind():
+        nest.start_model(_MODEL_SECONDS)
+    nest.refresh_tree()
+    text = nest.browse(node, Caller(), max_bytes=None, **options)
     say_json({"node": node, "markdown": text}) if as_json else say(text)

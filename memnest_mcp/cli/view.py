@@ -19,9 +19,9 @@ def view(no_open: bool) -> None:
     import webbrowser
 
     nest = open_nest()
-    if not nest.tree.up_to_date:
+    if nest.tree_is_behind():
         warn("Bringing the tree up to date; after a large capture this can take a minute.")
-        nest.indexes.start_model(_MODEL_SECONDS)
+        nest.start_model(_MODEL_SECONDS)
     path = page.write(nest)
     say(f"Wrote {path}")
     if not no_open and not webbrowser.open(path.as_uri()):

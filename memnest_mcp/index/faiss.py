@@ -16,7 +16,7 @@ from ..records import Shard
 from ..store.changes import Batch, Position
 from ..store.passages import ORDINAL_BITS
 from ..store.store import Store
-from ..system.files import replacing, write_atomically
+from ..system.files import checksum, replacing, write_atomically
 from .derived import DamagedIndexError, DerivedIndex
 from .vectors import Matrix, decode
 
@@ -119,8 +119,8 @@ class FaissIndex(DerivedIndex):
         return found
 
     def _manifest(self) -> _Manifest:
-        checksum, _, body = (self.folder / "manifest").read_bytes().partition(b" ")
-        if int(checksum) != zlib.crc32(body):
+        crc, _, body = (self.folder / "manifest").read_bytes().partition(b" ")
+        if int(crc) != zlib.crc32(body):
             raise ValueError("the manifest is garbled")
         position, model, files = json.loads(body)
         named = {Shard(shard): _File(*file) for shard, file in files.items()}
@@ -155,18 +155,11 @@ class FaissIndex(DerivedIndex):
         with replacing(path) as target:
             faiss.write_index(index, faiss.PyCallbackIOWriter(target.write))
         status = path.stat()
-        return _File(path.name, status.st_size, status.st_mtime_ns, self._checksum(path.name))
+        return _File(path.name, status.st_size, status.st_mtime_ns, checksum(path))
 
     def _check(self, file: _File) -> None:
-        if self._checksum(file.name) != file.checksum:
+        if checksum(self.folder / file.name) != file.checksum:
             raise ValueError(f"{file.name} is garbled")
-
-    def _checksum(self, name: str) -> int:
-        checksum = 0
-        with (self.folder / name).open("rb") as source:
-            while block := source.read(1 << 20):
-                checksum = zlib.crc32(block, checksum)
-        return checksum
 
     @contextmanager
     def _file_errors(self) -> Iterator[None]:

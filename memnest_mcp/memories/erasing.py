@@ -4,19 +4,20 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from ..errors import InputError, MemnestError, RecordNotFoundError
 from ..records import TRASH_DAYS, Entry, Project, Record, well_formed
-from ..redaction import worth_masking
+from ..redaction import mask_known, worth_masking
 from ..store.erasure import Erasure
 from ..store.store import Store
 from ..system import times
 from ..system.locks import locked
-from ..transfer.merging import tombstone
-from ..transfer.sync import Sync
 from ..vault import Vault
 from . import traces
 from .gate import Gate
+from .lifecycle import Memories
 
 _BATCH = 200
 _LOG_WAIT = 10.0  # Seconds.
@@ -24,19 +25,37 @@ _TRASH_EVERY = 3600.0
 _RETRY_EVERY = 3600.0  # Each try makes the indexes be rebuilt.
 
 
+class SyncFolder(Protocol):
+    def publish(self) -> None: ...
+    def other_files(self) -> list[Path]: ...
+
+
+class Plan(NamedTuple):
+    """What a purge would erase, for a person to confirm."""
+
+    records: list[Record]
+    backups: list[Path]  # The automatic ones, which go too.
+    project: Project | None = None  # If the whole of it goes.
+    matching: str | None = None
+    repeats: int = 0  # Other records that hold the same text, and stay.
+    replaced: Sequence[str] = ()  # The ids of earlier versions, which stay.
+
+
 class Eraser:
     def __init__(
         self,
         store: Store,
         gate: Gate,
+        memories: Memories,
         vault: Vault,
-        sync: Sync,
+        sync: SyncFolder,
         erase_indexes: Callable[[], list[str]],
         before_purge: Callable[[Sequence[Record]], object],
     ) -> None:
         self._store = store
         self._erasure = Erasure(store)
         self._gate = gate
+        self._memories = memories
         self._vault = vault
         self._sync = sync
         self._erase_indexes = erase_indexes
@@ -48,7 +67,7 @@ class Eraser:
         """Whether text that was removed from the records may still lie in some file."""
         return self._erasure.pending_token() is not None
 
-    def select(
+    def plan(
         self,
         ids: Sequence[str] = (),
         *,
@@ -56,8 +75,15 @@ class Eraser:
         project: Project | None = None,
         matching: str | None = None,
         trash: bool = False,
-    ) -> list[Record]:
+    ) -> Plan:
         """The records that meet every condition, and the summaries that were written from them."""
+        narrowed = bool(ids or trash) or session is not None or matching is not None
+        if not (narrowed or project):
+            if self.pending:
+                return Plan([], [])
+            raise InputError(
+                "say what to purge: ids, --session, --project, --matching, --trash or --secret"
+            )
         ids = [well_formed(record_id).strip() for record_id in ids]
         known = self._store.records.by_id(ids)
         if unknown := [record_id for record_id in ids if record_id not in known]:
@@ -73,11 +99,27 @@ class Eraser:
             and (not wanted or wanted in traces.folded(traces.all_text(record)))
         ]
         chosen = {record.id for record in records}
-        return records + list(
-            self._erasure.find(ids=set(self._erasure.summaries_of(chosen)) - chosen)
+        records += self._erasure.find(ids=set(self._erasure.summaries_of(chosen)) - chosen)
+        named = records if ids else []
+        replaced = {old for record in named for old, _ in self._memories.history(record)}
+        return Plan(
+            records,
+            traces.automatic_backups(self._store),
+            None if narrowed else project,
+            matching if records or not (project or ids) else None,
+            self._repeats(named),
+            sorted(replaced - {record.id for record in records}),
         )
 
-    def repeats(self, records: Sequence[Record]) -> int:
+    def plan_masking(self, key: str) -> Plan:
+        """The records that hold the secret `key`, shown without it."""
+        records, values = self.leaks(key), self._vault.values(key)
+        if not any(map(worth_masking, values)):
+            raise InputError(f"{key} is too short or plain to tell from other text; use --matching")
+        shown = [replace(record, text=mask_known(record.text, values)[0]) for record in records]
+        return Plan(shown, traces.automatic_backups(self._store))
+
+    def _repeats(self, records: Sequence[Record]) -> int:
         """How many other records hold the whole text of one of the first few `records`."""
         texts = {record.text.strip() for record in records[:5] if len(record.text) >= 16}
         found = {other.id for text in texts for other in self._erasure.find(holding=text)}
@@ -90,30 +132,27 @@ class Eraser:
             raise InputError(f"no secret {key[:128]!r}; store it with `memnest-mcp secret set`")
         return traces.leaks(self._store, values)
 
-    def purge(
-        self,
-        records: Sequence[Record],
-        *,
-        matching: str | None = None,
-        project: Project | None = None,
-    ) -> list[str]:
-        """Erase `records`, and `project` if that empties it. Returns what could not be erased."""
+    def purge(self, plan: Plan) -> list[str]:
+        """Returns what could not be erased."""
+        records, project = plan.records, plan.project
+        if not (records or project):
+            return self.finish() + self._beyond_reach([], plan.matching)
         self._before_purge(records)
         self._rewrite(records, _tombstone_entry)
         with self._store.db.write():
             self._erasure.mark_pending()
             if project and not self._store.records.in_project(project, 1):
                 self._store.projects.remove(project)
-        return self.finish(thorough=True) + self.beyond_reach(records, matching)
+        return self.finish(thorough=True) + self._beyond_reach(records, plan.matching)
 
-    def mask(self, key: str, records: Sequence[Record]) -> list[str]:
-        """Mask the secret `key` in `records`. Returns where it could not be erased."""
-        self._rewrite(records, self._masked)
+    def mask(self, key: str) -> list[str]:
+        """Mask the secret `key` in every record. Returns where it could not be erased."""
+        self._rewrite(self.leaks(key), self._masked)
         self._erasure.mark_pending()
         values = [value.strip() for value in self._vault.values(key) if worth_masking(value)]
         return self.finish(thorough=True) + self._other_files(set(), values)
 
-    def beyond_reach(self, records: Sequence[Record], matching: str | None) -> list[str]:
+    def _beyond_reach(self, records: Sequence[Record], matching: str | None) -> list[str]:
         """The places that hold these records or this text, and that only a person can clear."""
         needles = [matching] if matching else traces.search_strings(records)
         files = self._other_files({record.id for record in records}, needles)
@@ -194,4 +233,4 @@ class Eraser:
 
 
 def _tombstone_entry(record: Record) -> Entry:
-    return Entry(tombstone(record, times.after(record.updated_at)), (), 0)
+    return Entry(record.tombstone(times.after(record.updated_at)))

@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from ..errors import InputError, check_choice
 from ..records import (
     KINDS,
+    LABELS,
+    LINKS,
+    LISTS,
     MAX_LABEL_LENGTH,
     MAX_TAG_LENGTH,
     MAX_TAGS,
@@ -26,19 +30,19 @@ class Gate:
         self._vault = vault
 
     def admit(self, record: Record) -> Entry:
-        """Slow on long text, so call it before the write transaction."""
+        """Slow on long text, so call it before the write transaction where that is possible."""
         check(record)
         mask = _Mask(self._vault.known())
-        record = replace(
-            record,
-            text=mask(record.text),
-            tags=tuple(dict.fromkeys(mask(tag.strip()) for tag in record.tags if tag.strip())),
-            history=tuple(Revision(mask(text), at) for text, at in record.history),
-            agent=record.agent and mask(record.agent),
-            branch=record.branch and mask(record.branch),
-            session=record.session and mask(record.session),
-            speaker=record.speaker and mask(record.speaker),
-        )
+        fields: dict[str, Any] = {
+            "text": mask(record.text),
+            "history": tuple(Revision(mask(text), at) for text, at in record.history),
+        }
+        for name in LABELS:
+            fields[name] = (label := getattr(record, name)) and mask(label)
+        for name in LISTS:
+            items = filter(None, map(str.strip, getattr(record, name)))
+            fields[name] = tuple(dict.fromkeys(map(mask, items)))
+        record = replace(record, **fields)
         if mask.count:
             check(record)  # A mask can be longer than what it hides.
         return Entry(record, _passages(record) if record.state == "active" else (), mask.count)
@@ -53,7 +57,7 @@ def check(record: Record) -> None:
         raise InputError("the text is empty; say what to remember")
     check_choice("kind", record.kind, KINDS)
     check_tags(record.tags)
-    for name in ("id", "supersedes", "summarizes", "agent", "branch", "session", "speaker"):
+    for name in ("id", *LINKS, *LABELS):
         if len(getattr(record, name) or "") > MAX_LABEL_LENGTH:
             raise InputError(f"{name} is over {MAX_LABEL_LENGTH} characters; shorten it")
 

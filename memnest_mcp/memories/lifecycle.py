@@ -1,24 +1,28 @@
 """A memory's life: saved, corrected, replaced, trashed and restored."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..errors import InputError, RecordNotFoundError
+from ..errors import InputError, RecordNotFoundError, check_choice
+from ..projects import Projects
 from ..records import (
+    LISTS,
     MAX_LABEL_LENGTH,
+    MEMORY_KINDS,
     TRASH_DAYS,
     Entry,
     Project,
     Record,
     Revision,
     State,
+    new_id,
     well_formed,
 )
 from ..store.store import Store
 from ..system import times
-from .gate import Gate
+from .gate import Gate, check
 
 _MOVE_BATCH = 200
 _STANDING = ("active", "superseded")
@@ -31,8 +35,20 @@ class Saved:
     existed: bool = False  # The same text was already stored in this scope.
 
 
+class Details(NamedTuple):
+    """A record with what surrounds it."""
+
+    record: Record
+    history: list[tuple[str, Revision]]
+    replaced_by: list[str]
+    before: list[Record]  # Of its conversation. A memory has no neighbours.
+    after: list[Record]
+    outdated: str | None = None  # For a turn since corrected, the memory that holds the truth.
+
+
 class Memories:
-    def __init__(self, store: Store, gate: Gate) -> None:
+    def __init__(self, store: Store, gate: Gate, projects: Projects) -> None:
+        self._projects = projects
         self._store = store
         self._records = store.records
         self._gate = gate
@@ -43,6 +59,51 @@ class Memories:
         if record is None or record.state == "purged":
             raise RecordNotFoundError(record_id)
         return record
+
+    def remember(
+        self,
+        text: str,
+        *,
+        scope: str | None = None,
+        project: str | None = None,
+        supersedes: str | None = None,
+        **given: Any,
+    ) -> Saved:
+        """Save a memory. A correction takes whatever it does not say from the one it replaces."""
+        record = new_record(text)
+        if supersedes:
+            old = self.get(supersedes)
+            if old.captured:
+                raise InputError(f"{old.id} is a {old.kind}; only a memory can be superseded")
+            inherited = {name: getattr(old, name) for name in ("kind", "tags", "pinned", "project")}
+            record = replace(record, supersedes=old.id, **inherited)
+        record = replace(record, **_fields(given))
+        check(record)  # Before a project is created for it.
+        if scope or project or not supersedes:
+            record = replace(record, project=self._projects.owner(scope, project, record.project))
+        here = self._projects.resolve(project)
+        if record.project and record.project == here.project:
+            record = replace(record, branch=here.branch)
+        return self.save(record)
+
+    def update(
+        self,
+        record_id: str,
+        *,
+        scope: str | None = None,
+        project: str | None = None,
+        restore: bool = False,
+        **given: Any,
+    ) -> Saved:
+        record, fields = self.get(record_id), _fields(given)
+        check(replace(record, **fields))
+        if scope or project:
+            fields["project"] = self._projects.owner(scope, project, record.project)
+        if not fields and not restore:
+            raise InputError(
+                "nothing to change; give a field such as text, tags or pinned, or restore"
+            )
+        return self.edit(record.id, restore=restore, **fields)
 
     def save(self, record: Record, *, also: Callable[[Record], None] | None = None) -> Saved:
         """Store a new memory, or fold it into its twin. `also` runs in the same transaction."""
@@ -100,9 +161,11 @@ class Memories:
             record = older
         return found
 
-    def neighbors(self, record: Record, count: int) -> tuple[list[Record], list[Record]]:
-        """The turns before a turn and those after it. A memory has none."""
-        return self._records.neighbors(record, count) if record.captured and count else ([], [])
+    def details(self, record_id: str, neighbors: int) -> Details:
+        record = self.get(record_id)
+        replaced_by = [r.id for r in self._records.successors(record.id) if r.state != "purged"]
+        before, after = self._records.neighbors(record, neighbors * record.captured)
+        return Details(record, self.history(record), replaced_by, before, after)
 
     def merge_projects(self, source: Project, target: Project) -> int:
         """Give `target` the records and aliases of `source`. If interrupted, run it again."""
@@ -154,20 +217,32 @@ class Memories:
             raise InputError(f"{record.id} was replaced by {newer}; update that one instead")
 
 
+def new_record(text: str, **fields: Any) -> Record:
+    now = times.now()
+    return Record(id=new_id(), text=text, created_at=now, updated_at=now, **fields)
+
+
+def _fields(given: dict[str, Any]) -> dict[str, Any]:
+    """The record's fields for the arguments that were given. An empty `expires` means never."""
+    fields = {name: value for name, value in given.items() if value is not None}
+    check_choice("kind", fields.get("kind", "fact"), MEMORY_KINDS)
+    fields |= {name: tuple(fields[name]) for name in LISTS if name in fields}
+    if (expires := fields.get("expires")) is not None:
+        never = expires in ("", "never")
+        fields["expires"] = None if never else times.parse(expires, "expires", end_of_day=True)
+    return fields
+
+
 def _folded(twin: Record, again: Record) -> Record:
     """`twin` with whatever saying it again adds."""
     return replace(
         twin,
         kind=twin.kind if again.kind == "fact" else again.kind,
-        tags=_union(twin.tags, again.tags),
+        tags=tuple(dict.fromkeys(twin.tags + again.tags)),
         pinned=twin.pinned or again.pinned,
         expires=_expiry(twin, again),
         supersedes=twin.supersedes if again.supersedes in (None, twin.id) else again.supersedes,
     )
-
-
-def _union(first: Sequence[str], second: Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys((*first, *second)))
 
 
 def _expiry(twin: Record, again: Record) -> datetime | None:

@@ -7,15 +7,15 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from ..records import Record
+from ..records import LABELS, LISTS, Record
 from ..redaction import mask_known, worth_masking
+from ..settings import PAGE
 from ..store import copies
 from ..store.erasure import Erasure
 from ..store.schema import BACKUPS
 from ..store.store import Store
 
 LOCK = "erase"  # Held by a restore too, so that neither works on what the other is changing.
-VIEW = "view.html"
 RESTORING = ".restoring-"  # Starts the name of the folder in which a backup is prepared.
 _MOST_NEEDLES = 200
 _CHUNK = 1 << 22
@@ -35,8 +35,9 @@ def leaks(store: Store, secrets: list[str]) -> list[Record]:
 
 
 def all_text(record: Record) -> str:
-    labels = (record.agent, record.branch, record.session, record.speaker, record.summarizes)
-    parts = (record.text, *(old.text for old in record.history), *record.tags, *labels)
+    labels = (getattr(record, name) for name in (*LABELS, "summarizes"))
+    items = (item for name in LISTS for item in getattr(record, name))
+    parts = (record.text, *(old.text for old in record.history), *items, *labels)
     return "\n".join(filter(None, parts))
 
 
@@ -47,8 +48,8 @@ def remove_copies(store: Store, all_backups: bool) -> list[str]:
     """
     backups = store.home / BACKUPS
     to_delete = [
-        *store.home.glob(VIEW),
-        *store.home.glob(f".{VIEW}.*.tmp"),
+        *store.home.glob(PAGE),
+        *store.home.glob(f".{PAGE}.*.tmp"),
         *backups.glob(".*.tmp*"),
         *backups.glob(f"{RESTORING}*"),
     ]

@@ -3,13 +3,12 @@
 import hashlib
 import json
 import re
-import zlib
 from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import EngineError
-from ..system.files import write_atomically
+from ..system.files import checksum, write_atomically
 from .card import GRAPH, TOKENIZER, WEIGHTS, Card, read_json
 
 _SEAL = "seal-2.json"  # The number changes with the layout, so that older conversions are redone.
@@ -40,10 +39,10 @@ def find(name: str, cache: Path, *, thorough: bool = False) -> Model | None:
     try:
         folder = place(name, cache)
         sealed = read_json(folder / _SEAL)
-        for file, (size, modified, checksum) in sealed["files"].items():
+        for file, (size, modified, crc) in sealed["files"].items():
             stat = (folder / file).stat()
             suspect = thorough or stat.st_mtime_ns != modified
-            if stat.st_size != size or (suspect and _checksum(folder / file) != checksum):
+            if stat.st_size != size or (suspect and checksum(folder / file) != crc):
                 return None
         return Model(folder, own_graph(name) or folder / GRAPH, Card(**sealed["card"]))
     except (EngineError, OSError, LookupError, TypeError, ValueError, AttributeError):
@@ -53,7 +52,7 @@ def find(name: str, cache: Path, *, thorough: bool = False) -> Model | None:
 def seal(folder: Path, card: Card) -> None:
     """Record what a finished folder holds, so that later damage shows."""
     files = {
-        file.name: (file.stat().st_size, file.stat().st_mtime_ns, _checksum(file))
+        file.name: (file.stat().st_size, file.stat().st_mtime_ns, checksum(file))
         for file in folder.iterdir()
     }
     write_atomically(folder / _SEAL, json.dumps({"card": asdict(card), "files": files}).encode())
@@ -65,11 +64,3 @@ def own_graph(name: str) -> Path | None:
         if is_folder(name) and (graphs := sorted(Path(name).glob(pattern))):
             return graphs[0]
     return None
-
-
-def _checksum(path: Path) -> int:
-    checksum = 0
-    with path.open("rb") as file:
-        while block := file.read(1 << 16):
-            checksum = zlib.crc32(block, checksum)
-    return checksum

@@ -28,6 +28,8 @@ PROMPT_BUDGET = 700
 LEAST_BUDGET = 100  # The frame and one short line.
 MAX_BYTES = 15_000
 
+_HOOK_BYTES = 9_500  # Claude Code takes 10,000 characters, and Codex about 10,000 bytes.
+_MODEL_WAIT = 2.0  # Seconds. After this, a hook matches by keywords alone.
 _HANDOFF_SHARE = 0.6
 _MEMORIES, _EXCERPTS = 5, 3
 _DEPTH = 30  # A session's own turns match its prompts best, and must not crowd out the rest.
@@ -82,6 +84,17 @@ class Context:
             return self.briefing(place, session, Budget(budget or BRIEFING_BUDGET, MAX_BYTES))
         return self.for_prompt(prompt, place, session, Budget(budget or PROMPT_BUDGET, MAX_BYTES))
 
+    def at_start(self, place: Location, session: str | None, *, once: bool) -> str:
+        return self.briefing(place, session, Budget(BRIEFING_BUDGET, _HOOK_BYTES), once=once)
+
+    def at_prompt(self, prompt: str, place: Location, session: str | None, *, kept: bool) -> str:
+        briefing = ""
+        if self._log.briefing(session) == "owed":  # The host has no hook after a compaction.
+            briefing = self.briefing(place, session, Budget(BRIEFING_BUDGET, 6_500))
+        self._indexes.start_model(_MODEL_WAIT)
+        limit = Budget(PROMPT_BUDGET, Budget(0, _HOOK_BYTES).less(briefing).bytes)
+        return f"{briefing}\n{self.for_prompt(prompt, place, session, limit, kept=kept)}".strip()
+
     def briefing(
         self, place: Location, session: str | None, limit: Budget, *, once: bool = False
     ) -> str:
@@ -126,9 +139,6 @@ class Context:
     def compacted(self, session: str) -> None:
         with suppress(StoreError):
             self._log.compacted(session)
-
-    def briefing_due(self, session: str | None) -> bool:
-        return self._log.briefing(session) == "owed"
 
     def saved(self, record: Record) -> None:
         """A server serves one session, which need not be told what it has just saved."""

@@ -17,12 +17,11 @@ from ..store.passages import Corpus
 from ..system import times
 from ..text import loanwords
 from ..text.periods import Period
+from .bm25 import score
 from .query import Query
 
 Column = NDArray[Any]
 
-K1, B = 1.2, 0.4  # BM25's (Robertson and Zaragoza 2009), with the b that Anserini gives passages.
-_IMAGINED_PASSAGES = 30  # Added to a corpus, or in a store of three no term would count as rare.
 _WORDS_WORTH = 1.6  # Matching every word counts as this much closeness.
 _RARE = 5  # Passages. An identifier in more of them names a subject, not a record.
 _AFTERGLOW_DAYS = 7
@@ -55,19 +54,8 @@ class Matches:
         self._meaning = None
         if pool.calibration and pool.vector is not None and any(c.vector for c in pool.candidates):
             self._meaning = _Meaning(pool.calibration, pool.calibration.clean(pool.vector))
-        self.terms, corpus, passages = pool.subject.terms, pool.corpus, pool.candidates
-        size = corpus.passages + _IMAGINED_PASSAGES
-        idf = [math.log((size + 1) / (corpus.frequencies.get(t, 0) + 0.5)) for t in self.terms]
-        self.weights = np.array(idf) / max(sum(idf), 1e-9)
-
-        counts = np.zeros((len(passages), len(self.terms)))
-        spaced = [f" {passage.terms} " for passage in passages]
-        for column, term in enumerate(self.terms):
-            if term in corpus.frequencies:
-                counts[:, column] = [terms.count(f" {term} ") for terms in spaced]
-        lengths = np.array([terms.count(" ") - 1 for terms in spaced])
-        norms = K1 * (1 - B + B * lengths * corpus.passages / max(corpus.terms, 1))
-        bm25 = counts * (K1 + 1) / (counts + norms[:, None]) @ self.weights
+        self.terms, passages = pool.subject.terms, pool.candidates
+        self.weights, counts, bm25 = score(self.terms, [p.terms for p in passages], pool.corpus)
         cosines, closeness, vectors = self._meanings(bm25)
         strength = closeness + _WORDS_WORTH * bm25
 

@@ -60,7 +60,6 @@ class Tool:
     arguments: Mapping[str, Argument]
     required: tuple[str, ...] = ()
     effect: Literal["reads", "adds", "changes"] = "reads"
-    idempotent: bool = True
 
     def definition(self) -> dict[str, Any]:
         schema = {
@@ -70,10 +69,7 @@ class Tool:
         }
         hints = {"readOnlyHint": self.effect == "reads", "openWorldHint": False}
         if self.effect != "reads":
-            hints |= {
-                "destructiveHint": self.effect == "changes",
-                "idempotentHint": self.idempotent,
-            }
+            hints |= {"destructiveHint": self.effect == "changes", "idempotentHint": True}
         return {
             "name": self.name,
             "description": self.description,

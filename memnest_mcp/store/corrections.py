@@ -72,7 +72,7 @@ class Corrections:
             for turn in turns:
                 if self._records.get(turn.id) == turn:
                     retired = replace(turn, state="superseded", updated_at=after(turn.updated_at))
-                    self._records.put(Entry(retired, passages=(), redacted=0))
+                    self._records.put(Entry(retired))
 
     def _last_heir(self, memory: Record, heirs: dict[str, Record]) -> Record:
         """`heirs` keeps the answers, so that a long line is walked once."""

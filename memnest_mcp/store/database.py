@@ -29,11 +29,11 @@ def array(values: Iterable[object]) -> str:
 class Database:
     """Opens on first use, with a connection for each thread."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, lock_wait: float = LOCK_WAIT) -> None:
         self.path = path
         self._thread = threading.local()
         self._used = False
-        self.lock_wait = LOCK_WAIT
+        self.lock_wait = lock_wait
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
         with self._translating_errors():

@@ -139,12 +139,3 @@ class Embeddings:
             "CROSS JOIN embeddings ON embeddings.key = passages.key AND model = ? LIMIT ?",
             (position.number, shard, model, limit),
         )
-
-    def sample(self, model: str, shard: Shard, size: int) -> Vectors:
-        """An even sample of a shard, which changes little as the shard grows."""
-        return self._db.rows(
-            "SELECT key, vector FROM (SELECT key FROM passages WHERE shard = ? "
-            "ORDER BY key * 40503 % 65521 LIMIT ?) CROSS JOIN embeddings USING (key) "
-            "WHERE model = ? LIMIT ?",
-            (shard, size * 8, model, size),  # Looks further, as some may await their vector.
-        )

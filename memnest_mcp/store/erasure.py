@@ -7,7 +7,7 @@ from datetime import datetime
 
 import apsw
 
-from ..records import Project, Record, new_id
+from ..records import LABELS, LISTS, Project, Record, new_id
 from ..system.times import to_millis
 from .database import array
 from .store import Store
@@ -36,7 +36,7 @@ class Erasure:
             "session = ?": session,
             "project = ?": project and project.number,
             "state = 'trashed' AND updated_at < ?": trashed_before and to_millis(trashed_before),
-            "instr(concat(text, history, tags, agent, branch, session, speaker), ?)": holding,
+            f"instr(concat(text, history, {', '.join(LISTS + LABELS)}), ?)": holding,
         }
         given = {sql: value for sql, value in conditions.items() if value is not None}
         where = " AND ".join(["state != 'purged'", *given])

@@ -67,14 +67,13 @@ class Passages:
         )
 
     def of_records(self, records: Iterable[int]) -> list[Stored]:
-        return self._select(
-            "json_each(?) AS wanted CROSS JOIN passages "
-            f"ON passages.key {OF_RECORD.format('wanted.value')} ORDER BY passages.key",
-            array(records),
+        rows = self._db.rows(
+            "SELECT passages.key, shard, start, end, terms FROM json_each(?) AS wanted "
+            f"CROSS JOIN passages ON passages.key {OF_RECORD.format('wanted.value')} "
+            "ORDER BY passages.key",
+            (array(records),),
         )
-
-    def load(self, keys: Iterable[int]) -> list[Stored]:
-        return self._select("passages WHERE key IN (SELECT value FROM json_each(?))", array(keys))
+        return [Stored(key, Shard(shard), Passage(*rest)) for key, shard, *rest in rows]
 
     def present(self, keys: Sequence[int], shard: Shard) -> list[int]:
         """Those of `keys`, in order, that are in `shard` now."""
@@ -142,13 +141,6 @@ class Passages:
                 "limit": 0 if among == [] else limit,
             },
         )
-
-    def _select(self, source: str, parameter: str) -> list[Stored]:
-        sql = f"SELECT passages.key, shard, start, end, terms FROM {source}"
-        return [
-            Stored(key, Shard(shard), Passage(start, end, terms))
-            for key, shard, start, end, terms in self._db.rows(sql, (parameter,))
-        ]
 
 
 def _postings(passages: Iterable[Stored]) -> Iterable[tuple[int, str]]:

@@ -4,9 +4,8 @@ import hashlib
 import json
 import unicodedata
 from collections.abc import Iterable
-from datetime import datetime
 
-from ..records import Entry, Project, Record, Revision, Shard, State
+from ..records import LABELS, LINKS, LISTS, Entry, Project, Record, Revision, Shard, State
 from ..system.times import from_millis, to_millis
 from .changes import Changes
 from .database import Database, Parameters, Row, array
@@ -14,10 +13,9 @@ from .embeddings import Embeddings
 from .passages import Passages, Stored, key_of
 from .selection import Selection
 
-_COLUMNS = (
-    *("id", "text", "kind", "state", "project", "created_at", "updated_at", "expires", "pinned"),
-    *("tags", "history", "supersedes", "summarizes", "agent", "branch", "session", "speaker"),
-)
+_PLAIN = ("id", "text", "kind", "state", *LINKS, *LABELS)
+_TIMES = ("created_at", "updated_at", "expires")
+_COLUMNS = (*_PLAIN, *_TIMES, *LISTS, "project", "pinned", "history")
 _SELECT = (
     "SELECT records.number, (SELECT name FROM projects WHERE projects.number = records.project), "
     + ", ".join(f"records.{column}" for column in _COLUMNS)
@@ -178,45 +176,24 @@ def _digest(record: Record) -> int | None:
 def _to_row(record: Record) -> Row:
     history = [(text, to_millis(replaced_at)) for text, replaced_at in record.history]
     return (
-        *(record.id, record.text, record.kind, record.state),
-        record.project.number if record.project else None,
-        to_millis(record.created_at),
-        to_millis(record.updated_at),
-        to_millis(record.expires) if record.expires else None,
+        *(getattr(record, name) for name in _PLAIN),
+        *((moment := getattr(record, name)) and to_millis(moment) for name in _TIMES),
+        *(array(items) if (items := getattr(record, name)) else None for name in LISTS),
+        record.project and record.project.number,
         record.pinned,
-        array(record.tags) if record.tags else None,
         array(history) if history else None,
-        *(record.supersedes, record.summarizes),
-        *(record.agent, record.branch, record.session, record.speaker),
         _digest(record),
     )
 
 
 def _from_row(row: Row) -> Record:
-    _, name, record_id, text, kind, state, project, created, updated, expires, *rest = row
-    pinned, tags, history, supersedes, summarizes, agent, branch, session, speaker = rest
-    return Record(
-        id=record_id,
-        text=text,
-        kind=kind,
-        state=state,
-        project=Project(project, name) if project else None,
-        created_at=from_millis(created),
-        updated_at=from_millis(updated),
-        expires=_moment(expires),
-        pinned=bool(pinned),
-        tags=tuple(json.loads(tags)) if tags else (),
-        history=tuple(Revision(old, from_millis(at)) for old, at in json.loads(history))
-        if history
-        else (),
-        supersedes=supersedes,
-        summarizes=summarizes,
-        agent=agent,
-        branch=branch,
-        session=session,
-        speaker=speaker,
-    )
-
-
-def _moment(millis: int | None) -> datetime | None:
-    return None if millis is None else from_millis(millis)
+    *_, project, pinned, history = row
+    fields = dict(zip(_COLUMNS, row[2:], strict=True))
+    for name in _TIMES:
+        fields[name] = None if fields[name] is None else from_millis(fields[name])
+    for name in LISTS:
+        fields[name] = tuple(json.loads(fields[name])) if fields[name] else ()
+    revisions = json.loads(history) if history else ()
+    fields["history"] = tuple(Revision(text, from_millis(at)) for text, at in revisions)
+    fields.update(project=project and Project(project, row[1]), pinned=bool(pinned))
+    return Record(**fields)

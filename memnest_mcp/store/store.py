@@ -6,7 +6,7 @@ from pathlib import Path
 from ..records import Entry
 from .changes import Changes
 from .cursors import Cursors, Progress
-from .database import Database
+from .database import LOCK_WAIT, Database
 from .embeddings import Embeddings
 from .meta import Meta
 from .passages import Passages
@@ -16,9 +16,9 @@ from .secrets import Secrets
 
 
 class Store:
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, lock_wait: float = LOCK_WAIT) -> None:
         self.home = home
-        self.db = Database(home / "memory.db")
+        self.db = Database(home / "memory.db", lock_wait)
         self.meta = Meta(self.db)
         self.changes = Changes(self.db)
         self.passages = Passages(self.db)

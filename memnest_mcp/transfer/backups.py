@@ -96,7 +96,7 @@ class Backups:
         masked = self._masked_since(staged)
         with staged.db.write():
             staged.records.put(*masked)
-            staged.records.put(*(Entry(record, (), 0) for record in tombstones))
+            staged.records.put(*map(Entry, tombstones))
             if not self._vault.problem() and self._vault.opens(staged):
                 copies.carry_secrets(self._store, staged)
             if Erasure(self._store).pending_token():

@@ -11,18 +11,20 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from pathlib import Path
 from typing import IO, NamedTuple
 
 from ..errors import InputError, StoreError
 from ..memories.gate import Gate
 from ..records import Entry, Project, Record, derived_id
 from ..store.erasure import Erasure
+from ..store.exports import conflicts
 from ..store.store import Store
 from ..system import times
 from ..system.files import private_folder
 from ..text.decoding import FileError
 from .drafts import UNDATED, Draft, Owner, Source
-from .merging import loses_text, merge, tombstone
+from .merging import loses_text, merge
 from .owners import Destination, Owners
 
 Progress = Callable[[str, int, int | None], object]  # A stage, the records done, and their total.
@@ -42,6 +44,7 @@ class Report:
     redacted: int = 0
     added_to: Counter[str | None] = field(default_factory=Counter)  # By project; None is the user.
     notes: list[str] = field(default_factory=list)
+    conflicts: list[list[str]] = field(default_factory=list)  # In the whole store, afterwards.
 
 
 class _Staged(NamedTuple):
@@ -58,13 +61,12 @@ class Import:
         gate: Gate,
         owners: Owners,
         before_purge: Callable[[Sequence[Record]], object],
-        progress: Progress,
     ) -> None:
         self._store = store
         self._gate = gate
         self._owners = owners
         self._before_purge = before_purge
-        self._progress = progress
+        self._progress: Progress = lambda *_: None
         self._now = times.now()
         self._planned: dict[Owner, Destination] = {}
         self._staged = 0
@@ -72,16 +74,26 @@ class Import:
 
     def run(
         self,
-        files: Iterable[tuple[Source, Iterator[Draft]]],
-        default: Owner | None = None,
+        paths: Sequence[Path],
         *,
+        project: str | None = None,
+        scope: str | None = None,
+        encoding: str | None = None,
         dry_run: bool = False,
+        progress: Progress | None = None,
         preview: Callable[[Record], object] = lambda _: None,
     ) -> Report:
-        """`default` owns the records that name no owner. `preview` sees each that is new."""
+        """`project` and `scope` are for records that name none. `preview` sees each new one."""
+        from .reading import files_at, read  # The Markdown parser is slow to import.
+
+        self._progress = progress or self._progress
+        default = self._owners.default(project, scope)
+        files = dict.fromkeys(files_at(paths))
         try:
             with tempfile.TemporaryFile(dir=private_folder(self._store.home)) as spool:
-                for source, drafts in files:
+                for path in files:
+                    source = Source(str(path))
+                    drafts = read(path, source, encoding, files)
                     for batch in _batches(self._stage(source, drafts, default)):
                         pickle.dump(batch, spool)
                     self.report.notes += sorted(source.notes)
@@ -93,6 +105,7 @@ class Import:
                 f"cannot write in {self._store.home} ({error.strerror}); "
                 "free some disk space or make the folder writable, then import again"
             ) from error
+        self.report.conflicts = [] if dry_run else conflicts(self._store)
         return self.report
 
     def _stage(
@@ -133,7 +146,7 @@ class Import:
         if not record.id.isprintable() or not (record.supersedes or "").isprintable():
             raise InputError("an id holds a control character; use letters, digits and signs")
         entry = self._gate.admit(
-            tombstone(record, record.updated_at) if record.state == "purged" else record
+            record.tombstone(record.updated_at) if record.state == "purged" else record
         )
         record, identified = entry.record, bool(record.id)
         dated = record.created_at != UNDATED
@@ -246,7 +259,7 @@ def _merged(ours: Record, theirs: Record, staged: _Staged) -> Record:
     # Without a time, only a text or a deletion that this record has never had counts as newer.
     at = times.after(ours.updated_at)
     if theirs.state == "purged":
-        return ours if ours.state == "purged" else tombstone(ours, at)
+        return ours if ours.state == "purged" else ours.tombstone(at)
     if ours.state != "active" or theirs.text in (ours.text, *(old.text for old in ours.history)):
         return ours
     return merge(ours, replace(theirs, created_at=ours.created_at, updated_at=at))

@@ -38,19 +38,6 @@ def loses_text(before: Record, after: Record) -> bool:
     return not _texts(before).keys() <= _texts(after).keys()
 
 
-def tombstone(record: Record, at: datetime) -> Record:
-    """All that stays of a purged record: enough to keep it from coming back."""
-    return Record(
-        id=record.id,
-        text="",
-        kind=record.kind,
-        state="purged",
-        created_at=record.created_at,
-        updated_at=at,
-        supersedes=record.supersedes,
-    )
-
-
 def _precedence(record: Record) -> tuple[bool, datetime, int, bytes, str]:
     content = json.dumps(astuple(replace(record, project=None, history=())), default=iso)
     return (

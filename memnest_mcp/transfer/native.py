@@ -7,15 +7,12 @@ from datetime import datetime
 from typing import Any, cast, get_args
 
 from ..errors import InputError, check_choice
-from ..records import KINDS, STATES, Alias, Record, Revision, State
+from ..records import KINDS, LABELS, LINKS, LISTS, STATES, Alias, Record, Revision, State
 from ..system.times import iso
 from ..text.dates import read_date
 from .drafts import UNDATED, USER, Owner
 
-_LABELS = ("supersedes", "summarizes", "agent", "branch", "session", "speaker")
-FIELDS = frozenset(
-    ("id", "text", "kind", "scope", "project", "aliases", "state", "created_at", "updated_at")
-) | {"tags", "pinned", "expires", "history", *_LABELS}
+FIELDS = frozenset((*Record.__slots__, "scope", "aliases"))
 _ALIAS_KINDS = {"id": "id", "origin": "origin", "root": "root", "folder": "elsewhere"}
 _SWITCHES = {"true": True, "yes": True, "y": True, "1": True}
 _SWITCHES |= {"false": False, "no": False, "n": False, "0": False}
@@ -35,10 +32,10 @@ def dump(record: Record, aliases: Sequence[Alias]) -> str:
         "updated_at": iso(record.updated_at),
     }
     where_known = {
-        "tags": record.tags,
+        **{name: getattr(record, name) for name in LISTS},
         "pinned": record.pinned,
         "expires": record.expires and iso(record.expires),
-        **{name: getattr(record, name) for name in _LABELS},
+        **{name: getattr(record, name) for name in LINKS + LABELS},
         "history": [{"text": text, "replaced_at": iso(at)} for text, at in record.history],
         "aliases": [f"{names[kind]}:{value}" for kind, value in aliases],
     }
@@ -65,6 +62,9 @@ def load(fields: Mapping[str, Any]) -> tuple[Record, Owner | None]:
     created, updated = (_moment(fields, name) for name in ("created_at", "updated_at"))
     is_turn = fields.get("session") and fields.get("speaker")
     expires = fields.get("expires")
+    plain: dict[str, Any] = {name: _label(fields, name) for name in LINKS + LABELS}
+    plain |= {name: _list(fields, name) for name in LISTS}
+    plain["speaker"] = _speaker(plain["speaker"])
     record = Record(
         id=record_id,
         text=text if isinstance(text, str) else "",
@@ -72,16 +72,10 @@ def load(fields: Mapping[str, Any]) -> tuple[Record, Owner | None]:
         state=state,
         created_at=created or updated or UNDATED,
         updated_at=updated or created or UNDATED,
-        tags=_tags(fields.get("tags") or ()),
         pinned=_switch(fields.get("pinned") or False),
         expires=read_date(expires, "expires", end_of_day=True) if expires else None,
         history=_history(fields.get("history") or []),
-        supersedes=_label(fields, "supersedes"),
-        summarizes=_label(fields, "summarizes"),
-        agent=_label(fields, "agent"),
-        branch=_label(fields, "branch"),
-        session=_label(fields, "session"),
-        speaker=_speaker(_label(fields, "speaker")),
+        **plain,
     )
     return record, USER if state == "purged" else _owner(fields)
 
@@ -137,11 +131,12 @@ def _switch(value: object) -> bool:
     return switch
 
 
-def _tags(value: object) -> tuple[str, ...]:
-    tags = re.split("[,;|]", value) if isinstance(value, str) else value
-    if not isinstance(tags, list | tuple) or not all(isinstance(tag, str | int) for tag in tags):
-        raise InputError('tags must be a list like ["deploy", "ci"]')
-    return tuple(filter(None, (str(tag).strip() for tag in tags)))
+def _list(fields: Mapping[str, Any], name: str) -> tuple[str, ...]:
+    value = fields.get(name) or ()
+    items = re.split("[,;|]", value) if isinstance(value, str) else value
+    if not isinstance(items, list | tuple) or not all(isinstance(i, str | int) for i in items):
+        raise InputError(f'{name} must be a list like ["deploy", "ci"]')
+    return tuple(filter(None, (str(item).strip() for item in items)))
 
 
 def _history(value: object) -> tuple[Revision, ...]:

@@ -57,6 +57,16 @@ class Owners:
             )
         return Owner(str(place.folder))
 
+    def default(self, project: str | None, scope: str | None) -> Owner | None:
+        """Who gets the records that name no owner, by the options of `import`."""
+        if project and scope == "user":
+            raise InputError("the user scope has no project; give --project or --scope user")
+        if scope == "project" and not project:
+            if not (folder := self._projects.resolve().folder):
+                raise self._projects.no_project_error()
+            project = str(folder)
+        return Owner(project) if project or scope else None
+
     def plan(self, owner: Owner) -> Destination:
         """Where records would go. Creates nothing, and raises InputError if that is unclear."""
         if owner.project is None:

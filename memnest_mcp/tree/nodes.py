@@ -1,11 +1,12 @@
 """What a node's name means, and which records lie under it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal
 
 from ..errors import InputError
+from ..projects import Location
 from ..store.timeline import ALWAYS
 from ..store.topics import OTHER, TopicRow
 from ..store.tree import Episode
@@ -32,6 +33,9 @@ class Caller:
     earlier_branches: Collection[str] = ()  # That its worktree was on, and no other is on now.
     agent: str | None = None
     since: int | None = None  # When its server started, in milliseconds.
+
+    def at(self, here: Location) -> "Caller":
+        return replace(self, branch=here.branch, earlier_branches=here.earlier_branches())
 
 
 def resolve(reader: Reader, name: str, caller: Caller) -> Node:

@@ -7,17 +7,16 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from ..memories.traces import VIEW
 from ..nest import Nest
+from ..settings import PAGE
 from ..system.files import write_atomically
-from .snapshot import Snapshot
 
 _SCRIPTS = ("dom.js", "data.js", "calendar.js", "memories.js", "timeline.js", "main.js")
 
 
 def write(nest: Nest) -> Path:
     # In a script element, only `<` could end the data and begin markup.
-    data = json.dumps(Snapshot(nest).take(), ensure_ascii=False, separators=(",", ":"))
+    data = json.dumps(nest.snapshot(), ensure_ascii=False, separators=(",", ":"))
     style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
     page = Template(_asset("page.html")).substitute(
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
@@ -26,7 +25,7 @@ def write(nest: Nest) -> Path:
         script=script,
         data=data.replace("<", "\\u003c"),
     )
-    path = nest.settings.home / VIEW
+    path = nest.settings.home / PAGE
     write_atomically(path, page.encode())
     return path
 

@@ -45,7 +45,7 @@ HOST_PATHS = {
 @pytest.fixture
 def capture(nest):
     nest.settings.save("capture", True)
-    return nest.capture
+    return nest.services.capture
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def said(nest):
 def test_all_samples_are_found_where_hosts_keep_them_and_stored_exactly_once(nest, user_home):
     for name in reversed(SAMPLES):  # Forks first, so that the files' times mislead.
         sample(name, user_home / HOST_PATHS[name])
-    tally = nest.capture.backfill()
+    tally = nest.capture()
     wanted = {(SAMPLES[name], *message) for name in SAMPLES for message in expected(name)}
     records = stored(nest)
     assert {(r.agent, r.speaker, r.text, r.created_at, r.session) for r in records} == wanted
@@ -70,14 +70,14 @@ def test_all_samples_are_found_where_hosts_keep_them_and_stored_exactly_once(nes
     assert (tally.problems, tally.damaged, tally.left_out) == ([], 0, 0)
     assert files_holding(nest.settings.home, "SKIP-") == []
 
-    head = nest.store.changes.head()
-    nest.capture.backfill()
-    nest.capture.backfill([shutil.copytree(DATA, user_home / "copies")])
-    assert nest.store.changes.head() == head
+    head = nest.services.store.changes.head()
+    nest.capture()
+    nest.capture([shutil.copytree(DATA, user_home / "copies")])
+    assert nest.services.store.changes.head() == head
 
 
 def test_following_does_nothing_until_capture_is_switched_on(nest, transcript):
-    capture = nest.capture
+    capture = nest.services.capture
     append(transcript, claude_line(1, "one"))
     capture.follow()
     capture.now("claude-code", transcript)
@@ -149,7 +149,7 @@ def test_rows_still_in_a_live_databases_log_are_followed(nest, capture, user_hom
 def test_the_cursor_fails_with_its_turns(nest, capture, transcript, monkeypatch):
     append(transcript, claude_line(1, "one"))
     with monkeypatch.context() as patch:
-        patch.setattr(type(nest.store.cursors), "put", lambda *_: 1 / 0)
+        patch.setattr(type(nest.services.store.cursors), "put", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             capture.follow()
     assert said(nest) == []
@@ -159,7 +159,7 @@ def test_the_cursor_fails_with_its_turns(nest, capture, transcript, monkeypatch)
 
 def test_a_deleted_turn_does_not_return(nest, capture, transcript, tmp_path):
     capture.backfill([append(transcript, claude_line(1, "regret"), claude_line(2, "fine"))])
-    nest.memories.forget(stored(nest)[0].id)
+    nest.services.memories.forget(stored(nest)[0].id)
     capture.backfill([shutil.copy(transcript, tmp_path / "copy.jsonl")])
     assert said(nest) == ["fine"]
 
@@ -208,7 +208,7 @@ def test_an_excluded_project_stays_out_with_its_worktrees(
     nest.settings.save("capture_exclude", [exclusion])
     assert capture.backfill().left_out == 3
     assert said(nest) == ["turn 3"]
-    assert [known.name for known in nest.store.projects.all()] == ["shop"]
+    assert [known.name for known in nest.services.store.projects.all()] == ["shop"]
 
     nest.settings.save("capture_exclude", None)
     capture.follow()
@@ -236,16 +236,16 @@ def test_an_openclaw_file_of_unknown_owner_is_read_only_when_named(nest, capture
 
 
 def test_capture_pauses_while_the_vault_is_unreadable_and_then_masks(nest, capture, transcript):
-    nest.vault.set("door", "open sesame 77")
+    nest.services.vault.set("door", "open sesame 77")
     append(transcript, claude_line(1, "The phrase is open sesame 77, keep it."))
-    aside = nest.vault.key_file.rename(nest.settings.home / "aside")
+    aside = nest.services.vault.key_file.rename(nest.settings.home / "aside")
     capture.follow()
     with pytest.raises(VaultError, match="capture is paused"):
         capture.backfill()
     assert said(nest) == []
     assert "put the original file back" in capture.problems()[0]
 
-    aside.rename(nest.vault.key_file)
+    aside.rename(nest.services.vault.key_file)
     capture.follow()
     assert said(nest)[0].startswith("The phrase is ")
     assert capture.problems() == []
@@ -253,7 +253,7 @@ def test_capture_pauses_while_the_vault_is_unreadable_and_then_masks(nest, captu
 
 
 def test_a_turn_over_the_limit_is_kept_whole_in_pieces(nest, capture, transcript):
-    nest.vault.set("door", "opensesame77")
+    nest.services.vault.set("door", "opensesame77")
     text = "x" * 199_994 + "opensesame77" + "".join(f"\n로그 {n:090}" for n in range(10_000))
     assert len(text.encode()) > MAX_TEXT_BYTES
     tally = capture.backfill([append(transcript, claude_line(1, text), claude_line(2, "next"))])
@@ -291,12 +291,12 @@ def test_a_turn_without_a_branch_gets_its_folders_unless_that_has_switched_since
     git(folder, "checkout", "-b", "mailer")
     moments = (times.now() - timedelta(hours=1), times.now() + timedelta(seconds=1))
     lines = (claude_line(n, "Port the mailer.", cwd=folder, at=at) for n, at in enumerate(moments))
-    nest.capture.backfill([append(tmp_path / "s1.jsonl", *lines)])
+    nest.capture([append(tmp_path / "s1.jsonl", *lines)])
     assert [turn.branch for turn in stored(nest)] == [None, "mailer"]
 
 
 def test_a_turn_written_after_the_zeros_of_a_power_cut_is_kept(nest, tmp_path):
     torn = claude_line(2, "Lost.")[:40] + "\0" * 100
     lines = (claude_line(1, "Before."), torn, claude_line(3, "After."))
-    nest.capture.backfill([append(tmp_path / "s1.jsonl", *lines)])
+    nest.capture([append(tmp_path / "s1.jsonl", *lines)])
     assert [turn.text for turn in stored(nest)] == ["Before.", "After."]

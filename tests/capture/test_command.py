@@ -42,7 +42,7 @@ def test_a_killed_capture_run_again_gives_what_an_unbroken_one_does(nest, user_h
     counts = [0]
     for _ in range(3):
         with subprocess.Popen([*COMMAND, "capture", path]) as process:
-            while nest.store.changes.head().number <= counts[-1]:
+            while nest.services.store.changes.head().number <= counts[-1]:
                 assert process.poll() is None
             process.kill()
         counts.append(len(stored(nest)))
@@ -50,7 +50,7 @@ def test_a_killed_capture_run_again_gives_what_an_unbroken_one_does(nest, user_h
     assert json.loads(run("capture", path, "--json").stdout)["turns"] == 6000 - counts[-1]
 
     unbroken = Nest(replace(nest.settings, home=user_home / "other"))
-    unbroken.capture.backfill([path])
+    unbroken.capture([path])
     assert stored(nest) == stored(unbroken)
     unbroken.close()
 

@@ -43,7 +43,7 @@ def story(request, nest, project, user_home):
     for number, text in enumerate([story.said, story.aside]):
         at = times.now() - timedelta(hours=2 + number)
         line = claude_line(1, text, cwd=project, session=f"s{number}", at=at)
-        nest.capture.backfill([append(user_home / f"{number}.jsonl", line)])
+        nest.capture([append(user_home / f"{number}.jsonl", line)])
     return story
 
 
@@ -101,7 +101,7 @@ def test_a_hook_heeds_a_correction_that_came_by_import(story, project, user_home
 
 
 def test_purging_a_deleted_memory_does_not_bring_its_turns_back(story, nest):
-    memory = nest.memories.forget(nest.remember(story.old).record.id)
+    memory = nest.services.memories.forget(nest.remember(story.old).record.id)
     run("purge", memory.id, "--yes")
     assert [hit.record.text for hit in nest.search(story.question, min_confidence=0).hits] == [
         story.aside

@@ -19,13 +19,13 @@ SAID = "Let's put the staging API on 8080."
 
 @pytest.fixture
 def outdated(nest):
-    return Outdated(nest.store)
+    return Outdated(nest.services.store)
 
 
 @pytest.fixture
 def turn(nest):
     def say(text=SAID, minutes=-60, **fields):
-        here = {"kind": "turn", "project": nest.projects.resolve(create=True).project}
+        here = {"kind": "turn", "project": nest.services.projects.resolve(create=True).project}
         at = times.now() + timedelta(minutes=minutes)
         return put(nest, text, created_at=at, **here | fields)
 
@@ -42,7 +42,7 @@ def test_a_correction_hits_the_turns_that_state_the_old_fact_and_no_others(
     if "new" in case:
         nest.remember(case["new"], supersedes=memory.id)
     else:
-        nest.memories.forget(memory.id)
+        nest.services.memories.forget(memory.id)
     assert [record.text for record in outdated.current(turns)] == case["fine"]
 
 
@@ -55,7 +55,7 @@ def test_an_edit_outdates_turns_and_summaries_and_names_the_memory(nest, outdate
 
 def test_restore_undoes_a_delete(nest, outdated, turn):
     said, memory = turn(), nest.remember(OLD).record
-    nest.memories.forget(memory.id)
+    nest.services.memories.forget(memory.id)
     assert outdated.check([said]) == {said.id: Verdict(True, memory.id)}
     nest.update(memory.id, restore=True)
     assert outdated.check([said]) == {}
@@ -75,7 +75,7 @@ def test_the_words_that_a_memory_was_translated_from_are_known_by_their_time(nes
 
 
 def test_the_agents_echo_of_a_delete_is_withheld_too(nest, outdated, turn):
-    nest.memories.forget(nest.remember(OLD).record.id)
+    nest.services.memories.forget(nest.remember(OLD).record.id)
     echo = f"I have forgotten this: {OLD}"
     soon, later = (turn(echo, minutes, speaker="assistant") for minutes in (1, 10))
     assert outdated.current([soon, later]) == [later]
@@ -90,7 +90,7 @@ def test_a_fact_that_comes_back_is_current_again(nest, outdated, turn):
 
 def test_remembering_a_deleted_fact_anew_frees_its_turns(nest, outdated, turn):
     said = turn()
-    nest.memories.forget(nest.remember(OLD).record.id)
+    nest.services.memories.forget(nest.remember(OLD).record.id)
     assert outdated.current([said]) == []
     nest.remember(OLD)
     assert outdated.current([said]) == [said]
@@ -99,11 +99,11 @@ def test_remembering_a_deleted_fact_anew_frees_its_turns(nest, outdated, turn):
 def test_a_projects_correction_stays_in_it_and_the_users_reaches_all(
     nest, outdated, turn, user_home
 ):
-    blog = nest.projects.at(git_repository(user_home / "blog"), create=True).project
+    blog = nest.services.projects.at(git_repository(user_home / "blog"), create=True).project
     here, there = turn(), turn(project=blog)
-    nest.memories.forget(nest.remember(OLD).record.id)
+    nest.services.memories.forget(nest.remember(OLD).record.id)
     assert outdated.current([here, there]) == [there]
-    nest.memories.forget(nest.remember(OLD, scope="user").record.id)
+    nest.services.memories.forget(nest.remember(OLD, scope="user").record.id)
     assert outdated.current([here, there]) == []
 
 
@@ -117,17 +117,19 @@ def test_memories_that_supersede_each_other_in_a_ring_do_no_harm(nest, outdated,
 def test_a_deleted_fact_does_not_surface_when_its_memory_is_purged(nest, outdated, turn):
     stale = [turn("Payment retries stop after three attempts."), turn("3 payment retries, max.")]
     fine = turn("Payment retries are logged 4 times.")
-    memory = nest.memories.forget(nest.remember("Payment retries: 3 attempts.").record.id)
+    memory = nest.services.memories.forget(nest.remember("Payment retries: 3 attempts.").record.id)
     outdated.retire_outdated_turns([memory])
-    nest.store.records.put(Entry(replace(memory, state="purged", text=""), (), 0))
+    nest.services.store.records.put(Entry(replace(memory, state="purged", text=""), (), 0))
     assert [hit.record.id for hit in nest.search("payment retries", min_confidence=0).hits] == [
         fine.id
     ]
-    assert [nest.memories.get(record.id).text for record in stale] == [r.text for r in stale]
+    assert [nest.services.memories.get(record.id).text for record in stale] == [
+        r.text for r in stale
+    ]
 
 
 def test_an_agents_summary_goes_with_a_deleted_value_whatever_it_calls_it(nest, outdated, turn):
     terse = turn("March: texts now come from 1588-0420.", kind="summary", summarizes="2026-03")
     other = turn("March: the SMS sender works.", kind="summary", summarizes="2026-03")
-    nest.memories.forget(nest.remember("The SMS sender id is 1588-0420.").record.id)
+    nest.services.memories.forget(nest.remember("The SMS sender id is 1588-0420.").record.id)
     assert outdated.current([terse, other]) == [other]

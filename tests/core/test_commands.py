@@ -34,7 +34,7 @@ def test_a_memory_goes_from_remember_to_the_trash_and_back(project):
 def test_stored_text_sends_no_escape_code_to_a_terminal(nest):
     text = "clear\x1b[2J title\x1b]0;x\x07 csi\x9b1m \rover \u202eflip"
     record = put(nest, text, tags=("\x1b[1m",), agent="\x1b[1m")
-    nest.vault.set("db", "c0rrect-h0rse", note=text)
+    nest.services.vault.set("db", "c0rrect-h0rse", note=text)
     for command in (["list"], ["show", record.id], ["secret", "list"], ["list", "--json"]):
         printed = run(*command).stdout
         assert "flip" in printed
@@ -97,17 +97,17 @@ def test_settings_keep_comments_and_yield_to_variables(settings, monkeypatch, en
 
 def test_doctor_names_each_problem_and_its_mend_works(nest, settings):
     nest.remember("Port 8080.")
-    nest.vault.set("db", "c0rrect-h0rse")
+    nest.services.vault.set("db", "c0rrect-h0rse")
     assert "memnest-mcp warm" in run("doctor", status=1).stdout
     run("warm")
     assert data("doctor")["problems"] == []
 
     next(settings.home.glob("index/faiss/*.faiss")).write_bytes(b"garbled")
-    key = nest.vault.key_file.rename(settings.home / "elsewhere")
+    key = nest.services.vault.key_file.rename(settings.home / "elsewhere")
     settings.home.chmod(0o755)
     failed = {name for name, c in data("doctor", status=1)["checks"].items() if not c["ok"]}
     assert failed == {"indexes", "vault"} | (set() if sys.platform == "win32" else {"permissions"})
-    key.rename(nest.vault.key_file)
+    key.rename(nest.services.vault.key_file)
     settings.home.chmod(0o700)
     run("warm")
     run("doctor")

@@ -109,7 +109,7 @@ def test_a_suspended_holder_of_every_file_lock_stops_no_call(nest, settings):
 
 def test_a_held_write_lock_stops_no_read(warm_nest):
     put(warm_nest, FACT)  # A search would like to embed it, and the tree to file it.
-    with warm_nest.store.db.write(), connected() as server:
+    with warm_nest.services.store.db.write(), connected() as server:
         assert found(server, "Tuesday")[0] == [FACT]
         assert FACT in server.text("memory_context", prompt="Can we ship a production release?")
         assert FACT in server.text("memory_tree")

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from memnest_mcp.health.status import status
 from memnest_mcp.index import faiss as faiss_index
 from memnest_mcp.index.vectors import encode
 from memnest_mcp.nest import Nest
@@ -27,18 +26,18 @@ FACTS = [
 
 
 def texts(nest, keys):
-    records = nest.store.records.by_number(map(record_of, keys))
+    records = nest.services.store.records.by_number(map(record_of, keys))
     return [records[record_of(key)].text for key in keys]
 
 
 def by_keyword(nest, query, selection=USER, limit=10):
-    corpus = nest.store.passages.corpus(selection.shards, analyzer.terms(query))
-    return texts(nest, nest.indexes.keyword_hits(selection, corpus, limit))
+    corpus = nest.services.store.passages.corpus(selection.shards, analyzer.terms(query))
+    return texts(nest, nest.services.indexes.keyword_hits(selection, corpus, limit))
 
 
 def by_meaning(nest, query, selection=USER, limit=10):
-    vector = nest.indexes.embedder().embed_query(query)
-    return texts(nest, nest.indexes.vector_hits(selection, vector, limit))
+    vector = nest.services.indexes.embedder().embed_query(query)
+    return texts(nest, nest.services.indexes.vector_hits(selection, vector, limit))
 
 
 def answers(nest):
@@ -57,8 +56,10 @@ def indexed(warm_nest):
 
 
 def test_the_snapshots_themselves_answer(indexed):
-    indexed.store.passages.matching = indexed.store.embeddings.load = None  # Not the stand-ins.
-    indexed.store.embeddings.changed_after = lambda *_: []
+    indexed.services.store.passages.matching = indexed.services.store.embeddings.load = (
+        None  # Not the stand-ins.
+    )
+    indexed.services.store.embeddings.changed_after = lambda *_: []
     assert answers(indexed) == RIGHT
 
 
@@ -66,7 +67,7 @@ def test_a_stale_snapshot_shows_what_is_new_and_hides_what_is_gone(indexed):
     gone = [put(indexed, f"Releases {n} are shipped on release day.") for n in range(40)]
     indexed.warm()
     for record in gone:
-        indexed.memories.forget(record.id)
+        indexed.services.memories.forget(record.id)
     moved, _, edited = (record.id for record in indexed.newest().records)
     indexed.update(moved, scope="project")
     indexed.update(edited, text="Releases are shipped whenever the long queue is empty.")
@@ -107,7 +108,7 @@ def test_deleting_the_index_folder_loses_nothing(indexed):
     shutil.rmtree(indexed.settings.home / "index")
     assert answers(indexed) == RIGHT
     assert "FTS5" in indexed.notices()[0]
-    indexed.indexes.maintain()
+    indexed.services.indexes.maintain()
     assert (answers(indexed), indexed.notices()) == (RIGHT, [])
 
 
@@ -128,9 +129,13 @@ def test_every_index_file_is_repaired_at_start(indexed, settings, tmp_path, dama
             flipped = bytes(byte ^ 0xFF for byte in data[half : half + 8]) + data[half + 8 :]
             path.write_bytes(data[:half] + (flipped if damage == "garbled" else b""))
         fresh = Nest(settings)
-        assert fresh.indexes.inspect(), name
-        fresh.indexes.start()
-        assert (answers(fresh), fresh.notices(), fresh.indexes.inspect()) == (RIGHT, [], []), name
+        assert fresh.services.indexes.inspect(), name
+        fresh.services.indexes.start()
+        assert (answers(fresh), fresh.notices(), fresh.services.indexes.inspect()) == (
+            RIGHT,
+            [],
+            [],
+        ), name
 
 
 def test_files_cut_short_under_a_running_server_cost_no_answer(indexed):
@@ -139,8 +144,8 @@ def test_files_cut_short_under_a_running_server_cost_no_answer(indexed):
         if path.suffix in (".faiss", ".cfs", ".tim", ".doc"):
             path.write_bytes(b"")
     assert answers(indexed) == RIGHT
-    indexed.indexes.maintain()
-    assert indexed.indexes.inspect() == []
+    indexed.services.indexes.maintain()
+    assert indexed.services.indexes.inspect() == []
 
 
 def test_an_index_of_another_history_is_noticed(indexed, settings, tmp_path):
@@ -148,11 +153,11 @@ def test_an_index_of_another_history_is_noticed(indexed, settings, tmp_path):
     for fact in reversed(FACTS):  # As many changes as the other store has, but not the same.
         put(twin, fact)
     twin.warm()
-    assert twin.store.changes.head().number == indexed.store.changes.head().number
+    assert twin.store.changes.head().number == indexed.services.store.changes.head().number
     shutil.rmtree(settings.home / "index")
     shutil.copytree(tmp_path / "index", settings.home / "index")
     assert answers(indexed) == RIGHT
-    assert len(indexed.indexes.inspect()) == 2
+    assert len(indexed.services.indexes.inspect()) == 2
 
 
 def test_nobody_waits_for_a_lock_holder(nest):
@@ -160,11 +165,11 @@ def test_nobody_waits_for_a_lock_holder(nest):
         put(nest, fact)
     home = nest.settings.home
     with locked(home, "lucene"), locked(home, "faiss"), locked(home, "backlog"):
-        nest.indexes.start()
+        nest.services.indexes.start()
         assert nest.search("which day do we deploy").hits[0].record.text == FACTS[0]
-        assert (answers(nest), nest.indexes.lexical) == (RIGHT, "fts5")
-    nest.indexes.maintain()
-    assert nest.indexes.lexical == "lucene"
+        assert (answers(nest), nest.services.indexes.lexical) == (RIGHT, "fts5")
+    nest.services.indexes.maintain()
+    assert nest.services.indexes.lexical == "lucene"
 
 
 def test_without_java_fts5_answers_and_says_so(nest, tmp_path):
@@ -178,9 +183,12 @@ def test_without_java_fts5_answers_and_says_so(nest, tmp_path):
 
 def test_an_embedding_of_text_that_has_changed_is_not_stored(warm_nest):
     record = put(warm_nest, "Before.")
-    embeddings, embedder = warm_nest.store.embeddings, warm_nest.indexes.embedder()
+    embeddings, embedder = (
+        warm_nest.services.store.embeddings,
+        warm_nest.services.indexes.embedder(),
+    )
     work = embeddings.unembedded(*embeddings.backlog(1), embedder.name)
-    warm_nest.memories.edit(record.id, text="After.")
+    warm_nest.services.memories.edit(record.id, text="After.")
     embeddings.put(embedder.name, [(work, encode(embedder.embed_passages(work.passages)))])
     assert embeddings.pending() == 1
     assert embeddings.of_records(embedder.name, [work.record]) == []
@@ -189,23 +197,23 @@ def test_an_embedding_of_text_that_has_changed_is_not_stored(warm_nest):
 def test_a_running_process_follows_the_store_to_another_model(indexed):
     other = "intfloat/e5-small-v2"
     assert "Ready" in run("warm", env={"MEMNEST_MODEL": other}).stdout
-    assert status(indexed)["model"] != other  # A setting alone changes nothing.
+    assert indexed.status()["model"] != other  # A setting alone changes nothing.
     run("reindex", "--model", other)
     assert answers(indexed) == RIGHT
-    assert (indexed.indexes.embedder().name, indexed.notices()) == (other, [])
-    assert indexed.store.db.column("SELECT DISTINCT model FROM embeddings") == [other]
+    assert (indexed.services.indexes.embedder().name, indexed.notices()) == (other, [])
+    assert indexed.services.store.db.column("SELECT DISTINCT model FROM embeddings") == [other]
 
 
 def test_a_graph_finds_what_exact_search_finds_through_edits(nest, monkeypatch):
     monkeypatch.setattr(faiss_index, "HNSW_FROM", 300)
     generator, chance = np.random.default_rng(1), random.Random(1)
-    embeddings, shard = nest.store.embeddings, USER.shards[0]
+    embeddings, shard = nest.services.store.embeddings, USER.shards[0]
     embeddings.adopt_model("random")
-    index, records, vectors = faiss_index.FaissIndex(nest.store), [], {}
+    index, records, vectors = faiss_index.FaissIndex(nest.services.store), [], {}
     for turn in range(4):
-        with nest.store.db.write():
+        with nest.services.store.db.write():
             for record in chance.sample(records, len(records) // 6):
-                nest.memories.edit(record.id, text=f"{record.id} {turn}")
+                nest.services.memories.edit(record.id, text=f"{record.id} {turn}")
             records += [put(nest, f"{turn} {n}") for n in range(200)]
         for number in embeddings.backlog(-1):
             vectors[number] = generator.normal(size=(1, 24)).astype(np.float16).astype(np.float32)

@@ -18,7 +18,10 @@ def listed(nest, **options):
 
 
 def history(nest, record):
-    return [revision.text for _, revision in nest.memories.history(nest.memories.get(record.id))]
+    return [
+        revision.text
+        for _, revision in nest.services.memories.history(nest.services.memories.get(record.id))
+    ]
 
 
 def test_the_same_text_twice_in_a_scope_is_one_memory(nest):
@@ -28,8 +31,8 @@ def test_the_same_text_twice_in_a_scope_is_one_memory(nest):
     )
     elsewhere = nest.remember("배포는 화요일", scope="user")
     assert (again.record.id, again.existed) == (first.record.id, True)
-    assert nest.memories.get(first.record.id).tags == ("ops", "team")
-    assert nest.memories.get(first.record.id).pinned
+    assert nest.services.memories.get(first.record.id).tags == ("ops", "team")
+    assert nest.services.memories.get(first.record.id).pinned
     assert elsewhere.record.id != first.record.id
 
 
@@ -45,7 +48,7 @@ def test_a_correction_replaces_a_memory_and_takes_its_scope_and_kind(nest):
     assert (new.scope, new.kind, new.tags) == ("user", "preference", ("style",))
     assert found(nest, "indent") == listed(nest) == ["Indent with spaces."]
     assert history(nest, new) == ["Indent with tabs."]
-    assert Replies(nest).detail(nest.memories.get(old.id))["superseded_by"] == [new.id]
+    assert Replies(nest).detail(nest.get(old.id))["superseded_by"] == [new.id]
     with pytest.raises(InputError, match=f"replaced by {new.id}"):
         nest.update(old.id, text="Indent with both.")
 
@@ -65,14 +68,15 @@ def test_two_corrections_of_one_memory_both_stay_as_a_conflict(nest):
     two = nest.remember("Port 7070.", supersedes=old.id).record
     results = Replies(nest).listing(nest.newest())["results"]
     assert {r["id"]: r["conflicts"] for r in results} == {one.id: [two.id], two.id: [one.id]}
-    nest.memories.forget(one.id)
+    nest.services.memories.forget(one.id)
     assert "conflicts" not in Replies(nest).record(two)
 
 
 def test_a_save_names_the_memory_that_it_may_replace(warm_nest):
     old = warm_nest.remember("The staging API listens on port 8080.").record
     warm_nest.remember("Commit messages are written in English.")
-    reply = Replies(warm_nest).saved(warm_nest.remember("The staging API listens on port 9090."))
+    saved = warm_nest.remember("The staging API listens on port 9090.")
+    reply = Replies(warm_nest).saved(saved, warm_nest.similar(saved.record))
     assert [record["id"] for record in reply["similar"]] == [old.id]
 
 
@@ -89,7 +93,7 @@ def test_an_edit_keeps_the_id_and_the_old_text(nest):
 
 def test_a_deleted_memory_waits_in_the_trash(nest):
     record = nest.remember("Use pnpm.").record
-    nest.memories.forget(record.id)
+    nest.services.memories.forget(record.id)
     assert found(nest, "pnpm") == listed(nest) == []
     assert listed(nest, trash=True) == ["Use pnpm."]
     with pytest.raises(InputError, match="restore it first"):
@@ -102,10 +106,10 @@ def test_a_deleted_memory_waits_in_the_trash(nest):
 def test_a_replaced_memory_returns_only_once_its_replacement_is_gone(nest):
     old = nest.remember("Port 8080.").record
     new = nest.remember("Port 9090.", supersedes=old.id).record
-    nest.memories.forget(old.id)
+    nest.services.memories.forget(old.id)
     assert history(nest, new) == []
     assert nest.update(old.id, restore=True).record.state == "superseded"
-    nest.memories.forget(new.id)
+    nest.services.memories.forget(new.id)
     assert listed(nest) == []
     nest.update(old.id, restore=True)
     assert listed(nest) == ["Port 8080."]
@@ -115,7 +119,7 @@ def test_turns_are_listed_on_request_have_neighbors_and_cannot_be_edited(nest):
     moment = datetime(2026, 3, 1, tzinfo=UTC)
     turns = [put(nest, f"t{n}", kind="turn", session="s", created_at=moment) for n in range(5)]
     put(nest, "parallel", kind="turn", session="other", created_at=moment)
-    around = Replies(nest).detail(turns[1], neighbors=2)["neighbors"]
+    around = Replies(nest).detail(nest.get(turns[1].id, neighbors=2))["neighbors"]
     assert [turn["text"] for turn in around] == ["t0", "t2", "t3"]
     assert listed(nest) == []
     assert len(listed(nest, kind="turn")) == 6
@@ -166,7 +170,7 @@ def test_a_record_at_every_limit_still_fits_a_reply(nest):
     record = put(nest, "\x01" * 2**20, tags=tags, **labels)
     for text in ("\x02" * 50_000, "\x03" * 50_000):
         record = nest.update(record.id, text=text).record
-    reply = Replies(nest, MAX_BYTES).detail(record)
+    reply = Replies(nest, MAX_BYTES).detail(nest.get(record.id))
     assert len(dumps(reply).encode()) <= MAX_BYTES
     assert reply["next_offset"] == len(reply["text"]) > 0
 
@@ -174,7 +178,7 @@ def test_a_record_at_every_limit_still_fits_a_reply(nest):
 def test_a_refused_write_creates_no_project(nest):
     with pytest.raises(InputError):
         nest.remember("")
-    assert nest.store.projects.all() == []
+    assert nest.services.store.projects.all() == []
 
 
 def test_until_a_week_means_to_its_end(nest):
@@ -185,6 +189,6 @@ def test_until_a_week_means_to_its_end(nest):
 
 def test_a_clipped_earlier_text_offers_no_offset_into_the_present_one(nest):
     saved = nest.update(nest.remember("word " * 10_000).record.id, text="Short")
-    (earlier,) = Replies(nest, MAX_BYTES).updated(saved)["history"]
+    (earlier,) = Replies(nest, MAX_BYTES).updated(saved, nest.get(saved.record.id))["history"]
     assert (earlier["clipped"], earlier["length"]) == (True, 50_000)
     assert "next_offset" not in earlier

@@ -41,7 +41,7 @@ class Machine(RuleBasedStateMachine):
     def __init__(self, settings):
         super().__init__()
         self.nest = Nest(replace(settings, home=Path(tempfile.mkdtemp(dir=settings.home.parent))))
-        self.nest.indexes.start()
+        self.nest.services.indexes.start()
         self.model = {}
 
     def teardown(self):
@@ -82,7 +82,7 @@ class Machine(RuleBasedStateMachine):
 
     @rule(record=ids)
     def forget(self, record):
-        self.nest.memories.forget(record)
+        self.nest.services.memories.forget(record)
         self.model[record].state = "trashed"
 
     @rule(record=ids)
@@ -107,7 +107,7 @@ class Machine(RuleBasedStateMachine):
     @invariant()
     def the_store_agrees(self):
         for record_id, memory in self.model.items():
-            stored = self.nest.memories.get(record_id)
+            stored = self.nest.services.memories.get(record_id)
             assert (stored.text, stored.scope, stored.state) == (
                 memory.text,
                 memory.scope,
@@ -124,9 +124,9 @@ class Machine(RuleBasedStateMachine):
 
     @invariant()
     def the_statistics_agree(self):
-        shards = self.nest.projects.shards(self.nest.projects.resolve())
+        shards = self.nest.services.projects.shards(self.nest.services.projects.resolve())
         active = [*self.active("user").values(), *self.active("project").values()]
-        corpus = self.nest.store.passages.corpus(shards, ["8080"])
+        corpus = self.nest.services.store.passages.corpus(shards, ["8080"])
         assert corpus.passages == len(active)
         assert corpus.frequencies.get("8080", 0) == sum("8080" in text for text in active)
 

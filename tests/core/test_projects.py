@@ -9,7 +9,7 @@ from tests.support import files_holding, git, git_repository, run
 
 @pytest.fixture
 def at(nest):
-    return lambda folder: nest.projects.at(folder, create=True).project
+    return lambda folder: nest.services.projects.at(folder, create=True).project
 
 
 def test_a_repository_is_one_project_from_anywhere(at, nest, user_home):
@@ -21,7 +21,7 @@ def test_a_repository_is_one_project_from_anywhere(at, nest, user_home):
     second = git_repository(user_home / "b" / "other-name", "git@example.com:team/api")
     for folder in (first / "src", user_home / "feature", user_home / "local-clone", second):
         assert at(folder) == project
-    assert nest.projects.at(user_home / "feature").branch == "feature/x"
+    assert nest.services.projects.at(user_home / "feature").branch == "feature/x"
     assert files_holding(nest.settings.home, "hunter2pw") == []
 
 
@@ -58,11 +58,11 @@ def test_folders_of_one_name_are_not_confused(at, nest, user_home):
     one, two = (git_repository(user_home / parent / "api") for parent in ("one", "two"))
     assert at(one) != at(two)
     with pytest.raises(InputError) as refusal:
-        nest.projects.resolve("api")
+        nest.services.projects.resolve("api")
     assert str(one) in str(refusal.value)
     assert str(two) in str(refusal.value)
-    nest.projects.rename(at(two), "api-two")
-    assert nest.projects.resolve("api").project == at(one)
+    nest.services.projects.rename(at(two), "api-two")
+    assert nest.services.projects.resolve("api").project == at(one)
 
 
 def test_another_repository_at_an_old_path_is_another_project(at, user_home):
@@ -103,11 +103,11 @@ def test_the_hosts_variable_wins_over_the_working_directory(nest, user_home, mon
 
 def test_reading_creates_no_project(nest):
     assert nest.newest().records == nest.newest(project="shop").records == []
-    assert nest.store.projects.all() == []
+    assert nest.services.store.projects.all() == []
 
 
 def test_a_folder_claims_the_project_that_was_imported_under_its_name(at, nest, project):
-    imported = nest.store.projects.create("shop")
+    imported = nest.services.store.projects.create("shop")
     assert at(project) == imported
     assert at(git_repository(project.parent / "elsewhere" / "shop")) != imported
 
@@ -115,10 +115,10 @@ def test_a_folder_claims_the_project_that_was_imported_under_its_name(at, nest, 
 def test_merging_moves_records_and_aliases(at, nest, project, user_home):
     old = git_repository(user_home / "old")
     nest.remember("Port 4000.", project=str(old))
-    nest.memories.forget(nest.remember("Port 5000.", project=str(old)).record.id)
-    assert nest.memories.merge_projects(at(old), at(project)) == 1
+    nest.services.memories.forget(nest.remember("Port 5000.", project=str(old)).record.id)
+    assert nest.services.memories.merge_projects(at(old), at(project)) == 1
     shutil.rmtree(old / ".git", ignore_errors=True)
-    assert nest.store.projects.all() == [at(old)] == [at(project)]
+    assert nest.services.store.projects.all() == [at(old)] == [at(project)]
     assert [hit.record.text for hit in nest.search("4000").hits] == ["Port 4000."]
     assert len(nest.newest(trash=True).records) == 1
 

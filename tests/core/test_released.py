@@ -22,7 +22,7 @@ releases = pytest.mark.parametrize("release", sorted(RELEASED.glob("*")), ids=la
 
 
 def exported(nest):
-    nest.transfer.export(file := io.BytesIO())
+    nest.export(file := io.BytesIO())
     return file.getvalue()
 
 
@@ -44,9 +44,9 @@ def assert_holds(nest, release):
 def test_a_released_store_opens_whole(release, settings):
     nest = Nest(replace(settings, home=shutil.copytree(release / "home", settings.home)))
     assert_holds(nest, release)
-    assert nest.vault.get("db/staging") == CURRENT
+    assert nest.services.vault.get("db/staging") == CURRENT
     assert nest.remember(f"It was {FORMER}.", scope="user").redacted == 1
-    assert nest.store.embeddings.pending() == 1  # Its embeddings still count.
+    assert nest.services.store.embeddings.pending() == 1  # Its embeddings still count.
 
     def first(query):
         return nest.search(query, project="shop", min_confidence=0).hits[0].record.text
@@ -56,13 +56,13 @@ def test_a_released_store_opens_whole(release, settings):
     assert nest.notices() == []
     assert "40P01" in first("40P01")
     assert "Tuesday" in first("which day do we deploy")
-    owners = nest.projects.owners(nest.projects.resolve("shop"))
-    assert "We settled the retry policy." in nest.tree.open("session:monday", owners)
+    owners = nest.services.projects.owners(nest.services.projects.resolve("shop"))
+    assert "We settled the retry policy." in nest.services.tree.open("session:monday", owners)
 
 
 @releases
 def test_a_released_export_imports_whole(release, nest):
-    nest.transfer.import_files([release / "export.jsonl"])
+    nest.import_files([release / "export.jsonl"])
     assert_holds(nest, release)
 
 
@@ -80,7 +80,7 @@ def release(scratch):
         for n, (speaker, text) in enumerate(zip(("user", "assistant"), said, strict=True))
     ]
     (scratch / "turns.json").write_text(json.dumps(turns))
-    nest.transfer.import_files([scratch / "turns.json"])
+    nest.import_files([scratch / "turns.json"])
 
     def remember(text, **options):
         return nest.remember(text, project="shop", **options).record
@@ -92,10 +92,10 @@ def release(scratch):
     remember("Answer in Korean.", kind="preference", scope="user")
     remember("The API is on port 9090.", supersedes=remember("The API is on port 8080.").id)
     nest.update(remember("Use yarn.").id, text="Use pnpm.")
-    nest.memories.forget(remember("The logo is green.").id)
-    nest.transfer.eraser.purge([remember("This is gone for good.")])
-    nest.vault.set("db/staging", FORMER)
-    nest.vault.set("db/staging", CURRENT, note="read-only role", overwrite=True)
+    nest.services.memories.forget(remember("The logo is green.").id)
+    nest.purge(nest.plan_purge([remember("This is gone for good.").id]))
+    nest.services.vault.set("db/staging", FORMER)
+    nest.services.vault.set("db/staging", CURRENT, note="read-only role", overwrite=True)
     nest.warm()
     nest.summarize("session:monday", "We settled the retry policy.", Caller(), project="shop")
     nest.warm()
@@ -104,7 +104,7 @@ def release(scratch):
     (folder / "home").mkdir(parents=True)
     (folder / "export.jsonl").write_bytes(exported(nest))
     nest.close()
-    for path in (nest.store.db.path, nest.vault.key_file):
+    for path in (nest.services.store.db.path, nest.services.vault.key_file):
         shutil.copyfile(path, folder / "home" / path.name)
 
 

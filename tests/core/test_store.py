@@ -40,7 +40,7 @@ def test_a_migration_keeps_the_records_and_takes_a_backup_first(nest, settings, 
         before,
         "Port 8080.",
     )
-    assert nest.store.db.value("PRAGMA user_version") == before + 1
+    assert nest.services.store.db.value("PRAGMA user_version") == before + 1
 
 
 def test_a_migration_that_fails_changes_nothing(nest, settings, next_release, monkeypatch):
@@ -48,13 +48,13 @@ def test_a_migration_that_fails_changes_nothing(nest, settings, next_release, mo
     next_release("UPDATE records SET text = ''; SELECT nothing FROM nowhere;")
     with pytest.raises(apsw.SQLError):
         texts(settings)
-    assert nest.store.db.rows("SELECT text FROM records") == [("Port 8080.",)]
-    assert nest.store.db.value("PRAGMA user_version") == schema.VERSION - 1
+    assert nest.services.store.db.rows("SELECT text FROM records") == [("Port 8080.",)]
+    assert nest.services.store.db.value("PRAGMA user_version") == schema.VERSION - 1
 
 
 def test_a_newer_store_is_refused_even_by_a_process_that_had_it_open(nest):
     nest.remember("Port 8080.")
-    nest.store.db.execute(f"PRAGMA user_version = {schema.VERSION + 1}")
+    nest.services.store.db.execute(f"PRAGMA user_version = {schema.VERSION + 1}")
     with pytest.raises(StoreError, match="upgrade memnest-mcp"):
         nest.remember("Port 9090.")
     assert "upgrade memnest-mcp" in run("list", status=1).stderr
@@ -68,7 +68,7 @@ def test_a_newer_store_is_refused_even_by_a_process_that_had_it_open(nest):
 def test_a_damaged_database_is_reported_and_left_as_it_is(nest, damage):
     nest.remember("Port 8080.")
     nest.close()
-    path = nest.store.db.path
+    path = nest.services.store.db.path
     path.write_bytes(damaged := damage(path.read_bytes()))
     for command in (["remember", "Port 9090."], ["list"]):
         assert "is damaged" in run(*command, status=1).stderr
@@ -85,7 +85,7 @@ def test_another_programs_database_is_left_alone(settings):
 
 def test_a_backup_copied_into_place_ignores_the_log_of_a_killed_server(nest, settings, tmp_path):
     nest.remember("In the backup.")
-    nest.store.db.copy_to(tmp_path / "copy.db")
+    nest.services.store.db.copy_to(tmp_path / "copy.db")
     nest.close()
     killed = (
         "import os; from memnest_mcp.nest import *; nest = Nest(Settings.load());"
@@ -93,25 +93,28 @@ def test_a_backup_copied_into_place_ignores_the_log_of_a_killed_server(nest, set
     )
     subprocess.run([sys.executable, "-c", killed], check=True)
     assert (settings.home / "memory.db-wal").stat().st_size
-    shutil.copy(tmp_path / "copy.db", nest.store.db.path)
+    shutil.copy(tmp_path / "copy.db", nest.services.store.db.path)
     assert texts(settings) == ["In the backup."]
-    nest.store.db.check()
+    nest.services.store.db.check()
 
 
 def test_a_failed_transaction_leaves_no_trace(nest):
-    head = nest.store.changes.head()
-    with pytest.raises(ZeroDivisionError), nest.store.db.write():
+    head = nest.services.store.changes.head()
+    with pytest.raises(ZeroDivisionError), nest.services.store.db.write():
         nest.remember("Port 8080.")
         raise ZeroDivisionError
-    assert (nest.store.changes.head(), nest.store.embeddings.pending()) == (head, 0)
+    assert (nest.services.store.changes.head(), nest.services.store.embeddings.pending()) == (
+        head,
+        0,
+    )
     assert nest.search("8080").hits == []
 
 
 def test_a_held_write_lock_ends_in_advice_and_never_blocks_reading(nest, settings):
     nest.remember("Port 8080.")
     other = Nest(settings)
-    other.store.db.lock_wait = 0.1
-    with nest.store.db.write():
+    other.services.store.db.lock_wait = 0.1
+    with nest.services.store.db.write():
         assert len(other.search("8080").hits) == 1
         with pytest.raises(StoreError, match="resume or end it"):
             other.remember("Port 9090.")

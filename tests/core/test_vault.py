@@ -12,65 +12,68 @@ VALUE = "c0rrect-h0rse-battery"
 
 def test_a_value_comes_back_exactly_and_is_sealed_afresh_each_time(nest):
     value = "비밀\0\n🙂 " + VALUE
-    nest.vault.set("db", value)
-    nest.vault.set("db", value, overwrite=True)
-    first, second = (secret.sealed for secret in nest.store.secrets.ever())
-    assert nest.vault.get("db") == value
+    nest.services.vault.set("db", value)
+    nest.services.vault.set("db", value, overwrite=True)
+    first, second = (secret.sealed for secret in nest.services.store.secrets.ever())
+    assert nest.services.vault.get("db") == value
     assert first[:12] != second[:12]
     assert files_holding(nest.settings.home, VALUE) == []
     if sys.platform != "win32":
-        assert nest.vault.key_file.stat().st_mode & 0o777 == 0o600
+        assert nest.services.vault.key_file.stat().st_mode & 0o777 == 0o600
 
 
 def test_a_value_moved_under_another_name_does_not_open(nest):
-    nest.vault.set("staging", VALUE)
-    nest.store.db.execute("UPDATE secrets SET key = 'production'")
+    nest.services.vault.set("staging", VALUE)
+    nest.services.store.db.execute("UPDATE secrets SET key = 'production'")
     with pytest.raises(VaultError):
-        nest.vault.get("production")
+        nest.services.vault.get("production")
 
 
 @pytest.mark.parametrize("damage", [None, b"", b"not a key", b"ab" * 32])
 def test_a_missing_or_wrong_key_fails_closed_and_memory_goes_on(nest, damage):
-    nest.vault.set("db", VALUE)
-    key_file = nest.vault.key_file
+    nest.services.vault.set("db", VALUE)
+    key_file = nest.services.vault.key_file
     key = key_file.read_bytes()
     key_file.unlink() if damage is None else key_file.write_bytes(damage)
 
-    for attempt in (lambda: nest.vault.get("db"), lambda: nest.vault.set("new", "an0ther-value")):
+    for attempt in (
+        lambda: nest.services.vault.get("db"),
+        lambda: nest.services.vault.set("new", "an0ther-value"),
+    ):
         with pytest.raises(VaultError, match="put the original file back"):
             attempt()
     assert (key_file.read_bytes() if key_file.exists() else None) == damage
-    assert "not being masked" in Replies(nest).saved(nest.remember("Port 8080."))["notice"]
+    assert "not being masked" in Replies(nest).saved(nest.remember("Port 8080."), [])["notice"]
     assert len(nest.search("8080").hits) == 1
 
     key_file.write_bytes(key)
-    assert nest.vault.get("db") == VALUE
+    assert nest.services.vault.get("db") == VALUE
 
 
 def test_a_vault_whose_key_is_lost_can_be_given_up(nest):
-    nest.vault.set("db", VALUE)
-    nest.vault.key_file.unlink()
+    nest.services.vault.set("db", VALUE)
+    nest.services.vault.key_file.unlink()
     run("secret", "reset", "--yes")
-    nest.vault.set("db", "an0ther-value")
-    assert nest.vault.values() == ["an0ther-value"]
+    nest.services.vault.set("db", "an0ther-value")
+    assert nest.services.vault.values() == ["an0ther-value"]
 
 
 def test_first_secrets_from_several_processes_share_one_key(nest):
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda n: run("secret", "set", f"k{n}", input=f"{VALUE}{n}\n"), range(5)))
-    assert [nest.vault.get(f"k{n}") for n in range(5)] == [f"{VALUE}{n}" for n in range(5)]
+    assert [nest.services.vault.get(f"k{n}") for n in range(5)] == [f"{VALUE}{n}" for n in range(5)]
 
 
 def test_former_values_are_masked_but_plain_words_are_not(nest):
-    nest.vault.set("db", VALUE)
-    nest.vault.set("db", "postgres", overwrite=True)
+    nest.services.vault.set("db", VALUE)
+    nest.services.vault.set("db", "postgres", overwrite=True)
     assert nest.remember(f"postgres had {VALUE}").record.text == "postgres had [REDACTED]"
 
 
 def test_an_earlier_note_loses_a_value_that_becomes_a_secret(nest):
-    nest.vault.set("first", "an0ther-value", note=f"pairs with {VALUE}")
-    nest.vault.set("second", VALUE)
-    assert nest.vault.all()[0].note == "pairs with [REDACTED]"
+    nest.services.vault.set("first", "an0ther-value", note=f"pairs with {VALUE}")
+    nest.services.vault.set("second", VALUE)
+    assert nest.services.vault.all()[0].note == "pairs with [REDACTED]"
 
 
 @pytest.mark.parametrize(
@@ -87,8 +90,8 @@ def test_an_earlier_note_loses_a_value_that_becomes_a_secret(nest):
 )
 def test_bad_secrets_are_refused(nest, key, value, advice):
     with pytest.raises(InputError, match=advice):
-        nest.vault.set(key, value)
-    assert nest.vault.all() == []
+        nest.services.vault.set(key, value)
+    assert nest.services.vault.all() == []
 
 
 def test_run_hands_values_to_a_command_and_returns_its_status(nest):

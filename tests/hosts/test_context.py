@@ -20,8 +20,8 @@ PROMPT = "How are payment retries capped?"
 @pytest.fixture
 def ask(nest):
     def answer(prompt=PROMPT, session="today", project=None, budget=None):
-        place = nest.projects.resolve(project)
-        return nest.context.answer(prompt, place, session=session, budget=budget)
+        place = nest.services.projects.resolve(project)
+        return nest.services.context.answer(prompt, place, session=session, budget=budget)
 
     return answer
 
@@ -29,7 +29,7 @@ def ask(nest):
 @pytest.fixture
 def turn(nest):
     def say(text, speaker="user", session="monday", kind="turn", days_ago=1):
-        owner = nest.projects.resolve(create=True).project
+        owner = nest.services.projects.resolve(create=True).project
         at = times.now() - timedelta(days=days_ago)
         fields = {"speaker": speaker, "session": session, "agent": "codex", "created_at": at}
         return put(nest, text, kind=kind, project=owner, **fields)
@@ -65,7 +65,7 @@ def test_a_session_is_told_again_only_after_an_edit_or_a_compaction(nest, ask):
     nest.update(record.id, text=RETRIES.replace("three", "five"))
     assert "five" in ask()
     assert ask() == ""
-    nest.context.compacted("today")
+    nest.services.context.compacted("today")
     assert "five" in ask()
     assert "five" in ask(session=None)
     assert "five" in ask(session=None)
@@ -87,11 +87,11 @@ def test_a_session_is_not_told_what_it_said_until_its_host_compacts(ask, turn):
 def test_a_session_is_not_told_what_it_saved(nest, ask):
     ask("hello")
     record = nest.remember(RETRIES).record
-    nest.context.saved(record)
+    nest.services.context.saved(record)
     assert ask() == ""
-    assert nest.context.recalled([record.shard], 5) == []
+    assert nest.services.context.recalled([record.shard], 5) == []
     assert RETRIES in ask(session="tomorrow")
-    (told,) = nest.context.recalled([record.shard], 5)
+    (told,) = nest.services.context.recalled([record.shard], 5)
     assert (told.record, told.session) == (record, "tomorrow")
 
 
@@ -129,7 +129,7 @@ def test_a_turn_that_states_a_withdrawn_fact_is_left_out(change, nest, ask, turn
     if change == "correct":
         nest.remember(RETRIES.replace("three", "five"), supersedes=record.id)
     else:
-        nest.memories.forget(record.id)
+        nest.services.memories.forget(record.id)
     assert "three" not in ask(session="b") + ask(None, session="c")
 
 

@@ -76,7 +76,7 @@ def test_a_host_that_also_runs_claude_codes_hooks_is_briefed_once(name, host, ho
 
 def test_cursors_prompt_hook_cannot_inject_so_nothing_counts_as_told(hook, nest, retries):
     assert hook("cursor/beforeSubmitPrompt", "claude-code") == ""
-    assert nest.context.recalled([retries.shard], 10) == []
+    assert nest.services.context.recalled([retries.shard], 10) == []
 
 
 def test_a_resumed_session_is_briefed_only_if_its_host_lost_the_briefing(hook, pinned):
@@ -86,7 +86,7 @@ def test_a_resumed_session_is_briefed_only_if_its_host_lost_the_briefing(hook, p
 
 
 def test_after_a_compaction_a_session_gets_its_own_hand_off(hook, payload, nest, pinned):
-    owner = nest.projects.resolve(create=True).project
+    owner = nest.services.projects.resolve(create=True).project
     session = payload("codex/SessionStart.compact")["session_id"]
     for speaker, text in (("user", "Fix the coupons."), ("assistant", "Half are mended now.")):
         put(nest, text, kind="turn", project=owner, session=session, speaker=speaker)
@@ -156,7 +156,7 @@ def test_a_broken_home_is_reported_on_stderr_with_status_0(name, advice, payload
 
 
 def test_a_locked_store_still_answers(hook, nest, pinned, retries):
-    with nest.store.db.write():
+    with nest.services.store.db.write():
         assert PINNED in hook("codex/SessionStart")
         assert RETRIES in hook("codex/UserPromptSubmit")
 
@@ -179,7 +179,7 @@ def test_without_its_model_the_hook_uses_keywords_and_downloads_nothing(
 
 
 def test_a_model_that_hangs_gives_way_to_keywords(hook, warm_nest, retries, user_home, monkeypatch):
-    model = warm_nest.store.embeddings.model
+    model = warm_nest.services.store.embeddings.model
     folder = model_cache.place(model, user_home / "slow")
     folder.mkdir(parents=True)
     for file in model_cache.place(model, CACHE).iterdir():

@@ -123,7 +123,7 @@ def test_the_textbook_fusions_can_be_chosen(hybrid, add, fusion):
     meant = add("Invoices are e-mailed to customers on the first day of each month.")
     worded = add("매달 마지막 금요일에는 팀 회식을 한다.")
     other = Nest(hybrid.settings.save("fusion", fusion))
-    other.indexes.start_model(60)
+    other.services.indexes.start_model(60)
     found = ranked(other, "고객한테 청구서는 매달 언제 보내?")
     other.close()
     assert found == ([worded, meant] if fusion == "rrf" else [meant, worded])

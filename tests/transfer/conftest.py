@@ -12,7 +12,7 @@ class Machine(Nest):
 
     def export(self):
         file = io.BytesIO()
-        self.transfer.export(file)
+        super().export(file)
         return file.getvalue()
 
     def records(self):
@@ -28,7 +28,7 @@ class Machine(Nest):
         path = self.settings.home.with_name(self.settings.home.name + "-in") / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return self.transfer.import_files([path], **options)
+        return self.import_files([path], **options)
 
 
 @pytest.fixture

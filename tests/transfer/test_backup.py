@@ -26,7 +26,7 @@ def test_a_backup_is_consistent_while_another_connection_writes(here, machine, t
         writer.join()
     assert "vault.key" in out
     other = machine()
-    other.transfer.backups.restore(tmp_path / "copy.db")
+    other.services.backups.restore(tmp_path / "copy.db")
     assert len(other.texts()) == 1
     assert other.texts("superseded")
 
@@ -41,7 +41,7 @@ async def test_a_running_server_follows_a_restore(here, project, machine, tmp_pa
 
         await server.call("memory_remember", text="Deploys need a review")
         await server.call("secret_set", key="DB", value="blue-fish-7")
-        backup = here.transfer.backups.create(tmp_path)
+        backup = here.services.backups.create(tmp_path)
         await server.call("memory_remember", text="Deploys run on Friday")
         assert len(await found("deploys")) == 2
         run("backup", "--restore", backup)
@@ -50,14 +50,14 @@ async def test_a_running_server_follows_a_restore(here, project, machine, tmp_pa
         assert (await server.call("secret_get", key="DB"))["value"] == "blue-fish-7"
     (previous,) = (here.settings.home / "backups").iterdir()
     other = machine()
-    other.transfer.backups.restore(previous)
+    other.services.backups.restore(previous)
     assert "Deploys run on Friday" in other.texts()
 
 
 def test_what_was_purged_stays_purged_and_the_rest_can_be_undone(here, tmp_path):
     record = here.remember("The zyxquokka client pays late").record
-    backup = here.transfer.backups.create(tmp_path)
-    here.transfer.eraser.purge([record])
+    backup = here.services.backups.create(tmp_path)
+    here.purge(here.plan_purge([record.id]))
     out = run("backup", "--restore", backup).stdout
     assert "Left out 1 record" in out
     assert "before-restore" in out
@@ -67,30 +67,30 @@ def test_what_was_purged_stays_purged_and_the_rest_can_be_undone(here, tmp_path)
 def test_a_secret_that_was_masked_stays_masked_and_the_restore_can_be_undone(here, tmp_path):
     secret = "zyxquokka-7"
     record = here.remember(f"Use {secret} on staging").record
-    backup = here.transfer.backups.create(tmp_path)
-    here.vault.set("STAGING", secret)
+    backup = here.services.backups.create(tmp_path)
+    here.services.vault.set("STAGING", secret)
     run("purge", "--secret", "STAGING", "--yes")
     here.update(record.id, text="Ask for the staging login")
     assert "before-restore" in run("backup", "--restore", backup).stdout
     here.remember(f"Use {secret} in tests")
     assert here.texts() == ["Use [REDACTED] on staging", "Use [REDACTED] in tests"]
-    assert here.vault.all() == []
+    assert here.services.vault.all() == []
     assert files_holding(here.settings.home, "zyxquokka") == []
 
 
 def test_another_machines_backup_opens_with_its_own_key(here, machine, tmp_path):
     other = machine()
-    other.vault.set("DB", "blue-fish-7")
-    here.vault.set("DB", "red-fish-8")
-    backup = other.transfer.backups.create(tmp_path)
+    other.services.vault.set("DB", "blue-fish-7")
+    here.services.vault.set("DB", "red-fish-8")
+    backup = other.services.backups.create(tmp_path)
     assert "Secrets cannot be opened" in run("backup", "--restore", backup).stderr
-    here.vault.key_file.write_bytes(other.vault.key_file.read_bytes())
-    assert here.vault.values() == ["blue-fish-7"]
+    here.services.vault.key_file.write_bytes(other.services.vault.key_file.read_bytes())
+    assert here.services.vault.values() == ["blue-fish-7"]
 
 
 def test_backup_says_when_the_key_to_its_secrets_is_lost(here):
-    here.vault.set("DB", "blue-fish-7")
-    here.vault.key_file.unlink()
+    here.services.vault.set("DB", "blue-fish-7")
+    here.services.vault.key_file.unlink()
     done = run("backup")
     assert "put the original file back" in done.stderr
     assert "no vault key yet" not in done.stdout
@@ -103,9 +103,9 @@ def test_a_path_that_ends_in_a_slash_is_a_folder(here, tmp_path):
 
 def test_a_damaged_store_is_set_aside_and_restored(here, tmp_path):
     here.remember("Deploys need a review")
-    backup = here.transfer.backups.create(tmp_path)
+    backup = here.services.backups.create(tmp_path)
     here.close()
-    here.store.db.path.write_bytes(b"not a database" * 500)
+    here.services.store.db.path.write_bytes(b"not a database" * 500)
     assert "restart" in run("backup", "--restore", backup).stderr
     assert "Deploys need a review" in run("export").stdout
     assert len(files_holding(here.settings.home / "backups", "not a database")) == 1
@@ -113,7 +113,7 @@ def test_a_damaged_store_is_set_aside_and_restored(here, tmp_path):
 
 def test_a_bad_backup_or_target_changes_nothing(here, tmp_path):
     here.remember("Deploys need a review")
-    backups, before = here.transfer.backups, here.export()
+    backups, before = here.services.backups, here.export()
     good = backups.create(tmp_path)
     (tmp_path / "cut.db").write_bytes(good.read_bytes()[:20_000])
     (tmp_path / "all.jsonl").write_bytes(before)

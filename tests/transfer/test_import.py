@@ -5,7 +5,6 @@ import pytest
 
 from memnest_mcp.errors import InputError
 from memnest_mcp.text.dates import read_date
-from memnest_mcp.transfer.drafts import Owner
 from tests.support import files_holding, run
 
 SAMPLE = (Path(__file__).parents[1] / "data/transfer/records.jsonl").read_text(encoding="utf-8")
@@ -32,7 +31,7 @@ def test_a_memory_that_was_edited_deleted_or_already_known_is_not_imported_again
     assert here.take(lines).added == 2
     ids = {record["text"]: record["id"] for record in here.records()}
     here.update(ids["Port is 80"], text="Port is 8080")
-    here.memories.forget(ids["Use tabs"])
+    here.services.memories.forget(ids["Use tabs"])
     assert here.take(lines).added == 0
     assert sorted(here.texts()) == ["CI is slow", "Port is 8080"]
 
@@ -55,7 +54,9 @@ def test_turns_of_one_instant_keep_their_order_and_their_repeats(here, machine):
     other = machine()
     other.take(here.export())
     assert other.texts() == said
-    before, after = other.store.records.neighbors(other.memories.get(other.records()[8]["id"]), 1)
+    before, after = other.services.store.records.neighbors(
+        other.services.memories.get(other.records()[8]["id"]), 1
+    )
     assert [before[0].text, after[0].text] == ["yes", "step 9"]
 
 
@@ -163,7 +164,7 @@ def test_a_broken_line_is_named_and_nothing_is_imported(here, line, cause):
     good = b"".join(b'{"text": "fact %d", "project": "new"}\n' % n for n in range(300))
     with pytest.raises(InputError, match=rf"incoming\.jsonl, line 301: .*{cause}"):
         here.take(good + line + b"\n")
-    assert (here.records(), here.store.projects.all()) == ([], [])
+    assert (here.records(), here.services.store.projects.all()) == ([], [])
 
 
 def test_an_error_in_an_array_names_the_line_of_its_record(here):
@@ -183,7 +184,7 @@ def test_the_official_memory_servers_graph_becomes_statements(here):
 
 
 def test_the_default_owner_takes_only_the_records_that_name_none(here):
-    here.take([{"text": "a"}, {"text": "b", "project": "blog"}], default=Owner("wiki"))
+    here.take([{"text": "a"}, {"text": "b", "project": "blog"}], project="wiki")
     assert {r["text"]: r["project"] for r in here.records()} == {"a": "wiki", "b": "blog"}
 
 
@@ -191,7 +192,7 @@ def test_a_dry_run_shows_the_records_and_changes_nothing(here):
     out = run("import", "-", "--dry-run", input=SAMPLE).stdout
     assert "Prefers short answers" in out
     assert "Would import 3 new records" in out
-    assert (here.records(), here.store.projects.all()) == ([], [])
+    assert (here.records(), here.services.store.projects.all()) == ([], [])
 
 
 def test_the_commands_round_trip_through_an_empty_store(here, tmp_path):

@@ -62,7 +62,7 @@ def test_auto_memory_goes_to_its_project_one_memory_a_file(here, user_home):
         "---\ndescription: >\n  A data\n  scientist\ntype: user\n---\nNew to Go.",
     )
     write(folder.parent / "transcript.jsonl", '{"type": "user"}')
-    here.transfer.import_files([user_home / ".claude"])
+    here.import_files([user_home / ".claude"])
     assert {(r["text"], r["kind"], r["project"]) for r in here.records()} == {
         (
             "Tests: use a real database\nNo mocks.\n\n**Why:** they hid a bug.",
@@ -77,7 +77,7 @@ def test_a_repository_gives_its_instruction_files_and_nothing_else(here, user_ho
     blog = git_repository(user_home / "blog")
     for name in ("AGENTS.md", "web/CLAUDE.md", "README.md", "node_modules/x/AGENTS.md"):
         write(blog / name, f"From {name}")
-    here.transfer.import_files([blog])
+    here.import_files([blog])
     found = {(record["text"], record["project"]) for record in here.records()}
     assert found == {("From AGENTS.md", "blog"), ("From web/CLAUDE.md", "blog")}
 
@@ -89,7 +89,7 @@ def test_dated_logs_keep_their_day_and_their_dialogue_becomes_turns(here, user_h
         "Session Date: 2026-03-15\nUser: Is it faster?\nAssistant: Yes.\n"
         "### Figures\n```\n# twice\n```\n",
     )
-    here.transfer.import_files([user_home / ".openclaw/workspace"])
+    here.import_files([user_home / ".openclaw/workspace"])
     records = here.records()
     assert [(record.get("speaker"), record["text"]) for record in records] == [
         (None, "Notes\nMoved the cache to Redis"),

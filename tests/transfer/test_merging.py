@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 from memnest_mcp.errors import InputError
 from memnest_mcp.records import STATES, Record, Revision
+from memnest_mcp.store.exports import conflicts
 from memnest_mcp.system import times
 from memnest_mcp.transfer import owners
-from memnest_mcp.transfer.merging import merge, tombstone
+from memnest_mcp.transfer.merging import merge
 from tests.support import git, git_repository
 
 
@@ -25,7 +26,7 @@ def versions(draw):
     record = Record(id="x", text=texts[-1], created_at=times.EPOCH, updated_at=last)
     state = draw(st.sampled_from(STATES))
     if state == "purged":
-        return tombstone(record, last)
+        return record.tombstone(last)
     return replace(record, state=state, pinned=draw(st.booleans()), history=tuple(history))
 
 
@@ -54,7 +55,7 @@ def act(nest, rng, folders):
             lambda: nest.update(target, text=text),
             lambda: nest.update(target, pinned=True, tags=[text]),
             lambda: nest.update(target, project=folder),
-            lambda: nest.memories.forget(target),
+            lambda: nest.services.memories.forget(target),
             lambda: nest.update(target, restore=True),
             lambda: nest.take([{"id": target, "state": "purged"}]),
         ]
@@ -110,10 +111,10 @@ def test_two_corrections_of_one_memory_both_stay_as_a_conflict(machine):
         nest.remember(f"It is 8{n}", supersedes=old).record.id for n, nest in enumerate((a, b))
     ]
     exchange(a, b)
-    assert a.transfer.conflicts() == b.transfer.conflicts() == [sorted(rivals)]
-    a.memories.forget(rivals[0])
+    assert conflicts(a.services.store) == conflicts(b.services.store) == [sorted(rivals)]
+    a.services.memories.forget(rivals[0])
     exchange(a, b)
-    assert (b.transfer.conflicts(), b.texts()) == ([], ["It is 81"])
+    assert (conflicts(b.services.store), b.texts()) == ([], ["It is 81"])
 
 
 def test_a_tombstone_beats_a_later_edit_and_an_old_export(machine):
@@ -121,7 +122,7 @@ def test_a_tombstone_beats_a_later_edit_and_an_old_export(machine):
     record = a.remember("The port is 80").record
     before = a.export()
     b.take(before)
-    a.transfer.eraser.purge([record])
+    a.purge(a.plan_purge([record.id]))
     b.update(record.id, text="The port is 81")
     exchange(a, b)
     assert b.take(before).kept_out == 1
@@ -141,12 +142,12 @@ def test_an_export_never_holds_a_secret_and_masking_travels(machine):
     a, b = machine(), machine()
     a.remember("Log in with blue-fish-7 on staging")
     exchange(a, b)
-    a.vault.set("STAGING", "blue-fish-7")
+    a.services.vault.set("STAGING", "blue-fish-7")
     assert b"blue-fish-7" not in a.export()
-    a.transfer.eraser.mask("STAGING", a.transfer.eraser.leaks("STAGING"))
+    a.services.eraser.mask("STAGING")
     exchange(a, b)
     assert b"blue-fish-7" not in b.export()
-    assert b.transfer.eraser.pending
+    assert b.services.eraser.pending
 
 
 def seen_from(nest, folder):
@@ -193,9 +194,11 @@ def test_merging_projects_travels_and_keeps_the_other_sides_deletions(machine):
     a.take([{"id": name, "text": name, "project": name} for name in ("old", "new")])
     exchange(a, b)
     b.remember("only here", project="old")
-    b.memories.forget("old")
-    a.memories.merge_projects(*(a.projects.resolve(name).project for name in ("old", "new")))
+    b.services.memories.forget("old")
+    a.services.memories.merge_projects(
+        *(a.services.projects.resolve(name).project for name in ("old", "new"))
+    )
     exchange(a, b)
     for nest in (a, b):
-        assert [project.name for project in nest.store.projects.all()] == ["new"]
+        assert [project.name for project in nest.services.store.projects.all()] == ["new"]
         assert sorted(nest.texts()) == ["new", "only here"]

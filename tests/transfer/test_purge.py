@@ -43,8 +43,8 @@ async def test_purged_text_is_in_no_byte_while_another_server_runs(here, project
     kept = here.remember("Invoices go out on Monday").record
     here.warm()
     run("sync", tmp_path / "cloud")
-    here.store.db.copy_to(home / "backups" / "format-1-20260315-093000.db")
-    here.store.db.copy_to(home / "backups" / ".restoring-killed" / "memory.db")
+    here.services.store.db.copy_to(home / "backups" / "format-1-20260315-093000.db")
+    here.services.store.db.copy_to(home / "backups" / ".restoring-killed" / "memory.db")
     (home / "backups" / ".format-2-killed.db.0a1b2c3d.tmp").write_text(WORD)
     (home / "view.html").write_text(WORD)
     (lucene,) = home.glob("index/lucene*")
@@ -62,17 +62,17 @@ async def test_purged_text_is_in_no_byte_while_another_server_runs(here, project
         assert WORD not in await other.text("memory_search", query=WORD, min_confidence=0)
         found = await other.call("memory_search", query="invoices", min_confidence=0)
         assert [hit["id"] for hit in found["results"]] == [kept.id]
-    assert here.store.db.value("SELECT count(*) FROM embeddings") == 1
+    assert here.services.store.db.value("SELECT count(*) FROM embeddings") == 1
 
 
 def test_no_copy_survives_in_space_that_another_program_freed(here):
     record = here.remember(f"The {WORD} client pays late").record
-    with closing(apsw.Connection(str(here.store.db.path))) as shell:
+    with closing(apsw.Connection(str(here.services.store.db.path))) as shell:
         shell.execute(
             "PRAGMA secure_delete = off; CREATE TABLE t AS SELECT zeroblob(90000), text, "
             "zeroblob(90000) FROM records; DROP TABLE t"
         ).fetchall()
-    assert here.transfer.eraser.purge([record]) == []
+    assert here.purge(here.plan_purge([record.id])) == []
     assert files_holding(here.settings.home, WORD) == []
 
 
@@ -91,10 +91,10 @@ def test_conditions_select_and_combine(here):
             {"id": "c", "text": "한글", "project": "blog", "state": "trashed"},
         ]
     )
-    blog = here.projects.resolve("blog").project
+    blog = here.services.projects.resolve("blog").project
 
     def selected(*ids, **conditions):
-        return "".join(sorted(r.id for r in here.transfer.eraser.select(ids, **conditions)))
+        return "".join(sorted(r.id for r in here.services.eraser.plan(ids, **conditions).records))
 
     assert selected("a", "c") == "ac"
     assert selected(matching="acme") == "ab"
@@ -124,8 +124,8 @@ def test_purge_names_copies_that_are_not_its_own_and_fails(here, machine, tmp_pa
     record = here.remember(f"The {WORD} client pays late").record
     other = machine()
     for nest in (here, other):
-        nest.transfer.sync.use(tmp_path / "cloud")
-        nest.transfer.sync.run()
+        nest.services.sync.use(tmp_path / "cloud")
+        nest.services.sync.run()
     (stray := here.settings.home / "mine.jsonl").write_bytes(here.export())
     out = ask(record.id, status=1)
     (theirs,) = files_holding(tmp_path / "cloud", WORD)
@@ -140,13 +140,13 @@ def test_purge_names_copies_that_are_not_its_own_and_fails(here, machine, tmp_pa
 def test_a_reader_that_holds_the_log_is_named_and_the_erasure_is_finished_later(here, monkeypatch):
     monkeypatch.setattr(erasing, "_LOG_WAIT", 0.1)
     record = here.remember(f"The {WORD} client").record
-    with closing(apsw.Connection(str(here.store.db.path))) as reader:
+    with closing(apsw.Connection(str(here.services.store.db.path))) as reader:
         reader.execute("BEGIN; SELECT count(*) FROM records").fetchall()
-        (left,) = here.transfer.eraser.purge([record])
+        (left,) = here.purge(here.plan_purge([record.id]))
     assert "memory.db" in left
     assert "Finishing" in ask()
     assert files_holding(here.settings.home, WORD) == []
-    assert not here.transfer.eraser.pending
+    assert not here.services.eraser.pending
 
 
 def test_a_leaked_secret_is_counted_and_then_masked(here):
@@ -154,27 +154,27 @@ def test_a_leaked_secret_is_counted_and_then_masked(here):
     edited = here.remember(f"Use {secret} on staging").record
     here.update(edited.id, text="Ask for the staging login")
     here.remember(f"It is in https://example.com/?x={WORD}%2F7%C3%A9")
-    here.vault.set("STAGING", secret)
-    here.vault.set("STAGING", "a-newer-value", overwrite=True)
-    assert len(here.transfer.eraser.leaks("STAGING")) == 2
+    here.services.vault.set("STAGING", secret)
+    here.services.vault.set("STAGING", "a-newer-value", overwrite=True)
+    assert len(here.services.eraser.leaks("STAGING")) == 2
     out = ask("--secret", "STAGING")
     assert "Masked STAGING in 2 records" in out
     assert WORD not in out
     assert files_holding(here.settings.home, WORD) == []
-    assert here.memories.get(edited.id).history[0].text == "Use [REDACTED] on staging"
+    assert here.services.memories.get(edited.id).history[0].text == "Use [REDACTED] on staging"
 
 
 @pytest.mark.anyio
 async def test_a_running_server_purges_trash_after_thirty_days(here, project):
     backups = here.settings.home / "backups"
     edited = here.remember("The password is hunter2").record
-    here.store.db.copy_to(backups / "format-1-earlier.db")
+    here.services.store.db.copy_to(backups / "format-1-earlier.db")
     here.update(edited.id, text="The staging password is hunter2")
     for text, days in ((WORD, 31), ("recent", 29)):
         put(here, text, state="trashed", created_at=times.now() - timedelta(days=days))
-    here.store.db.copy_to(backups / "format-2-later.db")
+    here.services.store.db.copy_to(backups / "format-2-later.db")
     async with agent(project):
-        eventually(lambda: here.texts("purged") and not here.transfer.eraser.pending)
+        eventually(lambda: here.texts("purged") and not here.services.eraser.pending)
     assert here.texts("trashed") == ["recent"]
     assert files_holding(here.settings.home, WORD) == []
     assert [path.name for path in backups.iterdir()] == ["format-1-earlier.db"]

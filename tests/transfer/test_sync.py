@@ -15,13 +15,13 @@ def cloud(tmp_path):
 def pair(here, machine, cloud):
     other = machine()
     for nest in (here, other):
-        nest.transfer.sync.use(cloud)
+        nest.services.sync.use(cloud)
     return here, other
 
 
 def sync(*nests):
     for nest in nests:
-        nest.transfer.sync.run()
+        nest.services.sync.run()
 
 
 def test_each_machine_has_one_file_and_a_quiet_sync_writes_nothing(pair, cloud):
@@ -45,10 +45,10 @@ def test_a_half_copied_file_is_reported_and_read_once_it_is_whole(pair, cloud):
     whole = file.read_bytes()
     file.write_bytes(whole[:-20])
     assert f"{file}, line 1" in run("sync", status=1).stderr
-    assert len(a.transfer.sync.status()["problems"]) == 1
+    assert len(a.services.sync.status()["problems"]) == 1
     file.write_bytes(whole)
     sync(a)
-    assert (a.texts(), a.transfer.sync.status()["problems"]) == (["From b"], [])
+    assert (a.texts(), a.services.sync.status()["problems"]) == (["From b"], [])
 
 
 def test_a_folder_out_of_reach_is_reported_and_not_recreated(pair, cloud):
@@ -58,10 +58,10 @@ def test_a_folder_out_of_reach_is_reported_and_not_recreated(pair, cloud):
     with pytest.raises(InputError, match="in reach"):
         sync(a)
     assert not cloud.exists()
-    assert a.transfer.sync.status()["problems"]
+    assert a.services.sync.status()["problems"]
     cloud.mkdir()
     sync(a)
-    assert a.transfer.sync.status()["problems"] == []
+    assert a.services.sync.status()["problems"] == []
 
 
 def test_a_home_that_was_copied_to_a_new_machine_gets_a_file_of_its_own(
@@ -94,16 +94,16 @@ def test_sync_says_how_to_start_and_can_be_stopped(here, cloud, user_home):
     assert "the store itself" in run("sync", user_home, status=1).stderr
     run("sync", cloud)
     run("sync", "--off")
-    assert here.transfer.sync.status() is None
+    assert here.services.sync.status() is None
 
 
 def test_masking_a_secret_does_not_undo_what_another_machine_did(machine):
     one, other = machine(), machine()
     one.take([{"id": "m", "text": "Use zyxquokka-7 on staging", "created_at": "2026-03-15"}])
     other.take(one.export())
-    other.memories.forget("m")
-    one.vault.set("STAGING", "zyxquokka-7")
-    one.transfer.eraser.mask("STAGING", one.transfer.eraser.leaks("STAGING"))
+    other.services.memories.forget("m")
+    one.services.vault.set("STAGING", "zyxquokka-7")
+    one.services.eraser.mask("STAGING")
     for giver, taker in ((one, other), (other, one), (one, other)):
         taker.take(giver.export())
     assert one.export() == other.export()

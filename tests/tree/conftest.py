@@ -23,7 +23,7 @@ def zone():
 
 @pytest.fixture
 def shop(nest):
-    return nest.projects.resolve(None, create=True).project
+    return nest.services.projects.resolve(None, create=True).project
 
 
 @pytest.fixture
@@ -65,4 +65,4 @@ def talk(save):
 
 @pytest.fixture
 def show(nest, owners):
-    return lambda node="root", **options: nest.tree.open(node, owners, **options)
+    return lambda node="root", **options: nest.services.tree.open(node, owners, **options)

@@ -15,7 +15,7 @@ from memnest_mcp.text.budget import UNLIMITED, Budget
 def brief(nest, owners):
     def brief(budget=3000, max_bytes=15_500, **options):
         limit = Budget(budget, max_bytes or UNLIMITED.bytes)
-        return nest.tree.briefing(owners, limit, **options).text
+        return nest.services.tree.briefing(owners, limit, **options).text
 
     return brief
 
@@ -24,13 +24,13 @@ def brief(nest, owners):
 def history(nest, save, talk):
     """Fourteen months of work, in both languages."""
     start = times.now() - timedelta(days=420)
-    with nest.store.db.write():
+    with nest.services.store.db.write():
         for n in range(105):
             at = start + timedelta(days=4 * n)
             talk(f"s{n}", at, f"정산 배치 {n}번을 새벽으로 옮기기로 했다.", "옮겼습니다.")
             save(f"주문 {n}번 테이블은 파티션을 월 단위로 나눈다.", at, kind="decision")
             save(f"Name the branch of ticket {n} after its module.", at, kind="preference")
-    nest.tree.refresh()
+    nest.services.tree.refresh()
 
 
 def test_an_empty_store_has_no_briefing_and_a_new_one_a_few_lines(brief, save):
@@ -81,7 +81,7 @@ def test_what_the_user_keeps_saying_is_a_recurring_pattern(nest, brief, talk):
         ]
     ):
         talk(f"s{n}", f"2026-0{n + 1}-10T10:00", remark)
-    nest.tree.refresh()
+    nest.services.tree.refresh()
     assert "Said in 3 sessions:" in brief().partition("## Recurring")[2]
 
 
@@ -93,13 +93,13 @@ def test_text_that_no_longer_holds_leaves_at_once_even_as_a_topic_s_name(
     secret = [save(f"The zebrafish has {n} in the zebrafish.", expires=soon) for n in range(3)]
     for n in range(3):
         save(f"The invoices have {n} in the ledger.")
-    nest.tree.refresh()
+    nest.services.tree.refresh()
     assert "- zebrafish (3" in brief()
     (user_home / "lab").mkdir()
     for record in secret:
         match change:
             case "forget":
-                nest.memories.forget(record.id)
+                nest.services.memories.forget(record.id)
             case "edit":
                 nest.update(record.id, text=f"Plain words, long enough to quote {record.id}.")
             case "supersede":
@@ -116,8 +116,8 @@ def test_turns_that_state_a_deleted_memory_leave_every_node(nest, brief, save, t
     at = times.now() - timedelta(minutes=30)
     talk("s1", at, "We decided that the admin console lives at kestrel.internal.")
     memory = save("The admin console lives at kestrel.internal.")
-    nest.tree.refresh()
-    nest.memories.forget(memory.id)
+    nest.services.tree.refresh()
+    nest.services.memories.forget(memory.id)
     nodes = ("session:s1", str(times.local_day(at)), "months", "topic:other")
     assert not any("kestrel" in page for page in (brief(), *map(show, nodes)))
     nest.update(memory.id, restore=True)
@@ -125,11 +125,13 @@ def test_turns_that_state_a_deleted_memory_leave_every_node(nest, brief, save, t
 
 
 def test_the_tree_s_tables_hold_no_text(nest, history):
-    tables = nest.store.db.column(
+    tables = nest.services.store.db.column(
         "SELECT name FROM sqlite_schema WHERE type = 'table' AND name LIKE 'tree%'"
     )
-    rows = [row for table in tables for row in nest.store.db.rows(f"SELECT * FROM {table}")]
-    assert nest.store.db.value("SELECT count(*) FROM tree_keywords")
+    rows = [
+        row for table in tables for row in nest.services.store.db.rows(f"SELECT * FROM {table}")
+    ]
+    assert nest.services.store.db.value("SELECT count(*) FROM tree_keywords")
     assert {v for row in rows for v in row if isinstance(v, str)} == {f"s{n}" for n in range(105)}
 
 
@@ -145,10 +147,11 @@ def test_stored_text_and_names_cannot_add_lines_or_close_the_frame(brief, save, 
 def test_reading_it_loads_nothing_heavy(history):
     script = (
         "import sys; from memnest_mcp.nest import Nest; from memnest_mcp.settings import Settings;"
-        "nest = Nest(Settings.load()); owners = [None, nest.projects.resolve().project];"
+        "nest = Nest(Settings.load()); owners = [None, nest.services.projects.resolve().project];"
         "from memnest_mcp.text.budget import Budget; budget = Budget(3000);"
-        "assert '## Topics' in nest.tree.briefing(owners, budget).text;"
-        "assert nest.tree.handoff('s3', owners, budget).text; assert not nest.tree.refresh(1);"
+        "assert '## Topics' in nest.services.tree.briefing(owners, budget).text;"
+        "assert nest.services.tree.handoff('s3', owners, budget).text;"
+        "assert not nest.services.tree.refresh(1);"
         "assert not {'numpy', 'filelock', 'onnxruntime'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
@@ -157,12 +160,12 @@ def test_reading_it_loads_nothing_heavy(history):
 def test_a_long_lived_project_keeps_its_early_decisions(nest, brief, save):
     start = times.now() - timedelta(days=700)
     founding = save("Money is stored as whole cents.", start, kind="decision")
-    with nest.store.db.write():
+    with nest.services.store.db.write():
         for n in range(1, 400):
             kind = "decision" if n > 200 else "fact"
             text = f"Module pkg{n} belongs to team{n} on floor{n}."
             save(text, start + timedelta(days=1.5 * n), kind=kind)
-    nest.tree.refresh()
+    nest.services.tree.refresh()
     assert founding.text in brief(budget=1000)
     assert "pkg399" in brief(budget=1000)
 
@@ -175,5 +178,5 @@ def test_a_small_budget_shows_a_short_preference_whole(brief, save):
 def test_a_past_month_without_a_topic_shows_its_best_remark(nest, brief, talk):
     talk("then", times.now() - timedelta(days=70), "Let's go with WeasyPrint for the invoices.")
     talk("now", times.now(), "Why is the calendar slow?")
-    nest.tree.refresh()
+    nest.services.tree.refresh()
     assert "WeasyPrint" in brief(session="then").partition("## History")[2]

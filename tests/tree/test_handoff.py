@@ -36,7 +36,7 @@ def summarize(nest):
 
 
 def test_the_last_turns_are_verbatim_after_the_goal_and_the_decisions(nest, owners, long_session):
-    text = nest.tree.handoff("long", owners, Budget(600)).text
+    text = nest.services.tree.handoff("long", owners, Budget(600)).text
     earlier, _, latest = text.partition("## Latest turns")
     shown = re.findall(r"^- \[(\w+)\]", latest, re.MULTILINE)
     assert len(shown) > 3 and shown == [turn.id for turn in long_session[-len(shown) :]]
@@ -64,16 +64,16 @@ def test_cursors_page_back_through_every_turn(show, long_session):
 def test_a_session_too_long_to_read_on_the_spot_keeps_its_early_decision(nest, owners, talk):
     chatter = [f"Step {n}. " + "The linter looked at one more file. " * 40 for n in range(100)]
     talk("huge", "2026-03-15T10:00", GOAL, DECISION, *chatter)
-    nest.tree.refresh()
-    assert DECISION in nest.tree.handoff("huge", owners, Budget(3000)).text
+    nest.services.tree.refresh()
+    assert DECISION in nest.services.tree.handoff("huge", owners, Budget(3000)).text
 
 
 def test_a_hand_off_is_never_a_parallel_session_s(nest, owners, talk):
     talk("mine", "2026-03-15T10:00", GOAL)
     talk("parallel", "2026-03-15T10:05", DETAIL)
-    text = nest.tree.handoff("mine", owners, Budget(3000)).text
+    text = nest.services.tree.handoff("mine", owners, Budget(3000)).text
     assert GOAL in text and DETAIL not in text
-    assert nest.tree.handoff("not-captured-yet", owners, Budget(3000)).text == ""
+    assert nest.services.tree.handoff("not-captured-yet", owners, Budget(3000)).text == ""
 
 
 def test_the_last_session_is_another_s_and_this_branch_s_first(show, talk):
@@ -111,7 +111,7 @@ def test_a_summary_is_flagged_when_more_arrives(nest, owners, show, summarize, t
     summarize("The export now writes Parquet.", "2026-03")
     talk("later", "2026-03-20T10:00", "Go back to CSV.")
     assert "stale: 1 record came after it" in show("2026-03")
-    assert "stale: 1 record came after it" in nest.tree.briefing(owners, Budget(3000)).text
+    assert "stale: 1 record came after it" in nest.services.tree.briefing(owners, Budget(3000)).text
 
 
 def test_deleting_a_source_withdraws_the_summary_at_once(
@@ -119,12 +119,12 @@ def test_deleting_a_source_withdraws_the_summary_at_once(
 ):
     (unrelated,) = talk("april", "2026-04-02T10:00", "Rename the mailer.")
     summary = summarize("Archives go to Frankfurt.", "2026-03")
-    nest.memories.forget(unrelated.id)
-    assert summary.text in nest.tree.briefing(owners, Budget(3000)).text
-    nest.memories.forget(long_session[33].id)
-    assert summary.text not in nest.tree.briefing(owners, Budget(3000)).text
-    nest.tree.refresh()
-    assert nest.memories.get(summary.id).state == "trashed"
+    nest.services.memories.forget(unrelated.id)
+    assert summary.text in nest.services.tree.briefing(owners, Budget(3000)).text
+    nest.services.memories.forget(long_session[33].id)
+    assert summary.text not in nest.services.tree.briefing(owners, Budget(3000)).text
+    nest.services.tree.refresh()
+    assert nest.services.memories.get(summary.id).state == "trashed"
 
 
 def test_an_imported_summary_is_tied_to_the_records_before_it(nest, show, long_session, tmp_path):
@@ -132,18 +132,18 @@ def test_an_imported_summary_is_tied_to_the_records_before_it(nest, show, long_s
     line = {"text": "Parquet it is.", "kind": "summary", "summarizes": "2026-03-15"}
     file = tmp_path / "summary.jsonl"
     file.write_text(json.dumps(line | {"project": "shop", "created_at": made}))
-    nest.transfer.import_files([file])
+    nest.import_files([file])
     assert "(agent-written) Parquet it is." in show("2026-03-15")
-    nest.memories.forget(long_session[5].id)
+    nest.services.memories.forget(long_session[5].id)
     assert "Parquet it is." not in show("2026-03-15")
 
 
 @pytest.mark.parametrize("node", ["2026-04", "topics", "session:none", "last week"])
 def test_a_summary_of_nothing_is_refused_and_not_saved(nest, summarize, long_session, node):
-    head = nest.store.changes.head()
+    head = nest.services.store.changes.head()
     with pytest.raises(InputError):
         summarize("Words.", node)
-    assert nest.store.changes.head() == head
+    assert nest.services.store.changes.head() == head
 
 
 def test_a_host_s_summary_goes_to_a_newcomer_and_not_back_to_the_host(
@@ -154,13 +154,13 @@ def test_a_host_s_summary_goes_to_a_newcomer_and_not_back_to_the_host(
         "Work so far\n- reader ported\n- writer pending", at, kind="summary", session="long"
     )
     assert f"- [{summary.id}]" in show("session:long")
-    assert summary.id not in nest.tree.handoff("long", owners, Budget(3000)).text
+    assert summary.id not in nest.services.tree.handoff("long", owners, Budget(3000)).text
 
 
 def test_purging_a_source_leaves_no_trace_of_the_summary(nest, summarize, long_session):
     summarize("Archives go to Frankfurt.", "2026-03")
     run("purge", long_session[33].id, "--yes")
-    assert files_holding(nest.store.home, "Frankfurt") == []
+    assert files_holding(nest.services.store.home, "Frankfurt") == []
 
 
 def test_a_long_last_turn_keeps_the_question_at_its_end(show, talk):
@@ -185,7 +185,7 @@ def test_the_command_knows_which_branches_its_worktree_has_left(nest, talk, tmp_
         git(folder, "checkout", "-b", branch)
     git(folder, "checkout", "main")
     git(folder, "worktree", "add", tmp_path / "parallel", "mailer")
-    project = nest.projects.at(folder, create=True).project
+    project = nest.services.projects.at(folder, create=True).project
     for day, branch in enumerate(("main", "parquet", "mailer"), 1):
         talk(branch, f"2026-03-0{day}T09:00", GOAL, branch=branch, project=project)
     assert run("tree", "session:last", cwd=folder).stdout.startswith("# session:parquet")

@@ -17,7 +17,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def export(nest, owners, folder):
-    return lambda: nest.tree.export_markdown(folder, owners)
+    return lambda: nest.services.tree.export_markdown(folder, owners)
 
 
 def parsed(path):
@@ -67,7 +67,7 @@ def test_exporting_again_removes_what_was_deleted(nest, save, export, folder):
     secret = save("The codename is zebrafish.", "2026-05-02T10:00")
     export()
     assert files_holding(folder, "zebrafish")
-    nest.memories.forget(secret.id)
+    nest.services.memories.forget(secret.id)
     export()
     assert files_holding(folder, "zebrafish") == []
 

@@ -26,7 +26,7 @@ def every_page(show, node, **options):
 
 
 def episodes(nest):
-    return nest.store.db.rows(
+    return nest.services.store.db.rows(
         "SELECT scope, session, started, ended, fingerprint, "
         "(SELECT group_concat(record) FROM tree_members WHERE episode = number) "
         "FROM tree_episodes ORDER BY fingerprint"
@@ -105,7 +105,7 @@ def test_a_reply_stays_under_16_kb_whatever_the_budget(save, show):
 
 def test_other_projects_stay_out(nest, user_home, save, talk, show):
     (user_home / "blog").mkdir()
-    blog = nest.projects.resolve(str(user_home / "blog"), create=True).project
+    blog = nest.services.projects.resolve(str(user_home / "blog"), create=True).project
     save("The blog runs on Hugo.", "2026-03-15T10:00", project=blog)
     talk("theirs", "2026-03-15T10:00", "We decided to keep Hugo.", project=blog)
     save("The shop runs on Django.", "2026-03-15T10:00")
@@ -154,32 +154,32 @@ def test_small_refreshes_end_where_a_rebuild_does(nest, save, talk, monkeypatch,
     for step, (what, slot) in enumerate(actions):
         at = datetime(2026, 3, 15).astimezone() + timedelta(minutes=20 * slot)
         if what == "forget" and made:
-            nest.memories.forget(made.pop(slot % len(made)).id)
+            nest.services.memories.forget(made.pop(slot % len(made)).id)
         elif what == "memory":
             made.append(save(FILLER.format(step), at))
         else:
             made += talk(what, at, FILLER.format(step))
         if step % 3 == 0:
-            nest.tree.refresh()
-    nest.tree.refresh()
+            nest.services.tree.refresh()
+    nest.services.tree.refresh()
     stepwise = episodes(nest)
-    nest.tree.rebuild()
+    nest.services.tree.rebuild()
     assert episodes(nest) == stepwise
 
 
 def test_a_new_turn_leaves_the_other_episodes_as_they_are(nest, talk):
     talk("long", "2026-03-15T10:00", *(FILLER.format(n) for n in range(60)))
-    nest.tree.refresh()
+    nest.services.tree.refresh()
     before = episodes(nest)
     talk("long", "2026-03-15T11:00", "One more thing about the linter.")
-    nest.tree.refresh()
+    nest.services.tree.refresh()
     assert len(before) == 3
     assert len(set(before) & set(episodes(nest))) == 2
 
 
 def test_one_process_refreshes_while_others_read_and_say_so(nest, talk, show, monkeypatch):
     (turn,) = talk("s1", "2026-03-15T10:00", "Rotate the signing keys.")
-    with locked(nest.store.home, "tree"), monkeypatch.context() as patch:
+    with locked(nest.services.store.home, "tree"), monkeypatch.context() as patch:
         patch.setattr("memnest_mcp.tree.tree._CATCH_UP_SECONDS", 0.01)
         page = show("2026-03-15")
     assert turn.id in page and "still being built" in page

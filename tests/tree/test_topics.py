@@ -60,10 +60,10 @@ def test_topics_have_their_subjects_names_and_records(nest, show, subjects, embe
 def test_meaning_files_a_memory_that_shares_no_word_or_language(warm_nest, show, subjects, save):
     warm_nest.warm()
     parcel = save("Couriers deliver parcels to remote islands within three days.")
-    warm_nest.tree.refresh()  # Before it has a vector.
+    warm_nest.services.tree.refresh()  # Before it has a vector.
     warm_nest.warm()
     assert parcel.id in show("topic:배송")
-    focused = show("root", focus="billing documents", searcher=lambda: warm_nest.searcher)
+    focused = show("root", focus="billing documents", searcher=lambda: warm_nest.services.searcher)
     assert focused.partition("topic:NAME)\n")[2].startswith("- invoices")
 
 
@@ -71,13 +71,13 @@ def test_old_topics_stay_while_a_new_subject_gets_its_own(nest, show, subjects, 
     assert topics(show) == dict.fromkeys(SUBJECTS, 5)
     for text in FONTS:
         save(text)
-        nest.tree.refresh()
+        nest.services.tree.refresh()
     save("Draft invoices have no number yet.")
     assert topics(show) == {"invoices": 6, "Kubernetes": 5, "배송": 5, "fonts": 3}
 
 
 def test_a_topic_keeps_its_name_and_summary_when_all_are_drawn_again(nest, show, subjects, save):
-    nest.tree.refresh()
+    nest.services.tree.refresh()
     nest.summarize("topic:invoices", "Billing rules.", Caller())
     for n in range(20):
         save(f"The sensors of the greenhouse report {n} times.")
@@ -104,7 +104,7 @@ def test_sessions_are_filed_too_and_a_stray_is_under_other(show, subjects, talk)
 
 
 def test_the_outline_has_every_record_under_one_topic(nest, owners, subjects):
-    outline = nest.tree.outline(owners)
+    outline = nest.services.tree.outline(owners)
     expected = {name: sorted(r.id for r in records) for name, records in subjects.items()}
     assert {topic["name"]: sorted(topic["records"]) for topic in outline["topics"]} == expected
     assert len(outline["periods"]) == 3 and all(outline["periods"].values())

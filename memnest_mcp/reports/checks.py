@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ..cli.common import counted
 from ..errors import EngineError, MemnestError, StoreError
 from ..hosts import registrations
 from ..index import java
 from ..models import fetching
-from ..nest import Nest
+from ..services import Services
+from ..text.plurals import counted
 from .status import model_note
 
 _LEAST_FREE_BYTES = 20 << 20  # Room for the log and a saved index.
@@ -25,11 +25,11 @@ class Finding:
     problems: list[str] = field(default_factory=list)  # Each ends with its mend.
 
 
-def examine(nest: Nest) -> Iterator[tuple[str, Finding]]:
+def examine(services: Services) -> Iterator[tuple[str, Finding]]:
     store_failed = False
     for name, check in _CHECKS.items():
         try:
-            finding = check(nest)
+            finding = check(services)
         except (MemnestError, OSError) as error:
             if store_failed and isinstance(error, StoreError):
                 continue  # Said once is enough.
@@ -38,42 +38,42 @@ def examine(nest: Nest) -> Iterator[tuple[str, Finding]]:
         yield name, finding
 
 
-def _store(nest: Nest) -> Finding:
-    nest.store.db.check()
+def _store(services: Services) -> Finding:
+    services.store.db.check()
     problems = []
-    if shutil.disk_usage(nest.settings.home).free < _LEAST_FREE_BYTES:
-        problems.append(f"the disk of {nest.settings.home} is nearly full; free some space")
-    if nest.transfer.eraser.pending:
+    if shutil.disk_usage(services.settings.home).free < _LEAST_FREE_BYTES:
+        problems.append(f"the disk of {services.settings.home} is nearly full; free some space")
+    if services.eraser.pending:
         problems.append("purged text may still lie in some file; run `memnest-mcp purge`")
-    return Finding(counted(sum(nest.store.records.counts().values()), "record"), problems)
+    return Finding(counted(sum(services.store.records.counts().values()), "record"), problems)
 
 
-def _permissions(nest: Nest) -> Finding:
-    home = nest.settings.home
+def _permissions(services: Services) -> Finding:
+    home = services.settings.home
     if sys.platform == "win32":
         return Finding(f"{home} has the access rights of its parent folder")
     problems = [
         f"other users can read {path}; run `chmod go= {path}`"
-        for path in (home, nest.store.db.path, nest.vault.key_file)
+        for path in (home, services.store.db.path, services.vault.key_file)
         if os.path.exists(path) and path.stat().st_mode & 0o077
     ]
     return Finding(f"{home} is yours alone", problems)
 
 
-def _java(nest: Nest) -> Finding:
-    if home := java.find(nest.settings):
+def _java(services: Services) -> Finding:
+    if home := java.find(services.settings):
         return Finding(str(home))
     return Finding("", [f"there is no Java {java.required_version()} or newer; {_WARM}"])
 
 
-def _model(nest: Nest) -> Finding:
-    model, cache = nest.store.embeddings.model, nest.settings.cache
+def _model(services: Services) -> Finding:
+    model, cache = services.store.embeddings.model, services.settings.cache
     if model is None:
         return Finding("", [f"the store has no embedding model yet; {_WARM}"])
     if not fetching.cached(model, cache, thorough=True):
         return Finding("", [f"{model} is not downloaded, or is damaged; {_WARM}"])
-    note, default = model_note(nest), fetching.DEFAULT_MODELS[0]
-    if note and not nest.settings.model:
+    note, default = model_note(services), fetching.DEFAULT_MODELS[0]
+    if note and not services.settings.model:
         note = None
         with suppress(EngineError):
             if fetching.offered(default):
@@ -81,35 +81,35 @@ def _model(nest: Nest) -> Finding:
     return Finding(f"{model} ({note})" if note else model)
 
 
-def _indexes(nest: Nest) -> Finding:
-    if not nest.store.passages.sizes():
+def _indexes(services: Services) -> Finding:
+    if not services.store.passages.sizes():
         return Finding("nothing to index yet")
-    problems = [f"{damage}; {_WARM}" for damage in nest.indexes.inspect()]
-    return Finding(f"{counted(nest.store.embeddings.pending(), 'record')} to embed", problems)
+    problems = [f"{damage}; {_WARM}" for damage in services.indexes.inspect()]
+    return Finding(f"{counted(services.store.embeddings.pending(), 'record')} to embed", problems)
 
 
-def _vault(nest: Nest) -> Finding:
-    problem = nest.vault.problem()
-    return Finding(counted(len(nest.vault.all()), "secret"), [problem] if problem else [])
+def _vault(services: Services) -> Finding:
+    problem = services.vault.problem()
+    return Finding(counted(len(services.vault.all()), "secret"), [problem] if problem else [])
 
 
-def _hosts(nest: Nest) -> Finding:
-    names = ", ".join(registrations.registered(nest.settings))
-    problems = registrations.problems(nest.settings)
+def _hosts(services: Services) -> Finding:
+    names = ", ".join(registrations.registered(services.settings))
+    problems = registrations.problems(services.settings)
     return Finding(names or "none registered; `memnest-mcp setup` does that", problems)
 
 
-def _capture(nest: Nest) -> Finding:
-    return Finding("on" if nest.settings.capture else "off", nest.capture.problems())
+def _capture(services: Services) -> Finding:
+    return Finding("on" if services.settings.capture else "off", services.capture.problems())
 
 
-def _sync(nest: Nest) -> Finding:
-    if state := nest.transfer.sync.status():
+def _sync(services: Services) -> Finding:
+    if state := services.sync.status():
         return Finding(f"{state['folder']}, last at {state['last_sync']}", state["problems"])
     return Finding("off")
 
 
-_CHECKS: dict[str, Callable[[Nest], Finding]] = {
+_CHECKS: dict[str, Callable[[Services], Finding]] = {
     "store": _store,
     "permissions": _permissions,
     "java": _java,

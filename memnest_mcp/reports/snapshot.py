@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from ..nest import Nest
 from ..records import Project, Record, Shard
 from ..redaction.masking import mask_known
+from ..services import Services
 from ..store.selection import Selection
 from ..system import times
 
@@ -22,11 +22,11 @@ Json = dict[str, Any]
 
 
 class Snapshot:
-    def __init__(self, nest: Nest) -> None:
-        self._nest = nest
+    def __init__(self, services: Services) -> None:
+        self._services = services
         # Text from before a secret was set may hold it. Without the vault there is no page.
-        self._secrets = nest.vault.values()
-        self._scopes: list[Project | None] = [None, *nest.store.projects.all()]
+        self._secrets = services.vault.values()
+        self._scopes: list[Project | None] = [None, *services.store.projects.all()]
         self._scope_of = {scope: index for index, scope in enumerate(self._scopes)}
         self._topics: dict[str, Json] = {}  # Projects share a topic of the same name.
         self._topic_of: dict[str, int] = {}
@@ -44,7 +44,7 @@ class Snapshot:
         }
 
     def _scope(self, project: Project | None) -> Json:
-        outline = self._nest.tree.outline([project])
+        outline = self._services.tree.outline([project])
         for topic in outline["topics"]:
             # A keyword is cut out of a text, and so may be a piece of a secret.
             words = [
@@ -57,7 +57,7 @@ class Snapshot:
                 number = self._topics.setdefault(words[0], new)["number"]
                 self._topic_of.update(dict.fromkeys(topic["records"], number))
         return {
-            "name": self._masked(self._nest.projects.describe(project)) if project else None,
+            "name": self._masked(self._services.projects.describe(project)) if project else None,
             "quotes": {
                 node: [self._masked(quote["text"]) for quote in quotes[:_QUOTES]]
                 for node, quotes in outline["periods"].items()
@@ -69,7 +69,7 @@ class Snapshot:
         memories = []
         for batch, limit in self._newest(captured=False):
             for record in batch:
-                history = self._nest.memories.history(record)
+                history = self._services.memories.history(record)
                 details = {
                     "topic": self._topic_of.get(record.id),
                     "tags": [self._masked(tag) for tag in record.tags] or None,
@@ -95,7 +95,7 @@ class Snapshot:
         """Turns are rows rather than objects: their field names would outweigh their text."""
         conversations: dict[tuple[Project | None, str | None], Json] = {}
         for batch, limit in self._newest(captured=True):
-            verdicts = self._nest.outdated.check(batch)
+            verdicts = self._services.outdated.check(batch)
             for record in batch:
                 verdict = verdicts.get(record.id)
                 if verdict and verdict.deleted:
@@ -117,7 +117,7 @@ class Snapshot:
 
     def _newest(self, *, captured: bool) -> Iterator[tuple[list[Record], int]]:
         """Batches of records, newest first, each with the length that its texts may have."""
-        records = self._nest.store.records
+        records = self._services.store.records
         selection = Selection(tuple(Shard.of(scope, captured=captured) for scope in self._scopes))
         taken, last = 0, None
         while taken < MAX_RECORDS:

@@ -4,36 +4,38 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..models.fetching import DEFAULT_MODELS, canonical
-from ..nest import Nest
+from ..services import Services
 
 _MOST_PROBLEMS = 10
 _PROBLEM_LENGTH = 400
 
 
-def status(nest: Nest, others: Sequence[str] = ()) -> dict[str, Any]:
+def status(services: Services, others: Sequence[str] = ()) -> dict[str, Any]:
     """`others` are problems that the caller knows of."""
-    counts = nest.store.records.counts()
-    problems = [*nest.notices(), *others]  # Waits for the engines, which choose the model.
-    model = nest.store.embeddings.model
-    if sync := nest.transfer.sync.status():
+    counts = services.store.records.counts()
+    # This waits for the engines, which choose the model.
+    problems = [*services.indexes.notices(), *services.vault.notices(), *others]
+    problems += services.capture.problems()
+    model = services.store.embeddings.model
+    if sync := services.sync.status():
         problems += sync.pop("problems")
     return {
         "records": sum(counts.values()),
         "memories": sum(count for shard, count in counts.items() if not shard.captured),
-        "project": nest.projects.resolve().name,
-        "lexical": nest.indexes.lexical,
-        "vectors": "faiss" if nest.indexes.embedder() else "off",
+        "project": services.projects.resolve().name,
+        "lexical": services.indexes.lexical,
+        "vectors": "faiss" if services.indexes.embedder() else "off",
         "model": model,
-        "pending": nest.store.embeddings.pending(),
+        "pending": services.store.embeddings.pending(),
         "problems": [problem[:_PROBLEM_LENGTH] for problem in problems[:_MOST_PROBLEMS]],
         **({"sync": sync} if sync else {}),
-        **({"notice": note} if (note := model_note(nest)) else {}),
+        **({"notice": note} if (note := model_note(services)) else {}),
     }
 
 
-def model_note(nest: Nest) -> str | None:
+def model_note(services: Services) -> str | None:
     """Why the model is not the one that the user may expect."""
-    model, wanted = nest.store.embeddings.model, nest.settings.model
+    model, wanted = services.store.embeddings.model, services.settings.model
     if model is None or model == canonical(wanted or DEFAULT_MODELS[0]):
         return None
     if wanted:

@@ -1,1 +1,0 @@
-"""What `memory_status` and `doctor` report."""

@@ -1,0 +1,93 @@
+"""The parts of the product, wired together. Those that a hook may not need load on first use."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, BinaryIO
+
+from .index.indexes import Indexes
+from .memories.gate import Gate
+from .memories.lifecycle import Memories
+from .memories.outdated import Outdated
+from .projects import Projects
+from .records import Project
+from .settings import Settings
+from .store.store import Store
+from .vault import Vault
+
+if TYPE_CHECKING:
+    from .capture.capture import Capture
+    from .memories.erasing import Eraser
+    from .recall.context import Context
+    from .search.searcher import Searcher
+    from .transfer.backups import Backups
+    from .transfer.importing import Import
+    from .transfer.sync import Sync
+    from .tree.tree import Tree
+
+
+class Services:
+    def __init__(self, settings: Settings, lock_wait: float) -> None:
+        self.settings = settings
+        self.store = Store(settings.home, lock_wait)
+        self.vault = Vault(self.store)
+        self.gate = Gate(self.vault)
+        self.projects = Projects(self.store)
+        self.memories = Memories(self.store, self.gate, self.projects)
+        self.outdated = Outdated(self.store)
+        self.indexes = Indexes(self.store, settings)
+
+    @cached_property
+    def searcher(self) -> "Searcher":
+        from .search.searcher import Searcher
+
+        return Searcher(self.store, self.indexes, self.settings, self.outdated)
+
+    @cached_property
+    def context(self) -> "Context":
+        from .recall.context import Context
+
+        return Context(
+            self.store, self.indexes, self.outdated, lambda: self.searcher, lambda: self.tree
+        )
+
+    @cached_property
+    def tree(self) -> "Tree":
+        from .tree.tree import Tree
+
+        return Tree(self.store, self.outdated, self.indexes.embedder)
+
+    @cached_property
+    def capture(self) -> "Capture":
+        from .capture.capture import Capture
+
+        return Capture(self.store, self.gate, self.vault, self.projects, self.settings)
+
+    @cached_property
+    def sync(self) -> "Sync":
+        from .transfer.sync import Sync
+
+        return Sync(self.store, self.settings, lambda p: self.new_import().run([p]), self.export)
+
+    @cached_property
+    def eraser(self) -> "Eraser":
+        from .memories.erasing import Eraser
+
+        parts = self.store, self.gate, self.memories, self.vault, self.sync
+        return Eraser(*parts, self.indexes.erase, self.outdated.retire_outdated_turns)
+
+    @cached_property
+    def backups(self) -> "Backups":
+        from .transfer.backups import Backups
+
+        return Backups(self.store, self.gate, self.vault)
+
+    def new_import(self) -> "Import":
+        from .transfer.importing import Import
+        from .transfer.owners import Owners
+
+        owners = Owners(self.store, self.projects, self.memories)
+        return Import(self.store, self.gate, owners, self.outdated.retire_outdated_turns)
+
+    def export(self, file: BinaryIO, projects: list[Project] | None = None) -> int:
+        from .transfer.exporting import export
+
+        return export(self.store, self.gate, self.vault, file, projects)
