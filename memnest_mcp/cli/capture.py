@@ -7,6 +7,7 @@ import click
 from tqdm import tqdm
 
 from ..capture.capture import Tally
+from ..text.plurals import counted
 from .common import json_option, open_nest, say, say_json, warn
 
 
@@ -41,23 +42,19 @@ def _report(tally: Tally) -> list[str]:
     if not tally.transcripts:
         return ["Found no transcripts. If they are kept elsewhere, name the file or folder."]
     lines = [
-        f"Captured {_count(tally.turns, 'new turn')} and "
-        f"{_count(tally.summaries, 'summary', 'summaries')} "
-        f"from {_count(tally.transcripts, 'transcript')}."
+        f"Captured {counted(tally.turns, 'new turn')} and "
+        f"{counted(tally.summaries, 'summary')} "
+        f"from {counted(tally.transcripts, 'transcript')}."
     ]
     if tally.redacted:
-        lines.append(f"Masked {_count(tally.redacted, 'credential')}.")
+        lines.append(f"Masked {counted(tally.redacted, 'credential')}.")
     if tally.left_out:
         lines.append(
-            f"Left out {_count(tally.left_out, 'message')}, by the settings capture_exclude "
+            f"Left out {counted(tally.left_out, 'message')}, by the settings capture_exclude "
             "and openclaw_sessions."
         )
     if tally.damaged:
-        lines.append(f"Skipped {_count(tally.damaged, 'damaged record')}.")
+        lines.append(f"Skipped {counted(tally.damaged, 'damaged record')}.")
     if tally.turns or tally.summaries:
         lines.append("Keyword search finds them now; `memnest-mcp warm` indexes their meaning.")
     return lines
-
-
-def _count(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"

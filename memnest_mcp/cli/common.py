@@ -12,6 +12,7 @@ import click
 
 from ..nest import Nest
 from ..settings import Settings
+from ..text.plurals import counted as counted
 
 # Control characters but for newline and tab, lone surrogates, and marks that reorder text.
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
@@ -47,11 +48,6 @@ def say(text: str = "") -> None:
 
 def warn(text: str) -> None:
     click.echo(harmless(text), err=True)
-
-
-def counted(count: int, noun: str) -> str:
-    plural = "memories" if noun == "memory" else f"{noun}s"
-    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def say_notices(notices: Iterable[str | None]) -> None:

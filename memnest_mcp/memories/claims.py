@@ -12,6 +12,7 @@ from math import ceil
 from typing import NamedTuple
 
 from ..text import wording
+from ..text.languages.interface import Language
 from ..text.wording import Sentence, Word
 
 MOST = 0.7
@@ -25,7 +26,7 @@ class Claim(NamedTuple):
     point: frozenset[Word]
     needed: int  # How many of the point's words make it.
     subject: frozenset[str]
-    korean: bool
+    language: Language
     by_value: bool  # The point is a number or name, which even a question or translation has.
     essential: frozenset[str] = frozenset()  # Keys without which the rest makes no point.
 
@@ -39,9 +40,9 @@ class Claim(NamedTuple):
             and self.essential <= sentence.keys
             and (self.by_value or not sentence.question)
             and (
-                (source and self.by_value and sentence.korean != self.korean)
+                (source and self.by_value and sentence.language != self.language)
                 or self._is_about(
-                    sentence.keys | sentences[max(index - 1, 0)].keys, sentence.korean
+                    sentence.keys | sentences[max(index - 1, 0)].keys, sentence.language
                 )
             )
             for index, sentence in enumerate(sentences)
@@ -51,12 +52,12 @@ class Claim(NamedTuple):
         """Whether these hold a part of the point that is seldom met by chance."""
         return any(key in keys and _CODE.match(key) for key, _ in self.point)
 
-    def _is_about(self, keys: Set[str], korean: bool) -> bool:
+    def _is_about(self, keys: Set[str], language: Language) -> bool:
         if any(key in keys and _SERIAL.fullmatch(key) for key, _ in self.point):
             return True
         shared = len(self.subject & keys)
         coded = self.coded_in(keys)
-        if korean != self.korean:  # Across languages, only names and numbers carry over.
+        if language != self.language:  # Across languages, only names and numbers carry over.
             return shared > 0 or coded
         half = ceil(len(self.subject) / 2)
         if coded:
@@ -105,7 +106,7 @@ def dropped(old: str, new: str) -> tuple[Claim, ...]:
 
 def _claim(sentence: Sentence, point: frozenset[Word], needed: int) -> Claim:
     keys = {word.key for word in point}
-    return Claim(point, needed, sentence.keys - keys, sentence.korean, keys <= sentence.values)
+    return Claim(point, needed, sentence.keys - keys, sentence.language, keys <= sentence.values)
 
 
 def _with_keys(words: Iterable[Word], keys: Set[str]) -> frozenset[Word]:

@@ -1,6 +1,5 @@
 """Automatic recall: what an agent is told without asking, at a session's start and at a prompt."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import pairwise
@@ -16,7 +15,7 @@ from ..store.recalled import Known, Recalled, Told
 from ..store.selection import Selection
 from ..store.store import Store
 from ..system import times
-from ..text import frame, intent, tokens
+from ..text import frame, intent, sentences, tokens
 from ..text.budget import Budget
 
 if TYPE_CHECKING:
@@ -40,7 +39,6 @@ _NEW_TERMS = 3  # An earlier question with fewer is the prompt over again.
 _RESTATED = 0.9  # A turn with this share of a memory's terms is where the memory came from.
 _LINE_TOKENS, _LEAST_LINE_TOKENS = 220, 36
 _LINE_CHARACTERS = 1000
-_SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n")
 
 _NUDGE = (
     "From memnest itself: the user seems to want something kept. If it should outlast this "
@@ -175,7 +173,7 @@ class Context:
         hits = self._search(request, place, _DEPTH, _EXCERPT_CONFIDENCE, captured=True)
         for record, text in self._with_answers(hits):
             terms = intent.subject(text)
-            adds = len(terms - subject) >= (_NEW_TERMS if intent.is_question(text) else 1)
+            adds = len(terms - subject) >= (_NEW_TERMS if sentences.is_question(text) else 1)
             restates = any(len(terms & memory) >= _RESTATED * len(memory) for memory in remembered)
             if adds and not (restates or known.said(record) or record.summarizes):
                 distinct.setdefault(" ".join(text.split()), (record, text))
@@ -188,7 +186,7 @@ class Context:
         """A prompt is most like an earlier question, but it is the answer that helps."""
         for record, text in hits:
             yield record, text
-            if record.speaker == "user" and intent.is_question(record.text):
+            if record.speaker == "user" and sentences.is_question(record.text):
                 for reply in self._store.records.neighbors(record, 1)[1]:
                     if reply.speaker == "assistant":
                         yield reply, _passage(reply.text, 0, _LINE_CHARACTERS)
@@ -219,7 +217,7 @@ def _passage(text: str, start: int, end: int) -> str:
 
 def _from_the_point(text: str, subject: set[str]) -> str:
     """`text`, less its opening if a line would end before the sentence that matches best."""
-    starts = [0, *(gap.end() for gap in _SENTENCE_END.finditer(text)), len(text)]
+    starts = [0, *(start for start, _ in sentences.split(text)[1:]), len(text)]
     start, end = max(pairwise(starts), key=lambda s: len(intent.subject(text[slice(*s)]) & subject))
     in_reach = not start or tokens.fits(text[:end], _LINE_TOKENS - _LEAST_LINE_TOKENS)
     return text if in_reach else f"…{text[start:]}"

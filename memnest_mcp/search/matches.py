@@ -15,8 +15,9 @@ from ..models.calibration import Calibration, Vectors
 from ..store.candidates import Candidate
 from ..store.passages import Corpus
 from ..system import times
-from ..text import loanwords
-from ..text.periods import Period
+from ..text.calendar import Period
+from ..text.languages import LANGUAGES
+from ..text.words import sound_keys
 from .bm25 import score
 from .query import Query
 
@@ -94,11 +95,11 @@ class Matches:
 
     @cached_property
     def borrowed(self) -> Column:
-        """Roughly, the share of the query's words that each spells in the other language."""
+        """Roughly, the share of the query's words that each spells in another language."""
         query, found = self.pool.query, np.zeros(len(self))
-        for ours, theirs in permutations((loanwords.english, loanwords.korean)):
-            for key in ours(query.text):
-                holders = np.array([key in theirs(c.text) for c in self.candidates])
+        for ours, theirs in permutations(LANGUAGES, 2):
+            for key in sound_keys(query.text, ours):
+                holders = np.array([key in sound_keys(c.text, theirs) for c in self.candidates])
                 found += holders * min(len(key) - 1, 3) / 3 / math.sqrt(max(holders.sum(), 1))
         return found / max(len(query.words), 1)
 
@@ -117,11 +118,11 @@ class Matches:
             return timely
         moments = (times.from_millis(candidate.created_at) for candidate in self.candidates)
         days = np.array([times.local_day(moment).toordinal() for moment in moments])
-        for first, last, _ in self.pool.periods:
-            late = days - last.toordinal()
+        for period in self.pool.periods:
+            late = days - period.last.toordinal()
             fading = np.where(late > 0, np.exp(-np.abs(late) / _AFTERGLOW_DAYS) / 2, 1)
-            timely = np.maximum(timely, (days >= first.toordinal()) * fading)
-        spelt = set(Query(self.pool.query.dated[1]).terms)
+            timely = np.maximum(timely, (days >= period.first.toordinal()) * fading)
+        spelt = set(Query(self.pool.query.dated.words).terms)
         if any(term[0].isdigit() for term in spelt):  # The text may give that date itself.
             timely = np.maximum(timely, [spelt <= set(c.terms.split()) for c in self.candidates])
         return timely

@@ -7,34 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..system import times
-from ..text import analyzer, intent, periods
+from ..text import analyzer, dates, intent, languages, sentences
+from ..text.languages import SCRIPTS
 
 _LONGEST_WHOLE = 300  # Characters. One vector cannot stand for more, nor coverage mean much.
-_PART = re.compile(r"\S.{0,239}?(?:(?<=[.?!。])\s|$)|\S.{0,239}(?=\s)|\S.{0,239}", re.MULTILINE)
+_PART = re.compile(r"\S.{0,239}(?=\s|$)|\S.{0,239}")
 _RAREST_PARTS = 3
 
 _ROLES = ("user", "assistant", "system", "tool")
-_INTERJECTION = re.compile(
-    r"\W*(?:ok(?:ay)?|y(?:es|eah|ep)|no(?:pe)?|sure|thanks?|thx|please|sorry|h(?:i|ello|ey|m+)|bye"
-    r"|lol|(?:ha)+|o+h|wow|oops|good|great|nice|cool|perfect|lgtm|continue|[^ -~]+)\W*",
-    re.IGNORECASE,
-)
-_INSTRUCTION = re.compile(
-    r"""
-      ^\W*(?:please|let['’]?s|(?:can|could|would)\ you(?!\ (?:tell|remind))|i\ (?:need|want)\ to)\b
-    | ^\W*(?:add|build|change|convert|create|delete|fix|implement|make|move|refactor|remove|rename
-           |replace|run|set\ up|switch|update|upgrade|write)\ (?:\S+\ ){2}
-    | ^(?!\W*(?:wh(?:at|ich|o|en|ere|y)|how|is|are|do|does|did|tell|explain|remind)\b)
-      [^?]*(?:\ \S+){4}[.!]\s*\Z
-    | (?<!알려)(?<!알려\ )(?<!말해)(?:줘|주세요|줄래|하자|봐)\W*\Z
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-_CAUSE = re.compile(r"\b(?:why|how come|cause[ds]?|reason)\b|왜|원인|이유|때문|던\b", re.I)
-_AMOUNT = re.compile(r"\b(?:how (?:long|many|much|often|big)|when)\b|몇|얼마|언제|며칠", re.I)
-_TIME = re.compile(
-    r"^\W*(?:when|how long)\b|\b(?:what|which) (?:year|month|date|day)\b|언제", re.IGNORECASE
-)
 # What nobody types by chance. Names of products (PostgreSQL, Node.js, S3) are only rare words.
 _IDENTIFIER = re.compile(
     r"""
@@ -47,7 +27,7 @@ _IDENTIFIER = re.compile(
     re.VERBOSE,
 )
 _TOKEN = re.compile(r"[A-Za-z\d]+(?:[_./:-]+[A-Za-z\d]+)*")
-_WORD = re.compile(r"[가-힣]+|[^\s가-힣]+")
+_WORD = re.compile(rf"[{SCRIPTS}]+|[^\s{SCRIPTS}]+")
 
 
 @dataclass(frozen=True)
@@ -77,39 +57,29 @@ class Query:
         return {analyzer.terms(token)[0] for token in tokens if _IDENTIFIER.search(token)}
 
     @cached_property
-    def dated(self) -> tuple[periods.Period, str] | None:
-        return periods.named(self.text, times.local_day(times.now()))
+    def dated(self) -> dates.Named | None:
+        return dates.named(self.text, times.local_day(times.now()))
 
     @cached_property
     def is_small_talk(self) -> bool:
         """One ordinary word, such as "retry", is a search even if it could steer a conversation."""
-        chatty = not self.terms or " " in self.text.strip() or _INTERJECTION.fullmatch(self.text)
+        interjection = rf"\W*(?:{languages.pattern('interjection').pattern}|[^ -~]+)\W*"
+        text = self.text.strip().lower()
+        chatty = not self.terms or " " in text or re.fullmatch(interjection, text)
         return bool(chatty) and not intent.subject(self.text)
 
     @property
     def instructs(self) -> bool:
-        return bool(_INSTRUCTION.search(self.text))
-
-    @property
-    def asks_cause(self) -> bool:
-        return bool(_CAUSE.search(self.text))
-
-    @property
-    def asks_amount(self) -> bool:
-        return bool(_AMOUNT.search(self.text))
-
-    @property
-    def asks_time(self) -> bool:
-        return bool(_TIME.search(self.text))
+        return languages.has("instruction", self.text)
 
     def about(self, speakers: Iterable[str]) -> "Query":
         """What is left to match once a turn's speaker and date have matched for their words."""
-        text = self.text.replace(self.dated[1], " ") if self.dated else self.text
-        named = {}
+        text = self.text.replace(self.dated.words, " ") if self.dated else self.text
+        named, suffix = {}, languages.pattern("name suffix").pattern
         for speaker in speakers:
             if speaker.strip() and speaker.lower() not in _ROLES:
                 name = "|".join(map(re.escape, (speaker, speaker.split()[0])))
-                pattern = re.compile(rf"(?<!\w)(?:{name})(?:['’]s|[가-힣]{{1,3}})?(?!\w)", re.I)
+                pattern = re.compile(rf"(?<!\w)(?:{name})(?:{suffix})?(?!\w)", re.I)
                 if match := pattern.search(self.text):
                     named[speaker] = match.start()
                     text = pattern.sub(" ", text)
@@ -128,7 +98,8 @@ def whole(text: str) -> Query:
 
 def parts(text: str) -> list[Query]:
     """The sentences and lines of a long query."""
-    found = _PART.findall(unicodedata.normalize("NFC", text))
+    text = unicodedata.normalize("NFC", text)
+    found = (part for span in sentences.split(text) for part in _PART.findall(text, *span))
     return [Query(part) for part in dict.fromkeys(map(str.strip, found))]
 
 

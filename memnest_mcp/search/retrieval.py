@@ -13,7 +13,7 @@ from ..store.passages import Corpus, key_of
 from ..store.selection import Selection
 from ..store.store import Store
 from ..system import times
-from ..text.periods import Period
+from ..text.calendar import Period
 from .matches import Matches, Pool
 from .query import Query
 
@@ -99,7 +99,7 @@ def _periods(query: Query, candidates: list[Candidate]) -> list[Period]:
     if not query.dated:
         return []
     years = {times.from_millis(candidate.created_at).year for candidate in candidates}
-    return query.dated[0].within(sorted(years or {times.now().year})[-_YEARS:])
+    return list(query.dated.within(sorted(years or {times.now().year})[-_YEARS:]))
 
 
 def _during(selection: Selection, period: Period) -> Selection:

@@ -3,13 +3,11 @@
 import math
 import re
 from collections.abc import Iterable
-from functools import cache
 
 import numpy as np
 
 from ..records import CAPTURED_KINDS
-from ..text import analyzer
-from ..text.lexicon import TIME_WORDS
+from ..text import analyzer, languages
 from .matches import Column, Matches
 from .query import Query
 
@@ -38,7 +36,8 @@ def of_memories(matches: Matches) -> dict[str, Column]:
         "rule for an instruction": np.array([c.kind in _RULES for c in candidates])
         * query.instructs,
         "number for an amount": (
-            np.array([bool(_NUMBER.search(c.terms)) for c in candidates]) * query.asks_amount
+            np.array([bool(_NUMBER.search(c.terms)) for c in candidates])
+            * languages.has("asks amount", query.text)
         ),
         "hub": _hubness(matches),
     }
@@ -68,7 +67,7 @@ def of_turns(matches: Matches) -> dict[str, Column]:
     sessions: dict[object, float] = {}
     for candidate, strength in zip(candidates, matches.strength, strict=True):
         sessions.setdefault(candidate.session or candidate.record, strength)  # The best is first.
-    time_words = _time_words()
+    time_words = analyzer.listed("time")
     tells_time = np.array([not time_words.isdisjoint(c.terms.split()) for c in candidates])
     return {
         "closeness": matches.closeness,
@@ -81,7 +80,7 @@ def of_turns(matches: Matches) -> dict[str, Column]:
         "speaker": matches.speaks,
         "date": matches.timely,
         "tells a time": tells_time,
-        "time for a when": tells_time * matches.pool.query.asks_time,
+        "time for a when": tells_time * languages.has("asks time", matches.pool.query.text),
     }
 
 
@@ -119,7 +118,7 @@ def of_answer(matches: Matches, top: int, lead: float) -> dict[str, float]:
     return {
         "always": 1,
         "instruction": query.instructs,
-        "cause": query.asks_cause,
+        "cause": languages.has("asks cause", query.text),
         "lead": min(lead, 6),
         "closeness": float(matches.closeness[top]),
         "runners-up": float(np.sort(matches.closeness)[-6:-1].sum()) / 5,
@@ -174,8 +173,3 @@ def _chance(matches: Matches) -> float:
     if matches.candidates[0].kind not in CAPTURED_KINDS:
         also_ran += _MEMORY_MARGIN
     return float(np.clip(also_ran, chance, chance + growth))
-
-
-@cache
-def _time_words() -> frozenset[str]:
-    return frozenset(analyzer.terms(" ".join(TIME_WORDS)))

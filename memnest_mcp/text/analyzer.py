@@ -5,16 +5,16 @@ TERM_PUNCTUATION, so every index can take terms joined by spaces as they are.
 """
 
 import re
-import threading
 import unicodedata
 import zlib
 from collections.abc import Iterator
-from functools import lru_cache
-
-import Stemmer
+from functools import cache, lru_cache
+from typing import Literal
 
 from ..records import Passage
-from .lexicon import ENGLISH_STOP_WORDS, KOREAN_ENDINGS, KOREAN_PARTICLES, KOREAN_STOP_WORDS
+from . import languages
+from .languages import DEFAULT, LANGUAGES, SCRIPTS
+from .languages.interface import WordList, bigrams
 
 TERM_PUNCTUATION = "_-./:+#"
 MAX_TERM_LENGTH = 64
@@ -25,13 +25,12 @@ PASSAGE_BYTES = 1000
 _OVERLAP = 1 / 6
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")  # Best first.
 
-_HANGUL = "가-힣"
 _HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 # Kana, Thai, Lao, Burmese and Khmer, like Han, put no spaces between words.
 _UNSPACED = f"{_HAN}\u3041-\u30ff\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
-_LETTER = f"[^\0-/:-@\\[-`{{-\x7f{_HANGUL}{_UNSPACED}]"
+_LETTER = f"[^\0-/:-@\\[-`{{-\x7f{SCRIPTS}{_UNSPACED}]"
 _TOKEN = re.compile(
-    f"([{_HANGUL}]+)|([{_UNSPACED}]+)"
+    f"([{SCRIPTS}]+)|([{_UNSPACED}]+)"
     rf"|({_LETTER}+(?:(?:_+|--?(?!-)|::?|[./]){_LETTER}+){{0,30}}(?:(?:\+\+|#)(?!\w))?)"
 )
 _CLITIC_OR_COMMA = re.compile(
@@ -41,25 +40,31 @@ _JOINTS = tuple(re.compile(joint) for joint in (":+", "/", r"\.", "-+", "_+"))  
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _DIGITS = re.compile(r"(\d+)")
 _IDEOGRAPH = re.compile(f"[{_HAN}]")
-_KOREAN_SUFFIX = re.compile(f"(?<=..)(?:{'|'.join(KOREAN_PARTICLES | KOREAN_ENDINGS)})$")
 _PIECE = re.compile(r".{1,500}(?:\s|\Z)|.{1,500}", re.DOTALL)
-
-_stemmer = Stemmer.Stemmer("english", 0)
-_stemmer_lock = threading.Lock()
 
 
 def terms(text: str) -> list[str]:
     """The terms of a text, in order. Stop words count only where there is nothing else."""
-    tokens = _TOKEN.findall(_CLITIC_OR_COMMA.sub("", _normalized(text)))
+    return content_terms(text) or [_term("".join(token)) for token in _tokens(text)]
+
+
+def content_terms(text: str) -> list[str]:
+    """The terms of all but the stop words."""
     found: list[str] = []
-    for hangul, unspaced, word in tokens:
-        if hangul:
-            found += _korean(hangul)
+    for native, unspaced, word in _tokens(text):
+        if native:
+            found += languages.of(native).terms(native)
         elif unspaced:
-            found += _bigrams(unspaced) + _IDEOGRAPH.findall(unspaced) * (len(unspaced) > 1)
+            found += bigrams(unspaced) + _IDEOGRAPH.findall(unspaced) * (len(unspaced) > 1)
         else:
             found += _word(word) if len(word) <= MAX_TERM_LENGTH else _word.__wrapped__(word)
-    return found or [_term("".join(token)) for token in tokens]
+    return found
+
+
+@cache
+def listed(name: WordList) -> frozenset[str]:
+    """The terms of a word list, in every language."""
+    return frozenset(terms(" ".join(language.WORDS.get(name, "") for language in LANGUAGES)))
 
 
 def passages(text: str) -> tuple[Passage, ...]:
@@ -114,28 +119,18 @@ class _Folding(dict[int, str]):
 _FOLDING = _Folding({ord("’"): "'", ord("\\"): "/", 0x200B: " ", 0x2010: "-"})
 
 
-def _normalized(text: str) -> str:
+def _tokens(text: str) -> list[tuple[str, str, str]]:
+    return _TOKEN.findall(_CLITIC_OR_COMMA.sub("", normalized("NFKC", text).translate(_FOLDING)))
+
+
+def normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
     # In pieces, because normalizing a run of combining marks takes quadratic time.
-    pieces = (unicodedata.normalize("NFKC", piece) for piece in _PIECE.findall(text))
-    return "".join(pieces).translate(_FOLDING)
-
-
-def _bigrams(run: str) -> list[str]:
-    return [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
-
-
-def _korean(word: str) -> list[str]:
-    """Bigrams, which find nouns inside compounds, of the word without its particle or ending."""
-    stem = _KOREAN_SUFFIX.sub("", word)
-    if stem in KOREAN_STOP_WORDS or word in KOREAN_STOP_WORDS:
-        return []
-    # 키는 is a short noun with a particle and 경로 only looks like one, so both readings are kept.
-    return _bigrams(stem) + ([word[0]] if word[1:] in KOREAN_PARTICLES else [])
+    return "".join(unicodedata.normalize(form, piece) for piece in _PIECE.findall(text))
 
 
 @lru_cache(maxsize=1 << 14)
 def _word(word: str) -> tuple[str, ...]:
-    return tuple(_term(part) for part in _parts(word) if part.lower() not in ENGLISH_STOP_WORDS)
+    return tuple(_term(part) for part in _parts(word) if DEFAULT.terms(part))
 
 
 def _parts(word: str) -> Iterator[str]:
@@ -155,7 +150,4 @@ def _term(word: str) -> str:
     term = word.casefold()
     if len(term) > MAX_TERM_LENGTH:
         return f"{term[: MAX_TERM_LENGTH - 8]}{zlib.crc32(term.encode()):08x}"
-    if term.isascii() and term.isalpha():
-        with _stemmer_lock:
-            return str(_stemmer.stemWord(term))
-    return term
+    return DEFAULT.stem(term)

@@ -1,4 +1,4 @@
-"""Days, ISO weeks and months in the user's time zone. Pure.
+"""Days, ISO weeks, months and years in the user's time zone. Pure.
 
 Weeks do not nest in months. A week that straddles two months is a child of both, and a month holds
 exactly its own days.
@@ -12,7 +12,7 @@ from typing import Literal, Self
 from ..system.times import to_millis
 
 DAY = timedelta(days=1)
-Level = Literal["day", "week", "month"]
+Level = Literal["day", "week", "month", "year"]
 
 _NAME = re.compile(r"(\d{4})-(?:[Ww](\d\d?)|(\d\d?)(?:-(\d\d?))?)", re.ASCII)
 
@@ -31,6 +31,8 @@ class Period:
         if level == "month":
             first = day.replace(day=1)
             return cls(first, (first + 31 * DAY).replace(day=1) - DAY, level)
+        if level == "year":
+            return cls(date(day.year, 1, 1), date(day.year, 12, 31), level)
         return cls(day, day, level)
 
     @classmethod
@@ -51,7 +53,7 @@ class Period:
         if self.level == "week":
             year, week, _ = self.first.isocalendar()
             return f"{year:04}-W{week:02}"
-        return self.first.isoformat()[: 7 if self.level == "month" else None]
+        return self.first.isoformat()[: {"year": 4, "month": 7}.get(self.level)]
 
     @property
     def millis(self) -> tuple[int, int]:

@@ -1,15 +1,60 @@
-"""Dates in the spellings that files have. One that could mean two days is refused."""
+"""Reading dates: the period that a query names, and the moments that files give."""
 
 import re
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from typing import NamedTuple
 
 from ..errors import InputError
 from ..system import times
+from . import languages
+from .calendar import DAY, Level, Period
+from .languages import DEFAULT, LANGUAGES
 
 _ZONES = {"UTC": 0, "GMT": 0, "Z": 0, "KST": 9 * 3600, "JST": 9 * 3600}
 
 
+class Named(NamedTuple):
+    period: Period
+    words: str
+    yearly: bool = False  # No year was named, so any will do.
+
+    def within(self, years: Iterable[int]) -> Iterator[Period]:
+        for year in years if self.yearly else [self.period.first.year]:
+            with suppress(ValueError):  # 29 February.
+                yield Period.of(self.period.level, self.period.first.replace(year=year))
+
+
+def named(text: str, today: date) -> Named | None:
+    """The first period in `text`. Most texts name none, and for those little is compiled."""
+    if languages.has("names a date", text):
+        for pattern in (pattern for language in LANGUAGES for pattern in language.DATES):
+            if match := re.search(pattern, text, re.IGNORECASE):
+                with suppress(ValueError):
+                    return _absolute(match)
+    if match := languages.pattern("days ago").search(text):
+        return Named(Period.of("day", today - int(re.sub(r"\D", "", match[0])) * DAY), match[0])
+    for words, (level, ago) in (pair for one in LANGUAGES for pair in one.RELATIVE_DATES.items()):
+        likely = any(word.partition(" ?")[0] in text.lower() for word in words.split("|"))
+        if likely and (match := re.search(rf"\b(?:{words})(?![a-z])\w*", text, re.IGNORECASE)):
+            period = Period.of(level, today)
+            for _ in range(ago):
+                period = Period.of(level, period.first - DAY)
+            return Named(period, match[0])
+    return None
+
+
+def _absolute(match: re.Match[str]) -> Named:
+    year, month, day = map(match.groupdict().get, ("year", "month", "day"))
+    level: Level = "day" if day else "month" if month else "year"
+    number = DEFAULT.MONTH_NUMBERS.get((month or "")[:3].lower()) or int(month or 1)
+    first = date(int(year or 2000), number, int(day or 1))
+    return Named(Period.of(level, first), match[0], yearly=not year)
+
+
 def read_date(value: object, name: str, *, end_of_day: bool = False) -> datetime:
+    """A date in any usual spelling. One that could mean two days is refused."""
     text = str(value).strip()
     if re.fullmatch(r"\d{9,13}(?:\.\d+)?", text, re.ASCII):  # Unix time, in seconds or in ms.
         number = float(text)
@@ -25,10 +70,7 @@ def _as_iso(text: str, name: str) -> str | None:
 
     if len(text) > 80 or not re.search(r"\d{4}", text):
         return None
-    plain = re.sub(r"^(\d{4}) ?[년.] ?(\d\d?) ?[월.] ?(\d\d?) ?[일.]?", r"\1-\2-\3 ", text)
-    plain = re.sub(r"(오전|오후) ?([\d:]+)", lambda m: m[2] + (" AM", " PM")[m[1] == "오후"], plain)
-    # dateutil reads "GMT+9" as POSIX does, nine hours west; JavaScript adds the zone's name.
-    plain = re.sub(r"(?:GMT|UTC)(?=[+-]\d)|\(.*\)$", "", plain)
+    plain = languages.rewritten("date", text)
     year_first = bool(re.match(r"\d{4}", plain))
     try:
         first, second = (

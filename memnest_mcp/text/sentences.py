@@ -1,12 +1,14 @@
-"""The whole sentences of a text, as offsets. Code, logs, tables and headings are none. Pure."""
+"""Where the sentences of a text begin and end, and which of them are prose. Pure."""
 
 import re
 from collections.abc import Iterator
 
+from . import languages
+
 _LINE = re.compile(r"[^\r\n]+")
 _FENCE = re.compile(r"[ \t]*(?:```|~~~)")
 _MARKER = re.compile(r"[ \t]*(?:(?:[-*+•>]|\d{1,3}[.)]|\[[ xX]\])[ \t]+)*")
-_NOT_PROSE = re.compile(
+_NOT_PROSE = (
     r"""[#|<{}$@]|//|/\*|\[[\d"{]"""  # Markup and code; then what programs print.
     r"""|File "|at \S+ \(|Traceback \(|\d{4}-\d\d-\d\d[T ]\d\d:|[\w.]{1,80}(?:Error|Exception)\b:"""
     r"|(?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL|DETAIL|HINT|FAILED|PASSED)\b"
@@ -14,11 +16,11 @@ _NOT_PROSE = re.compile(
 _CODE_END = re.compile(r"[;{}\[(\\=]$")
 _INLINE_CODE = re.compile(r"`[^`\n]*`")
 _SYMBOL = re.compile(r"[{}\[\]<>=;|\\$^~]|\w\(|\t| {3}")
-_END = re.compile(r"""(?<![.!?])[.!?]+["'”’)*_]*(?=\s+[^\sa-z])|[。！？]+""")
-_CLOSED = re.compile(r"""[.!?。！？]["'”’)*_`]*$""")
-_ABBREVIATION = re.compile(
-    r"\b(?:[A-Z]|[a-z]\.[a-z]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Inc|No|Fig|vs|cf|approx)\.$"
+# Before a small letter only a lone mark ends a sentence: not an ellipsis, nor a quotation's.
+_END = re.compile(
+    r"""(?<![.!?])(?:[.!?]+["'”’)*_]*(?=\s+[^\sa-z])|(?<=\S)(?<!etc)[.!?](?=\s))|[。！？]+"""
 )
+_CLOSED = re.compile(r"""[.!?。！？]["'”’)*_`]*$""")
 _OPEN = ("(", "“", "[")
 _SHUT = (")", "”", "]")
 _LONGEST_QUOTATION = 200  # Past this, a bracket or quotation mark is taken to be unmatched.
@@ -26,18 +28,32 @@ _LEAD_IN_WORDS = 5
 _WRAP_COLUMN = 60
 
 
+def split(text: str) -> list[tuple[int, int]]:
+    """The sentences of every line, whatever the line holds."""
+    return [span for line in _LINE.finditer(text) for span in _split(text, *line.span())]
+
+
 def sentences(text: str) -> Iterator[tuple[int, int]]:
-    for start, end in _paragraphs(text):
-        for match in _END.finditer(text, start, end):
-            if _ends_here(text, start, match.end()):
-                yield from _prose(text, start, match.end())
-                start = match.end()
-        yield from _prose(text, start, end)
+    """The whole sentences of prose. Code, logs, tables and headings are none."""
+    for paragraph in _paragraphs(text):
+        yield from (span for span in _split(text, *paragraph) if _is_prose(text, *span))
 
 
 def closed(sentence: str) -> bool:
     """Whether it ends with a full stop or its like."""
-    return bool(_CLOSED.search(sentence[-6:]))
+    return bool(_CLOSED.search(sentence[-6:])) or languages.has("final ending", sentence[-6:])
+
+
+def is_question(text: str) -> bool:
+    return languages.has("question", text[-200:])
+
+
+def _split(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
+    for end in [*(mark.end() for mark in _END.finditer(text, start, stop)), stop]:
+        if end == stop or _ends_here(text, start, end):
+            if sentence := text[start:end].lstrip():
+                yield end - len(sentence), end
+            start = end
 
 
 def _paragraphs(text: str) -> list[tuple[int, int]]:
@@ -50,7 +66,7 @@ def _paragraphs(text: str) -> list[tuple[int, int]]:
             fenced = not fenced
         marker = _MARKER.match(line)
         indent = marker.end() if marker else 0
-        if fenced or _FENCE.match(line) or _NOT_PROSE.match(line, indent):
+        if fenced or _FENCE.match(line) or re.compile(_NOT_PROSE).match(line, indent):
             wrapped = False
             continue
         start, end = match.start() + indent, match.start() + len(line)
@@ -67,7 +83,7 @@ def _paragraphs(text: str) -> list[tuple[int, int]]:
 
 
 def _ends_here(text: str, start: int, end: int) -> bool:
-    if _ABBREVIATION.search(text, max(start, end - 8), end):
+    if languages.pattern("abbreviation").search(text, max(start, end - 8), end):
         return False
     if end - start > _LONGEST_QUOTATION:
         return True
@@ -76,16 +92,14 @@ def _ends_here(text: str, start: int, end: int) -> bool:
     return not (nested or part.count("`") % 2 or part.count('"') % 2)
 
 
-def _prose(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    sentence = text[start:end].lstrip()
-    bare = _INLINE_CODE.sub("x", sentence)
+def _is_prose(text: str, start: int, end: int) -> bool:
+    bare = _INLINE_CODE.sub("x", text[start:end])
     # "The build fails, here is the log:" opens many a request. Later on, a colon ends a label.
     lead_in = bare.rstrip("*_").endswith(":") and (start > 0 or bare.count(" ") < _LEAD_IN_WORDS)
     letters = sum(map(str.isalpha, bare))
-    if (
+    return (
         letters * 2 > len(bare)
         and len(_SYMBOL.findall(bare)) * 20 <= len(bare)
         and not _CODE_END.search(bare[-1:])
         and not (lead_in or bare.endswith((",", "—", "–", "-")))
-    ):
-        yield end - len(sentence), end
+    )

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..records import Record
-from ..text import words
-from ..text.sentences import closed, sentences
+from ..text import languages, words
+from ..text.sentences import closed, is_question, sentences
 from . import importance
 
 LONGEST_QUOTE = 400  # Characters. A memory up to this long is quoted whole.
@@ -91,7 +91,7 @@ def request(turn: Record) -> Quote:
     whole = beginning(turn)
     if whole.whole:
         return whole
-    return max(quotes([turn]), key=lambda q: q.weight + 0.4 * q.text.endswith("?"), default=whole)
+    return max(quotes([turn]), key=lambda q: q.weight + 0.4 * is_question(q.text), default=whole)
 
 
 def varied(candidates: Iterable[Quote]) -> Iterator[Quote]:
@@ -148,8 +148,8 @@ def _candidates(record: Record) -> Iterator[tuple[int, int]]:
     for at, (start, end) in enumerate(spans):
         sentence = text[start:end]
         # People leave out the last full stop. Elsewhere, a line without one is a label or an item.
-        casual = "가" <= sentence[-1] <= "힣" or start == 0 or not text[end : end + 9].strip()
-        ended = closed(sentence) or sentence[-1] in "다요" or (casual and not assistant)
+        casual = languages.of(sentence[-1]).SCRIPT or start == 0 or not text[end : end + 9].strip()
+        ended = closed(sentence) or (casual and not assistant)
         if not (ended or (importance.roles(sentence) and _whole_line(text, start, end))):
             continue
         middle = _PLAIN_SENTENCES <= at < len(spans) - _PLAIN_SENTENCES

@@ -6,12 +6,14 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from ..text import plurals
 from ..text.budget import Budget
+from ..text.calendar import Level
 
 
 class Link(NamedTuple):
     name: str
-    to: Literal["day", "week", "month", "topic", "log"]  # A log holds a day's records in full.
+    to: Level | Literal["topic", "log"]  # A log holds a day's records in full.
 
     def __str__(self) -> str:
         return self.name
@@ -149,8 +151,6 @@ def fitting(lines: Iterable[Line], budget: Budget, left: float) -> Iterator[Line
 
 def counted(**counts: int) -> str:
     """counted(sessions=1, memories=2, turns=0) is "1 session, 2 memories"."""
-    return ", ".join(
-        f"{count:,} {noun if count != 1 else noun.removesuffix('s').replace('ie', 'y')}"
-        for noun, count in counts.items()
-        if count
-    )
+    nouns = (plural.removesuffix("s").replace("ie", "y") for plural in counts)
+    pairs = zip(counts.values(), nouns, strict=True)
+    return ", ".join(plurals.counted(count, noun) for count, noun in pairs if count)

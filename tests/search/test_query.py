@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memnest_mcp.search.query import Query
-from memnest_mcp.text import loanwords, periods
+from memnest_mcp.text import dates, languages, words
 
 TODAY = date(2026, 3, 11)  # A Wednesday.
 
@@ -27,7 +27,7 @@ TODAY = date(2026, 3, 11)  # A Wednesday.
     ],
 )
 def test_periods_are_read(text, first, last):
-    (period,) = periods.named(text, TODAY)[0].within([TODAY.year])
+    (period,) = dates.named(text, TODAY).within([TODAY.year])
     assert (str(period.first), str(period.last)) == (first, last)
 
 
@@ -36,7 +36,7 @@ def test_periods_are_read(text, first, last):
     ["it may fail", "port 2024", "release-2026-03-15", "2026-13-45", "31 February", "v2024.1"],
 )
 def test_other_text_names_no_period(text):
-    assert periods.named(text, TODAY) is None
+    assert dates.named(text, TODAY) is None
 
 
 def test_identifiers_are_told_from_names_and_amounts():
@@ -49,7 +49,7 @@ def test_identifiers_are_told_from_names_and_amounts():
     [("connections", "커넥션은"), ("migration", "마이그레이션"), ("Celery", "셀러리에서")],
 )
 def test_a_loanword_has_the_key_of_its_source(english, korean):
-    assert loanwords.english(english) & loanwords.korean(korean)
+    assert words.sound_keys(english, languages.english) & words.sound_keys(korean, languages.korean)
 
 
 @given(

@@ -1,0 +1,335 @@
+"""English, and the words of code. See `interface.Language`."""
+
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import zip_longest
+
+import Stemmer
+
+from .interface import Analyze, Cue, Mention, RelativeDates, Rewrite, WordList, word_set
+
+SCRIPT = ""
+_STOP_WORDS = word_set("""
+    a about again all also am an and any are as at be been being both but by ca can could did do
+    does doing during each for from had has have having he her here hers herself him himself his how
+    i if in into is it its itself just me might mine must my myself nor of on or other our ours
+    ourselves shall she should so some such than that the their theirs them themselves then there
+    these they this those to too us very was we were what when where which while who whom whose why
+    will with wo would you your yours yourself
+""")
+
+CUES: dict[Cue, str] = {
+    "question": r"[?？]\s*\Z",
+    "abbreviation": r"\b(?:[A-Z]|[a-z]\.[a-z]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Inc|No|Fig|vs|cf"
+    r"|approx)\.$",
+    "name suffix": "['’]s",
+    "interjection": r"ok(?:ay)?|y(?:es|eah|ep)|no(?:pe)?|sure|thanks?|thx|please|sorry|bye|lol"
+    r"|h(?:i|ello|ey|m+)|(?:ha)+|o+h|wow|oops|good|great|nice|cool|perfect|lgtm|continue",
+    "save request": r"(?:(?m:^)\W{0,3}|[.!?,;:]\s+|\b(?:please|and|also|(?:can|could|will|would)"
+    r" you)\s+)(?:remember(?! (?:when|what|how|why|where|which|who|if|whether|me)\b)|memori[sz]e"
+    r"|(?:don'?t|do not|never) forget|(?:keep|bear) in mind|(?:make a|take) note)\b"
+    r"|\b(?:from now on|for future reference|for next time)\b"
+    r"|\b(?:save|add|store|commit) (?:this|that|it) (?:to|in) (?:your )?memory\b",
+    "instruction": r"^\W*(?:please|let'?s|(?:can|could|would) you(?! (?:tell|remind))"
+    r"|i (?:need|want) to)\b"
+    r"|^\W*(?:add|build|change|convert|create|delete|fix|implement|make|move|refactor|remove"
+    r"|rename|replace|run|set up|switch|update|upgrade|write) (?:\S+ ){2}"
+    r"|^(?!\W*(?:wh(?:at|ich|o|en|ere|y)|how|is|are|do|does|did|tell|explain|remind)\b)"
+    r"[^?]*(?: \S+){4}[.!]\s*\Z",
+    "asks cause": r"\b(?:why|how come|cause[ds]?|reason)\b",
+    "asks amount": r"\b(?:how (?:long|many|much|often|big)|when)\b",
+    "asks time": r"^\W*(?:when|how long)\b|\b(?:what|which) (?:year|month|date|day)\b",
+    "decision": r"\b(?:decided|decision(?::| is| was)|agreed|settled on|opted|chose|from now on"
+    r"|let's (?:use|go|keep|switch|drop|stick)|switch(?:ed|ing) (?:to|from)"
+    r"|(?:we|i)(?:'ll| will) (?:go with|use|keep|switch|stick|drop)"
+    r"|(?:we're|we are|i'm|i am) (?:going|sticking) with)(?!\w)|^(?:use|keep|go with) "
+    r"|^(?!what|how|where|yes|no)\S+ it is(?:[,.!]|$)",
+    "correction": r"^(?:no|nope|wrong)[,.!]"
+    r"|(?:^|[,.] |\bplease |\bbut )(?:don't|do not|never|always|stop|no \w+ please)\b"
+    r"|\b(?:that's (?:wrong|not right|not what)|i (?:told you|said|meant|prefer)|must(?: not)?"
+    r"|no longer|should never|instead of)\b",
+    "finding": r"\b(?:root cause|caused by|the (?:cause|bug|problem|fix) (?:is|was)"
+    r"|turn(?:s|ed) out that|fixed|because|failed|fails|now pass(?:es)?)\b",
+    "open": r"\b(?:todo|tbd|open (?:question|issue|point)|undecided|unresolved|not yet"
+    r"|still (?:need|have to|open|fail|missing|unclear)\w*|next steps?|remains? to|blocked"
+    r"|haven't (?:yet|decided))\b",
+    "asks decision": "deci|choice|chose|agree",
+    "asks correction": "correct|prefer|rule|constraint|requirement",
+    "asks finding": "fix|bug|cause|error|fail|finding",
+    "asks open": r"\bopen\b|question|todo|next|remain|pending|unresolved",
+    "own fact": r"\b(?:i|we)(?:'ve| have)? (?:just |recently |already |finally |also |actually )?"
+    r"(?:[a-z]+[^e\W]ed|got|bought|went|took|made|met|had|built|ran|spent|work|live|use|own)\b"
+    r"|\b(?:my|our) (?:\w+ ){1,2}(?:is|are|was|has)\b",
+    "dependent": r"^\W*(?:it|its|that|those|these|they|he|she|both|and|but|or|so|then|which"
+    r"|otherwise|for (?:example|instance)|however|this(?= is| will| can| would| means| way)"
+    r"|here|yes|yeah|sure|ok|okay)\b",
+    "manners": r"\b(?:thanks?|sorry|apolog\w+|glad|happy to|hope (?:this|that|these)|let me know"
+    r"|feel free|sounds? (?:like|good|great)|good luck|as an ai"
+    r"|(?:great|good) (?:idea|question|tip|suggestion|point)s?)\b",
+    "narration": r"^(?:(?:now|first|next),? )?(?:i'll|i will|let me|let's)\b",
+    "pause": "[,;()—]|but|so|because|since",
+    "denies rest": "not?|never|cannot|.+n['’]t|without|instead|rather|avoid|dropped|previously",
+    "denies clause": "removed|retired|deprecated|gone|forbidden",
+    "change": r"\b(?:mov|chang|switch|migrat|renam|rais|lower|bump|upgrad)\w",
+    "from before": "from",
+    "to before": "to",
+    "names a date": r"(?:19|20)\d\d|\b(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)"
+    r"(?:\b|[a-z]*(?:ary|ch|il|e|y|t|ber)\b)",
+    "days ago": r"\b\d{1,3} ?(?i:days? ago)\b",
+}
+
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_MONTHS = "january february march april may june july august september october november december"
+WORDS: dict[WordList, str] = {
+    "small talk": """
+        ok okay k yes yeah yep yup no nope nah sure fine right alright correct exactly agreed thanks
+        thank thx ty please pls sorry hi hello hey bye morning lol haha hm hmm oh ah um wow oops
+        good great nice cool perfect awesome excellent lgtm done work worked sound look seem sense
+        go ahead continue proceed carry keep going next again retry try resume finish stop wait hold
+        sec second moment minute never mind nevermind let do make get got see know think use try one
+        first last both option way thing step rest now still just really much well all anyway mean
+        meant explain elaborate understand understood
+    """,
+    "filler": """
+        use run set let keep put get want need like prefer decide choose chose pick switch move
+        change always now longer anymore currently only every please ok okay yes sure remember note
+        us user project default
+    """,
+    "time": "yesterday today tonight tomorrow ago last next recently since week weekend month "
+    f"year {_WEEKDAYS}",
+}
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
+NUMBERS = {word: str(value) for value, word in enumerate(_NUMBERS.split())}
+
+MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(_MONTHS.split(), start=1)}
+_MONTH = rf"(?P<month>{'|'.join([*_MONTHS.split(), *MONTH_NUMBERS])}|sept)\b\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_LEAD = r"(?:\b(?:on|in|during|of|from|since|last) )"
+DATES = [
+    rf"{_LEAD}?(?<![\w./-]){_YEAR}[-./](?P<month>\d\d?)(?:[-./](?P<day>\d\d?))?(?![\da-z/_-])",
+    rf"{_LEAD}?\b{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?",
+    rf"{_LEAD}?\b{_MONTH} {_DAY}(?:,? ?{_YEAR})?",
+    rf"{_LEAD}?\b{_MONTH},? (?:of )?{_YEAR}",
+    rf"{_LEAD}{_MONTH}",  # Without its preposition, "may" or "march" is a verb.
+    rf"\b(?:in|during) {_YEAR}\b",
+]
+# "Today" is left out: it mostly says when a thing is due.
+RELATIVE_DATES: RelativeDates = {
+    "yesterday|last night": ("day", 1),
+    "this morning|earlier today": ("day", 0),
+    "this week": ("week", 0),
+    "last week": ("week", 1),
+    "this month": ("month", 0),
+    "last month": ("month", 1),
+}
+REWRITES: dict[Rewrite, dict[str, str]] = {
+    "claim": {r"(?<=\d),(?=\d{3}(?!\d))": "", r"\b(?:stop(?:ped)? using|over(?= [A-Z]))": "not"},
+    # dateutil reads "GMT+9" as POSIX does, nine hours west; JavaScript adds the zone's name.
+    "date": {r"(?:GMT|UTC)(?=[+-]\d)|\(.*\)$": ""},
+}
+
+
+def _inflected(text: str) -> frozenset[str]:
+    """Each word with its regular endings. The forms that do not exist do no harm."""
+    forms = set()
+    for word in text.split():
+        stem = word.removesuffix("e")
+        forms |= {word, word + "s", stem + "es", stem + "ed", stem + "ing", word + "ing"}
+        forms |= {word + word[-1] + "ed", word + word[-1] + "ing"}
+        if word.endswith("y"):
+            forms |= {word[:-1] + "ies", word[:-1] + "ied"}
+    return frozenset(forms)
+
+
+# What follows one of these is a noun phrase.
+_SINGULAR_LEADS = word_set("a an each every")
+_NOUN_LEADS = _SINGULAR_LEADS | word_set("""
+    the my our your his her their its some any no new of for about on in with from into at by
+""")
+
+_FUNCTION_WORDS = word_set("""
+    above across after against ago ahead almost alone along already although always among another
+    anymore anyone anything anyway anywhere around aside away back because before behind below
+    besides between beyond cannot despite done down either else enough etc even ever every everyone
+    everything everywhere except far few forward further hence however inside instead later least
+    less many may maybe more most much near neither never next no none not nothing now off often
+    once one ones only onto others otherwise out outside over overall own per perhaps plus quite
+    rather regarding same several since someone something sometimes somewhere soon still though
+    through throughout thus today together tomorrow tonight toward towards twice under unless until
+    up upon versus via vs well whatever whenever whether within without yesterday yet
+    two three four five six seven eight nine ten hundred thousand first second third half
+    hello hey hi ok okay oh please sorry sure thank thanks wow yeah yes welcome congratulations
+""") | word_set(f"{_WEEKDAYS} {_MONTHS}")
+
+_GENERAL_VERBS = _inflected("""
+    accept achieve add affect agree aim allow appear apply appreciate approach ask assist assume
+    attend avoid base become begin believe bring buy call carry cause change check choose clarify
+    come compare complete confirm consider contain continue create decide depend describe determine
+    develop discover discuss elaborate enable encourage end enhance enjoy ensure expect experience
+    explain explore fail feel figure find finish fit fix focus follow forget generate get give go
+    guess handle happen hear help hold hope identify improve include incorporate increase introduce
+    involve keep know learn leave let like list look love make manage mean meet mention miss move
+    need note notice offer pass pick plan prefer prepare provide put reach realize receive recommend
+    reduce relate remain remember remind remove replace require return rewrite say see seem send
+    set share show sound spend start stay stick stop struggle suggest summarize suppose switch take
+    talk tell tend think try turn understand update use visit wait want wish wonder work worry write
+""") | word_set("""
+    became began bought brought came chose chosen felt forgot found gave given gone got gotten heard
+    held kept knew known left made meant met ran run runs said saw seen sent shown spent taken
+    thought told took understood went written wrote
+""")
+
+_GENERAL_NOUNS = _inflected("""
+    advice amount answer area aspect benefit bit bunch case chance choice couple day default detail
+    difference effect effort example fact factor feature fun goal hour idea impact importance info
+    information insight issue item kind level lot luck matter minute moment month name number option
+    overview part people person piece place point problem process purpose question range reason
+    recommendation resource response rest result role sense side situation sort step strategy stuff
+    suggestion technique term thing thought time tip topic trouble type variety way week weekend
+    word year individual value average maximum minimum
+""")
+
+_GENERAL_QUALITIES = word_set("""
+    able actual additional amazing available awesome bad basic beautiful best better big bigger
+    certain clear common cool correct curious current different difficult due easier easy effective
+    entire essential exact excellent excited exciting familiar fantastic fascinating favorite
+    favourite fine full general glad good great happy hard helpful high higher huge important
+    impressive interested interesting key large larger last latest little long longer low lower main
+    major multiple necessary new nice old particular past perfect popular possible potential
+    previous proper quick ready real recent regular right short significant similar simple small
+    smaller special specific suitable top total true typical unique upcoming useful usual various
+    whole wonderful worse worst worth wrong
+    busy cheap cheaper clean early earlier empty extra fast faster longest lucky newer newest normal
+    older oldest optional outright plain proud safe safer shorter simpler slow slower strong tough
+    young
+""")
+
+# What every conversation shares, whatever it is about, and so cannot name a topic.
+_GENERAL = _STOP_WORDS | _FUNCTION_WORDS | _GENERAL_VERBS | _GENERAL_NOUNS | _GENERAL_QUALITIES
+_NOT_ADVERBS = word_set("ally anomaly assembly butterfly family italy jelly rally reply supply")
+
+_NAME = r"[^\W\d_](?:[^\W\d]|[-.+#])*\d{0,4}[a-z]?"
+_CONTRACTION = r"['’](?:t|d|m|ll|re|ve)$"
+_PARTICIPLE = r"[a-z-]{3,}(?<!e)ed"
+_ADJECTIVE = r"[a-z-]{3,}(?:ous|ful|less|ible)"
+_ENDS_IN_S = r"[a-z-]+[^\Wsui]s"
+_AFTER_PLURAL = r"[^ ]|$| (?:are|were|have|of|for|and|or|that|which|I|we|you)\b"
+
+_SPELLINGS = {
+    "tion|ssion": "san",
+    "sion": "jan",
+    "ture": "ja",
+    "t?ch(?!r)|dg|g(?=[ei])|z": "j",
+    "ph": "p",
+    "th|c(?=[eiy])": "s",
+    "x": "ks",
+    "ng(?![aeioulr])": "n",
+    "g?h|r(?![aeiouy])|re$": "",
+}
+_LETTERS = str.maketrans("cqgdbfvreiouyw", "kkktppplaaaaaa")
+
+_stemmer = Stemmer.Stemmer("english", 0)
+_stemmer_lock = threading.Lock()
+
+
+def stem(word: str) -> str:
+    if not (word.isascii() and word.isalpha()):
+        return word
+    with _stemmer_lock:
+        return str(_stemmer.stemWord(word))
+
+
+def terms(word: str) -> list[str]:
+    return [] if word.lower() in _STOP_WORDS else [stem(word.casefold())]
+
+
+def claim_terms(word: str, analyze: Analyze) -> list[str]:
+    return analyze(word)
+
+
+def sounds(text: str) -> Iterator[str]:
+    for word in {word.lower() for word in re.findall("[A-Z]?[a-z]{3,}", text)} - _STOP_WORDS:
+        yield from map(_sound, {word, re.sub("(?:s|ed|ing)$", "", word)})
+
+
+@lru_cache(maxsize=1 << 14)
+def _sound(word: str) -> str:
+    spelling, spoken = "|".join(f"({letters})" for letters in _SPELLINGS), [*_SPELLINGS.values()]
+    word = re.sub(spelling, lambda found: spoken[(found.lastindex or 1) - 1], word)
+    return word.translate(_LETTERS)
+
+
+def mentions(text: str, words: Sequence[re.Match[str]]) -> Iterator[Mention]:
+    """A word is surely a noun if it is written as a name, or ends a noun phrase."""
+    phrase_end = word_end = -2  # Of the noun phrase that is under way, and of the last mention.
+    singular = False  # Whether that phrase began with "a" or its like.
+    capitals = 0  # How many words in a row have begun with one.
+    for token, following in zip_longest(words, words[1:]):
+        word, (start, end) = token[0], token.span()
+        capitals = capitals + 1 if word[0].isupper() else 0
+        if not (found := _key(word)):
+            if word.lower() in _NOUN_LEADS:
+                phrase_end, singular = end, word.lower() in _SINGULAR_LEADS
+            continue
+        in_phrase = start == phrase_end + 1
+        runs_on = bool(following and _continues(text, end, following, in_phrase and singular))
+        named = not word[1:].islower() or (word[0].isupper() and _mid_sentence(text, start))
+        in_path = "/" in (text[start - 1 : start], text[end : end + 1])
+        heads = in_phrase and not runs_on and _may_head(text, token, start == word_end + 1)
+        phrase_end, word_end = end if in_phrase and runs_on else phrase_end, start + found[1]
+        # "skips re-reading" names nothing, nor does "War II" from the middle of a longer name.
+        begins, ends = not re.fullmatch(_ENDS_IN_S, word), not runs_on and capitals < 3
+        noun = (named or heads) and not in_path
+        yield Mention(found[0], start, word_end, noun, begins_pair=begins, ends_pair=ends)
+
+
+def _mid_sentence(text: str, start: int) -> bool:
+    return start > 1 and text[start - 1] == " " and text[start - 2].islower()
+
+
+def _continues(text: str, end: int, following: re.Match[str], singular: bool) -> bool:
+    """Whether a phrase goes on, as it does not in "a repo marked" or "a snapshot refers"."""
+    word = following[0]
+    verb = re.fullmatch(_PARTICIPLE, word) or (singular and re.fullmatch(_ENDS_IN_S, word))
+    return text[end : following.start()] == " " and word.isascii() and bool(_key(word)) and not verb
+
+
+def _may_head(text: str, token: re.Match[str], after_word: bool) -> bool:
+    """Whether a phrase's last word is surely its noun. "The worker restarts it" ends in a verb."""
+    if re.fullmatch(_PARTICIPLE, token[0]) or re.fullmatch(_ADJECTIVE, token[0]):
+        return False
+    if after_word and re.fullmatch(_ENDS_IN_S, token[0]):
+        return bool(re.compile(_AFTER_PLURAL).match(text, token.end()))
+    return True
+
+
+@lru_cache(maxsize=1 << 15)
+def _key(word: str) -> tuple[str, int] | None:
+    """The key of a word in an alphabet, and its length without a possessive."""
+    if re.search(_CONTRACTION, word):
+        return None
+    word = word.removesuffix("'s").removesuffix("’s")
+    key = word.lower()
+    if (
+        key in _GENERAL
+        or not re.fullmatch(_NAME, word)
+        or key in ("e.g", "i.e")
+        or len(word) < (2 if word.isupper() else 3)
+        or (word.islower() and key.endswith("ly") and key not in _NOT_ADVERBS)
+    ):
+        return None
+    return _singular(key), len(word)
+
+
+def _singular(key: str) -> str:
+    """One key for both numbers. Nobody reads it, so "movie" and "movies" may both be "movy"."""
+    if key.endswith(("sses", "shes", "ches", "xes", "oes")):
+        key = key[:-2]
+    elif len(key) > 3 and key.endswith("s") and not key.endswith(("ss", "us", "is")):
+        key = key[:-1]
+    if key.endswith(("che", "oe")):
+        return key[:-1]
+    return key[:-2] + "y" if key.endswith("ie") else key

@@ -1,0 +1,66 @@
+"""What a language's module provides."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+# What a language can recognize by a regular expression. It may leave out any of them.
+Cue = Literal[
+    # Searched for in a sentence or a prompt, in lower case.
+    "question", "final ending", "save request", "instruction", "asks cause", "asks amount",
+    "asks time", "change", "own fact", "dependent", "manners", "narration", "names a date",
+    "decision", "correction", "finding", "open",
+    "asks decision", "asks correction", "asks finding", "asks open",
+    # Matched against one whole word, in lower case.
+    "interjection", "pause", "joins clauses", "denies rest", "denies clause", "denies last",
+    "from before", "from after", "to before", "weekday",
+    # Matched against text as it is written.
+    "abbreviation", "name suffix", "days ago",
+]  # fmt: skip
+# Small talk steers a conversation. Filler differs freely between two tellings of one fact.
+WordList = Literal["small talk", "filler", "time"]
+Rewrite = Literal["claim", "date"]
+RelativeDates = dict[str, tuple[Literal["day", "week", "month"], int]]  # How many of which ago.
+Analyze = Callable[[str], list[str]]
+
+
+class Mention(NamedTuple):
+    """A word, or a pair of words, that could name a subject."""
+
+    key: str  # The same for "Deploy" and "deploys".
+    start: int
+    end: int
+    noun: bool  # The grammar around it shows that it is a noun.
+    doubtful: bool = False  # It is a word only if it is a noun somewhere else.
+    begins_pair: bool = True
+    ends_pair: bool = True
+
+
+class Language(Hashable, Protocol):
+    SCRIPT: str  # Its own letters, as in a character class. Empty for the Latin alphabet.
+    CUES: dict[Cue, str]
+    WORDS: dict[WordList, str]
+    NUMBERS: dict[str, str]  # Small numbers in words, and their digits.
+    DATES: list[str]  # Patterns with the groups year, month and day; the most exact first.
+    RELATIVE_DATES: RelativeDates
+    REWRITES: dict[Rewrite, dict[str, str]]  # Substitutions made before such a text is read.
+
+    def terms(self, word: str) -> list[str]:
+        """The search terms of one word; none for a stop word. These are stored."""
+
+    def claim_terms(self, word: str, analyze: Analyze) -> list[str]:
+        """Those of a word's terms that stay the same when a fact is told in other words."""
+
+    def mentions(self, text: str, words: Sequence[re.Match[str]]) -> Iterable[Mention]:
+        """Those of these consecutive words of `text` that could name a subject."""
+
+    def sounds(self, text: str) -> Iterable[str]:
+        """Its words in `text` by sound: the consonants j k l m n p s t, and a for any vowel."""
+
+
+def bigrams(run: str) -> list[str]:
+    return [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())

@@ -1,0 +1,204 @@
+"""Korean. See `interface.Language`."""
+
+import re
+from collections.abc import Iterator, Sequence, Set
+from functools import lru_cache
+
+from .interface import Analyze, Cue, Mention, RelativeDates, Rewrite, WordList, bigrams, word_set
+
+SCRIPT = "가-힣"
+_PARTICLES = word_set("""
+    이 가 은 는 을 를 의 에 도 만 로 와 과 랑 나 으로 에서 에게 한테 부터 까지 보다 처럼 마다 이랑
+    이나 에는 에도 에만 로는 로도 로만 으로는 으로도 으로만 에서는 에서도 에서만 까지만 들 들이 들은
+    들을
+""")
+
+# The copula and the light verbs 하다 and 되다, which turn a noun into a predicate.
+_ENDINGS = word_set("""
+    이다 이고 이면 이라 이라서 라서 이야 인데 인지 입니다 이에요 예요 였다 이었다 였음
+    하다 한다 하고 하는 하면 하기 하지 하게 하며 하면서 하려고 하려면 하도록 하다가 하나 하나요 하자
+    한 할 함 해 해서 해도 해야 해요 해줘 해주세요 합니다 하세요 했다 했음 했고 했던 했어 했지 했는데
+    되다 된다 되고 되는 되면 되지 되나 되나요 된 될 됨 돼 돼서 돼요 됩니다 됐다 됐어
+""")
+
+_SUFFIXES = _PARTICLES | _ENDINGS
+
+_STOP_WORDS = _SUFFIXES | word_set("""
+    그 저 것 거 건 걸 게 수 때 중 등 및 좀 더 또 다 안 왜 뭐 몇 내 제 우리 이거 그거 저거 이것
+    그것 여기 거기 그리고 그런데 그래서 하지만 그냥 이렇게 그렇게 어떻게 어떤 어느 어디 어디서
+    언제 누가 누구 무슨 무엇 뭐가 뭐야 뭐지 뭐였지 뭐였어 뭐였죠 뭔가요 얼마 얼마나 얼마야
+    있다 있는 있고 있어 있음 있으면 있나요 있어요 있습니다 알려줘 알려주세요
+""")
+
+CUES: dict[Cue, str] = {
+    "question": r"(?:뭐|였지|더라|나요|(?<!니)까요?|[합습입됩]니까|인가요?)(?![.!]\s*\Z)\W*\Z",
+    "final ending": "[다요]$",
+    "name suffix": "[가-힣]{1,3}",
+    "save request": r"(?:기억|메모|명심) ?(?:해(?![서도야]| ?(?:보|봤|내|낸|\?))|하세요(?!\?)|하자"
+    r"|하도록)|(?:잊지|까먹지) ?[마말]|외워 ?[둬두줘]|앞으로는|다음부터|이제부터",
+    "instruction": r"(?<!알려)(?<!알려 )(?<!말해)(?:줘|주세요|줄래|하자|봐)\W*\Z",
+    "asks cause": r"왜|원인|이유|때문|던\b",
+    "asks amount": "몇|얼마|언제|며칠",
+    "asks time": "언제",
+    "decision": "기로 [했함하한결]|결정|확정|합의|[로걸] (?:가자|간다|갑시다|하자|통일)|쓰자"
+    "|앞으로는",
+    "correction": "^아니[,. 야요]|지 ?[마말]|말고|아니라|틀렸|금지|반드시|항상|절대",
+    "finding": "원인|때문|해결|고쳤|수정했|실패",
+    "open": "아직|남았|남은|해야|미정|보류|다음 단계",
+    "asks decision": "결정|합의",
+    "asks correction": "정정|규칙|선호|제약",
+    "asks finding": "원인|버그|오류|해결",
+    "asks open": "질문|미정|미해결|남은|할 일",
+    "own fact": "[았었했됐]",
+    "dependent": r"^\W*(?:그거|그건|그게|그리고|그래서|그러면|그럼|이건|이게|하지만|네\b)",
+    "manners": "감사|고마워|죄송",
+    "narration": "겠습니다",
+    "pause": "하지만|그래서",
+    "joins clauses": ".+(?:하고|이고|쓰고|되고|하며|는데|인데|지만|니까|어서|아서|해서|라서)",
+    "denies clause": "않.*|안|못|없.+|금지.*|마|마라|마세요|말자|말아.*|말라.*|말것|폐기.*"
+    "|제거[했됐함됨].*|걷어[냈냄].*",
+    "denies last": "대신에?|말고|아니.+|아닌|아님|아닙니다",
+    "change": "바[꾸꿨꿔뀌뀜]|변경|옮[기겼겨김]|전환",
+    "from after": ".*에서",
+    "weekday": ".요일.*",
+    "names a date": r"\d[월년]",
+    "days ago": r"\b\d{1,3} ?일 ?전에\w*",
+}
+WORDS: dict[WordList, str] = {
+    "small talk": """
+        응 어 네 넵 예 그래 그래요 아니 아니야 아니요 아뇨 맞아 맞아요 맞습니다 오케이 알겠어
+        알겠어요 알겠습니다 알았어 좋아 좋아요 좋네 좋네요 좋다 좋습니다 괜찮아 괜찮아요 고마워
+        고마워요 고맙습니다 감사 감사해요 감사합니다 땡큐 수고 수고했어 잘했어 미안 안녕 안녕하세요
+        음 흠 아 오 와 완벽해 계속 계속해 계속해줘 진행 진행해 진행해줘 진행하자 이어서 다음 다시
+        한번 그렇게 이렇게 그대로 그거 이거 그걸로 이걸로 그럼 일단 이제 좀 잘 해 해줘 해봐 하자
+        해주세요 부탁 부탁해 가자 잠깐 잠깐만 잠시만 기다려 멈춰 그만 됐어 됐다 된다 되네 돼
+    """,
+    "filler": "사용 쓰고 쓰는 쓰기 쓰자 써요 써줘 씁니 가자 결정 설정 변경 바꾸 바꿔 항상 이제 "
+    "앞으로 현재 지금 기억 선호",
+    "time": "어제 오늘 내일 지난 저번 최근 주말 작년 올해 내년 요일",
+}
+NUMBERS = {"하나": "1", "하나만": "1", "둘": "2", "두": "2", "셋": "3", "넷": "4", "다섯": "5"}
+
+_YEAR = r"(?P<year>(?:19|20)\d\d)년"
+DATES = [rf"(?:{_YEAR} ?)?(?<!\d)(?P<month>\d\d?)월(?: ?(?P<day>\d\d?)일)?\w*", rf"{_YEAR}\w*"]
+RELATIVE_DATES: RelativeDates = {
+    "어제|어젯밤": ("day", 1),
+    "그저께|그제": ("day", 2),
+    "오늘 ?아침|아까": ("day", 0),
+    "이번 ?주": ("week", 0),
+    "지난 ?주|저번 ?주": ("week", 1),
+    "이번 ?달": ("month", 0),
+    "지난 ?달|저번 ?달": ("month", 1),
+}
+_UNIT = r"(?<=\d)([초분시일주월년개번회원명건배])(?:간?(에서)|간?[이입으을은에까부마][가-힣]*|간)"
+REWRITES: dict[Rewrite, dict[str, str]] = {
+    "claim": {_UNIT: r"\1 \2"},
+    "date": {
+        r"^(\d{4}) ?[년.] ?(\d\d?) ?[월.] ?(\d\d?) ?[일.]?": r"\1-\2-\3 ",
+        r"오전 ?([\d:]+)": r"\1 AM",
+        r"오후 ?([\d:]+)": r"\1 PM",
+    },
+}
+
+# What every conversation shares, whatever it is about, and so cannot name a topic.
+_GENERAL = _STOP_WORDS | word_set("""
+    가끔 가능 가장 가지 각각 감사 같이 거의 결과 경우 계속 관련 괜찮 그게 그건 그걸 그다음
+    그대로 그때 그래 그러면 그런 그럼 근데 금지 기본 기존 기준 나머지 나중 내가 내용 내일
+    너무 네가 다른 다시 다음 당장 대신 대해 동시 동안 따로 때문 또는 마지막 많이 매번 매우
+    먼저 모두 모든 무조건 문제 미리 바로 반드시 발생 방금 방법 방식 별로 보통 부분 부탁
+    사용 사이 상관 상태 상황 새로 생각 생성 서로 설명 수정 시작 아니 아니면 아래 아주 아직
+    안녕 앞으로 어제 없이 여러 역시 오늘 완료 요즘 우선 원래 원인 위해 유지 이건 이걸 이게
+    이런 이미 이번 이상 이유 이전 이제 이하 이후 일단 자꾸 자주 작업 잠깐 저는 적용 전부
+    전체 절대 정도 정리 정말 제가 제대로 조금 주의 중요 지금 지난 직접 진짜 진행 처리 처음
+    최근 최대 최소 추가 통해 특히 필요 하나 한번 함께 항상 해결 해당 현재 혹시 확인 훨씬
+    허용 실패 실행 임시 필수 수십 수백 수천 기반 전용 정보 사항 변경사항
+""")
+
+_ALSO_END_NOUNS = set("이가도만로와과의나랑")  # 재시도, 고양이, 매크로
+_ALSO_END_VERBS = set("는은을도만로나가와")  # 바꾸는, 지워도
+_NOUN_PARTICLES = _PARTICLES | {"엔", "이라는", "라는", "이란", "끼리", "에선", "용으로"}
+_VERB_SUFFIXES = _ENDINGS - {"라서", "하나"}
+_LIGHT_VERB = r"(?<=..)(?:[하해했되돼됐]|[할될한된][가-힣]|시[키켜켰]|[합됩입]니|였습).*"
+_VERB_ENDING = (
+    r"(?:[다요죠까네냐는은을를던든며면서고게어아여야워줘봐져려니데음함됨에른런운린친인간온난긴길힌닌둔"
+    r"할될볼줄릴칠낼쓸갈올둘꿀킬울킨꾼낸쓴깐뜬짐림힘냄침줌꿈뀜춤켜쳐꿔춰둬써러라]|(?<![이미시키])지|[으느]로|도록|[어아여해라져려]도)$"
+)
+_VERB_STEM = r"[리기이우꾸누르주내치보오가나히키추두쓰으]$"
+_VERB_INSIDE = (
+    r"[았었였했됐렸졌겼쳤켰꿨뒀봤줬왔갔났냈썼겠있없않싶같많좋넣받붙맞찍찾깨]|^해[주줘]"
+    r"|[는때것]|[좀째뿐듯]$|.[은던한할된될인린릴][거건걸게수]$"  # People leave out spaces: 돌릴때.
+)
+
+# A syllable's code is 0xAC00 + 588 * initial + 28 * vowel + final.
+_INITIALS = "kknttlmppssajjjktpa"
+_FINALS = {1: "k", 2: "k", 4: "n", 7: "t", 8: "l", 16: "m", 17: "p", 19: "t", 21: "n"}
+
+
+def _split(word: str, suffixes: Set[str] = _SUFFIXES) -> tuple[str, str]:
+    """A stem of two syllables or more, and the longest of `suffixes` after it, if there is one."""
+    for at in range(max(2, len(word) - 4), len(word)):  # No suffix has over four syllables.
+        if word[at:] in suffixes:
+            return word[:at], word[at:]
+    return word, ""
+
+
+def terms(word: str) -> list[str]:
+    """Bigrams, which find nouns inside compounds, of the word without its particle or ending."""
+    stem, _ = _split(word)
+    if stem in _STOP_WORDS or word in _STOP_WORDS:
+        return []
+    # 키는 is a short noun with a particle and 경로 only looks like one, so both readings are kept.
+    return bigrams(stem) + ([word[0]] if word[1:] in _PARTICLES else [])
+
+
+def claim_terms(word: str, analyze: Analyze) -> list[str]:
+    found = analyze(re.sub(_LIGHT_VERB, "", word) if word.endswith("다") else word)
+    if found and found[-1].endswith("다"):  # A plain verb, whose stem changes with its ending.
+        return []
+    return found[-1:] if len(word) == 2 and word[1] in "은는을를" else found
+
+
+def sounds(text: str) -> Iterator[str]:
+    for word in re.findall("[가-힣]{2,}", text):
+        codes = [ord(syllable) - 0xAC00 for syllable in _split(word)[0]]
+        yield "".join(f"{_INITIALS[code // 588]}a{_FINALS.get(code % 28, '')}" for code in codes)
+
+
+def mentions(text: str, words: Sequence[re.Match[str]]) -> Iterator[Mention]:
+    for word in words:
+        start = word.start()
+        # Hangul that clings to a number or a Latin word is a counter or a particle.
+        if not start or text[start - 1].isspace() or text[start - 1] in "([\"'“‘/,·*":
+            for noun, proven, doubtful in _nouns(word[0]):
+                yield Mention(noun, start, start + len(noun), proven, doubtful)
+
+
+@lru_cache(maxsize=1 << 15)
+def _nouns(word: str) -> tuple[tuple[str, bool, bool], ...]:
+    """The nouns that a word may hold, as (noun, proven by its ending, doubtful)."""
+    if len(word) < 2 or word in _GENERAL:
+        return ()
+    readings = [(word, False, bool(re.search(_VERB_ENDING, word)))]
+    stem, ending = _split(word, _VERB_SUFFIXES)
+    if ending or (stem := re.sub(_LIGHT_VERB, "", word)) != word:
+        inflected = len(stem) > 2 and re.search(_VERB_ENDING, stem)
+        readings = [(stem, False, bool(inflected or _split(stem, _NOUN_PARTICLES)[1]))]
+        if len(word) - len(stem) == 1:  # 권한 and 시간제한 only look like verbs.
+            readings.append((word, False, True))
+    elif word[1:] in _PARTICLES:  # 값을 and 키가 hold a noun too short to name anything.
+        readings = [(word, False, True)]
+    elif (parts := _split(word, _NOUN_PARTICLES))[1]:
+        stem, particle = parts
+        verb_like = re.search(_VERB_ENDING, stem) or re.search(_VERB_STEM, stem)
+        proven = _agrees(stem, particle) and not (particle in _ALSO_END_VERBS and verb_like)
+        if particle in _ALSO_END_NOUNS:
+            readings = [(stem, False, not proven), (word, False, True)]
+        else:
+            readings = [(stem, proven, not proven)]
+    return tuple(r for r in readings if r[0] not in _GENERAL and not re.search(_VERB_INSIDE, r[0]))
+
+
+def _agrees(stem: str, particle: str) -> bool:
+    """이 and 과 follow a consonant, 가 and 와 a vowel."""
+    has_final = (ord(stem[-1]) - 0xAC00) % 28 != 0
+    return particle not in ("이", "과", "가", "와") or has_final == (particle in "이과")
