@@ -10,8 +10,9 @@ from ..errors import InputError
 from ..system import times
 from . import languages
 from .calendar import DAY, Level, Period
-from .languages import DEFAULT, LANGUAGES
+from .languages import LANGUAGES
 
+_MONTHS = {name: number for one in LANGUAGES for name, number in one.MONTHS.items()}
 _ZONES = {"UTC": 0, "GMT": 0, "Z": 0, "KST": 9 * 3600, "JST": 9 * 3600}
 
 
@@ -48,7 +49,7 @@ def named(text: str, today: date) -> Named | None:
 def _absolute(match: re.Match[str]) -> Named:
     year, month, day = map(match.groupdict().get, ("year", "month", "day"))
     level: Level = "day" if day else "month" if month else "year"
-    number = DEFAULT.MONTH_NUMBERS.get((month or "")[:3].lower()) or int(month or 1)
+    number = _MONTHS.get((month or "").lower()) or int(month or 1)
     first = date(int(year or 2000), number, int(day or 1))
     return Named(Period.of(level, first), match[0], yearly=not year)
 

@@ -20,6 +20,11 @@ _STOP_WORDS = word_set("""
     will with wo would you your yours yourself
 """)
 
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_MONTHS = "january february march april may june july august september october november december"
+MONTHS = {name: number for number, name in enumerate(_MONTHS.split(), start=1)}
+MONTHS |= {name[:3]: number for name, number in MONTHS.items()} | {"sept": 9}
+
 CUES: dict[Cue, str] = {
     "question": r"[?？]\s*\Z",
     "abbreviation": r"\b(?:[A-Z]|[a-z]\.[a-z]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Inc|No|Fig|vs|cf"
@@ -75,13 +80,10 @@ CUES: dict[Cue, str] = {
     "change": r"\b(?:mov|chang|switch|migrat|renam|rais|lower|bump|upgrad)\w",
     "from before": "from",
     "to before": "to",
-    "names a date": r"(?:19|20)\d\d|\b(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)"
-    r"(?:\b|[a-z]*(?:ary|ch|il|e|y|t|ber)\b)",
+    "names a date": rf"(?:19|20)\d\d|\b(?:{'|'.join(MONTHS)})\b",
     "days ago": r"\b\d{1,3} ?(?i:days? ago)\b",
 }
 
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
-_MONTHS = "january february march april may june july august september october november december"
 WORDS: dict[WordList, str] = {
     "small talk": """
         ok okay k yes yeah yep yup no nope nah sure fine right alright correct exactly agreed thanks
@@ -103,8 +105,7 @@ WORDS: dict[WordList, str] = {
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 NUMBERS = {word: str(value) for value, word in enumerate(_NUMBERS.split())}
 
-MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(_MONTHS.split(), start=1)}
-_MONTH = rf"(?P<month>{'|'.join([*_MONTHS.split(), *MONTH_NUMBERS])}|sept)\b\.?"
+_MONTH = rf"(?P<month>{'|'.join(MONTHS)})\b\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _LEAD = r"(?:\b(?:on|in|during|of|from|since|last) )"

@@ -9,9 +9,11 @@ Cue = Literal[
     # Searched for in a sentence or a prompt, in lower case.
     "question", "final ending", "save request", "instruction", "asks cause", "asks amount",
     "asks time", "change", "own fact", "dependent", "manners", "narration", "names a date",
+    # What a sentence does, and how a focus asks for such sentences.
     "decision", "correction", "finding", "open",
     "asks decision", "asks correction", "asks finding", "asks open",
-    # Matched against one whole word, in lower case.
+    # Matched against one whole word, in lower case. A word denies the rest of its clause ("not"),
+    # the clause so far ("removed"), or the last word. "From" and "to" stand before or after a noun.
     "interjection", "pause", "joins clauses", "denies rest", "denies clause", "denies last",
     "from before", "from after", "to before", "weekday",
     # Matched against text as it is written.
@@ -41,6 +43,7 @@ class Language(Hashable, Protocol):
     CUES: dict[Cue, str]
     WORDS: dict[WordList, str]
     NUMBERS: dict[str, str]  # Small numbers in words, and their digits.
+    MONTHS: dict[str, int]  # Their names in lower case, and their numbers.
     DATES: list[str]  # Patterns with the groups year, month and day; the most exact first.
     RELATIVE_DATES: RelativeDates
     REWRITES: dict[Rewrite, dict[str, str]]  # Substitutions made before such a text is read.

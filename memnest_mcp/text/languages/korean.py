@@ -79,6 +79,7 @@ WORDS: dict[WordList, str] = {
 }
 NUMBERS = {"하나": "1", "하나만": "1", "둘": "2", "두": "2", "셋": "3", "넷": "4", "다섯": "5"}
 
+MONTHS: dict[str, int] = {}  # They are numbered.
 _YEAR = r"(?P<year>(?:19|20)\d\d)년"
 DATES = [rf"(?:{_YEAR} ?)?(?<!\d)(?P<month>\d\d?)월(?: ?(?P<day>\d\d?)일)?\w*", rf"{_YEAR}\w*"]
 RELATIVE_DATES: RelativeDates = {
