@@ -54,7 +54,7 @@ def _plain(text: str) -> str:
 
 
 def _is(cue: Cue, token: str) -> bool:
-    return bool(languages.pattern(cue).fullmatch(token.lower()))
+    return bool(languages.pattern(cue, token.isascii()).fullmatch(token.lower()))
 
 
 def _sentence(text: str, parts: bool) -> Sentence:

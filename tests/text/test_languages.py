@@ -10,7 +10,9 @@ from memnest_mcp.text.plurals import counted
 
 @pytest.mark.parametrize("cue", get_args(Cue))
 def test_every_cue_compiles_and_needs_some_text(cue):
+    assert any(cue in language.CUES for language in languages.LANGUAGES)
     assert not languages.pattern(cue).search("")
+    assert not languages.has(cue, "")
 
 
 @pytest.mark.parametrize(

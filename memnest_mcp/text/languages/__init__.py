@@ -10,25 +10,24 @@ LANGUAGES: tuple[Language, ...] = (english, korean)
 DEFAULT = english  # It reads code, and every script that no other language claims.
 SCRIPTS = "".join(language.SCRIPT for language in LANGUAGES)
 
-_BY_SCRIPT = [(re.compile(f"[{one.SCRIPT}]"), one) for one in LANGUAGES if one.SCRIPT]
-
 
 def of(text: str) -> Language:
     """The first language whose own script is in `text`."""
-    for script, language in _BY_SCRIPT:
-        if script.search(text):
+    for language in () if text.isascii() else LANGUAGES:
+        if language.SCRIPT and re.search(f"[{language.SCRIPT}]", text):
             return language
     return DEFAULT
 
 
 @cache
-def pattern(cue: Cue) -> re.Pattern[str]:
-    """Compiled on first use, since a hook needs few of them."""
-    return re.compile("|".join(one.CUES[cue] for one in LANGUAGES if cue in one.CUES))
+def pattern(cue: Cue, ascii_only: bool = False) -> re.Pattern[str]:
+    """Compiled on first use, and for ASCII text without other scripts, to keep hooks quick."""
+    needed = (one for one in LANGUAGES if cue in one.CUES and not (ascii_only and one.SCRIPT))
+    return re.compile("|".join(one.CUES[cue] for one in needed) or "(?!)")
 
 
 def has(cue: Cue, text: str) -> bool:
-    return bool(pattern(cue).search(text.lower().replace("’", "'")))
+    return bool(pattern(cue, text.isascii()).search(text.lower().replace("’", "'")))
 
 
 def rewritten(purpose: Rewrite, text: str) -> str:

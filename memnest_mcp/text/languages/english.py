@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import zip_longest
 
 import Stemmer
@@ -133,18 +133,6 @@ REWRITES: dict[Rewrite, dict[str, str]] = {
 }
 
 
-def _inflected(text: str) -> frozenset[str]:
-    """Each word with its regular endings. The forms that do not exist do no harm."""
-    forms = set()
-    for word in text.split():
-        stem = word.removesuffix("e")
-        forms |= {word, word + "s", stem + "es", stem + "ed", stem + "ing", word + "ing"}
-        forms |= {word + word[-1] + "ed", word + word[-1] + "ing"}
-        if word.endswith("y"):
-            forms |= {word[:-1] + "ies", word[:-1] + "ied"}
-    return frozenset(forms)
-
-
 # What follows one of these is a noun phrase.
 _SINGULAR_LEADS = word_set("a an each every")
 _NOUN_LEADS = _SINGULAR_LEADS | word_set("""
@@ -165,7 +153,7 @@ _FUNCTION_WORDS = word_set("""
     hello hey hi ok okay oh please sorry sure thank thanks wow yeah yes welcome congratulations
 """) | word_set(f"{_WEEKDAYS} {_MONTHS}")
 
-_GENERAL_VERBS = _inflected("""
+_GENERAL_VERBS = word_set("""
     accept achieve add affect agree aim allow appear apply appreciate approach ask assist assume
     attend avoid base become begin believe bring buy call carry cause change check choose clarify
     come compare complete confirm consider contain continue create decide depend describe determine
@@ -177,13 +165,14 @@ _GENERAL_VERBS = _inflected("""
     reduce relate remain remember remind remove replace require return rewrite say see seem send
     set share show sound spend start stay stick stop struggle suggest summarize suppose switch take
     talk tell tend think try turn understand update use visit wait want wish wonder work worry write
-""") | word_set("""
+""")
+_IRREGULAR_FORMS = word_set("""
     became began bought brought came chose chosen felt forgot found gave given gone got gotten heard
     held kept knew known left made meant met ran run runs said saw seen sent shown spent taken
     thought told took understood went written wrote
 """)
 
-_GENERAL_NOUNS = _inflected("""
+_GENERAL_NOUNS = word_set("""
     advice amount answer area aspect benefit bit bunch case chance choice couple day default detail
     difference effect effort example fact factor feature fun goal hour idea impact importance info
     information insight issue item kind level lot luck matter minute moment month name number option
@@ -208,8 +197,6 @@ _GENERAL_QUALITIES = word_set("""
     young
 """)
 
-# What every conversation shares, whatever it is about, and so cannot name a topic.
-_GENERAL = _STOP_WORDS | _FUNCTION_WORDS | _GENERAL_VERBS | _GENERAL_NOUNS | _GENERAL_QUALITIES
 _NOT_ADVERBS = word_set("ally anomaly assembly butterfly family italy jelly rally reply supply")
 
 _NAME = r"[^\W\d_](?:[^\W\d]|[-.+#])*\d{0,4}[a-z]?"
@@ -287,6 +274,19 @@ def mentions(text: str, words: Sequence[re.Match[str]]) -> Iterator[Mention]:
         yield Mention(found[0], start, word_end, noun, begins_pair=begins, ends_pair=ends)
 
 
+@cache
+def _general() -> frozenset[str]:
+    """What every conversation shares, whatever it is about, and so cannot name a topic."""
+    forms: set[str] = set()
+    for word in _GENERAL_VERBS | _GENERAL_NOUNS:  # The forms that do not exist do no harm.
+        stem = word.removesuffix("e")
+        forms |= {word, word + "s", stem + "es", stem + "ed", stem + "ing", word + "ing"}
+        forms |= {word + word[-1] + "ed", word + word[-1] + "ing"}
+        if word.endswith("y"):
+            forms |= {word[:-1] + "ies", word[:-1] + "ied"}
+    return _STOP_WORDS | _FUNCTION_WORDS | _IRREGULAR_FORMS | _GENERAL_QUALITIES | forms
+
+
 def _mid_sentence(text: str, start: int) -> bool:
     return start > 1 and text[start - 1] == " " and text[start - 2].islower()
 
@@ -315,7 +315,7 @@ def _key(word: str) -> tuple[str, int] | None:
     word = word.removesuffix("'s").removesuffix("’s")
     key = word.lower()
     if (
-        key in _GENERAL
+        key in _general()
         or not re.fullmatch(_NAME, word)
         or key in ("e.g", "i.e")
         or len(word) < (2 if word.isupper() else 3)
