@@ -221,10 +221,8 @@ class Projects:
 
     def _unplaced(self, name: str) -> Project | None:
         """A project that an import created by name alone, and that no folder has claimed."""
-        for project in self._table.named(name):
-            if all(alias.kind == "id" for alias in self._table.aliases(project)):
-                return project
-        return None
+        named = self._table.named(name)
+        return next((p for p in named if self._table.alias_kinds(p) <= {"id"}), None)
 
     def _learn(self, project: Project, top: Path, repository: git.Repository | None) -> None:
         known = set(self._table.aliases(project))

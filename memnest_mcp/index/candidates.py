@@ -3,6 +3,8 @@
 Nothing here takes a lock or waits for a rebuild, and every key is checked against the store.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -29,7 +31,7 @@ _PASSAGES_PER_RECORD = 3
 
 
 def by_keyword(
-    store: Store, lucene: "LuceneIndex | None", selection: Selection, corpus: Corpus, limit: int
+    store: Store, lucene: LuceneIndex | None, selection: Selection, corpus: Corpus, limit: int
 ) -> list[int]:
     rarest = sorted(corpus.frequencies, key=lambda term: (corpus.frequencies[term], term))
     terms = rarest[:_MOST_TERMS]
@@ -60,12 +62,7 @@ def by_keyword(
 
 
 def by_vector(
-    store: Store,
-    faiss: "FaissIndex",
-    model: str,
-    selection: Selection,
-    vector: "Matrix",
-    limit: int,
+    store: Store, faiss: FaissIndex, model: str, selection: Selection, vector: Matrix, limit: int
 ) -> list[int]:
     from .vectors import nearest
 

@@ -17,7 +17,7 @@ _log = logging.getLogger(__name__)
 class Engine(Generic[T]):
     def __init__(self, name: str) -> None:
         self._name = name
-        self._loaded: T | None = None
+        self.loaded: T | None = None
         self._thread: threading.Thread | None = None
         self._ready = threading.Event()  # Set once there is no point in waiting.
         self._ready.set()
@@ -37,7 +37,7 @@ class Engine(Generic[T]):
         """Call `load` in a thread, unless one is at it. `get` waits for `patience` seconds."""
         if self._thread and self._thread.is_alive():
             return
-        self._loaded, self._failed_at, self.absence = None, None, f"{self._name} is starting"
+        self.loaded, self._failed_at, self.absence = None, None, f"{self._name} is starting"
         self._deadline = time.monotonic() + patience
         self._ready.clear()
         self._thread = threading.Thread(target=self._run, args=(load,), daemon=True)
@@ -50,20 +50,16 @@ class Engine(Generic[T]):
 
     def get(self) -> T | None:
         self._ready.wait(max(self._deadline - time.monotonic(), 0))
-        return self._loaded
+        return self.loaded
 
-    def peek(self) -> T | None:
-        return self._loaded
-
-    def join(self) -> T | None:
+    def join(self) -> None:
         """Wait however long it takes."""
         if self._thread:
             self._thread.join()
-        return self._loaded
 
     def _run(self, load: Callable[[], T]) -> None:
         try:
-            self._loaded = load()
+            self.loaded = load()
             self.absence = None
         except Exception as error:
             if not isinstance(error, MemnestError | OSError):

@@ -57,9 +57,9 @@ class Indexes:
 
         In the `foreground`, show progress, use every core, and wait for them.
         """
-        if not self._meaning.peek():
+        if not self._meaning.loaded:
             self._meaning.start(partial(self._load_meaning, foreground), _PATIENCE)
-        if not self._lucene.peek():
+        if not self._lucene.loaded:
             self._lucene.start(partial(self._load_lucene, foreground), _PATIENCE)
         if foreground:
             self._lucene.join()
@@ -104,7 +104,7 @@ class Indexes:
         if self._lucene.retry_due or self._meaning.retry_due:
             self.start()
         busy = False
-        if self._meaning.peek() and self._store.embeddings.pending(1):
+        if self._meaning.loaded and self._store.embeddings.pending(1):
             with locked(self._store.home, "backlog") as held:
                 busy = held and self._embed(self._store.embeddings.backlog(2000), seconds=_SLICE)
         head = self._store.changes.head()
@@ -112,7 +112,8 @@ class Indexes:
         # Saving costs more the larger the store is, so a larger one waits for more changes.
         size = sum(self._store.passages.sizes().values())
         due = 1 + size // 1000 if quiet else _SAVE_EVERY + size // 200
-        for index in self._loaded():
+        meaning = self._meaning.loaded
+        for index in filter(None, (self._lucene.loaded, meaning and meaning.faiss)):
             lag = index.lag()
             if lag is None or lag >= due:
                 index.catch_up()
@@ -120,9 +121,9 @@ class Indexes:
 
     def finish(self, progress: Progress = lambda _: None, *, rebuild: bool = False) -> None:
         """Embed and index everything now. The engines must have been started."""
-        if lucene := self._lucene.peek():
+        if lucene := self._lucene.loaded:
             self._catch_up(lucene, rebuild)
-        if meaning := self._meaning.peek():
+        if meaning := self._meaning.loaded:
             while waiting := self._store.embeddings.backlog(2000):
                 if not self._embed(waiting, progress=progress):
                     break
@@ -189,10 +190,6 @@ class Indexes:
         if min(largest, largest if lag is None else lag) > candidates.MOST_VECTOR_TAIL:
             found.append("the vector index is being rebuilt, so older records may be missed")
         return found
-
-    def _loaded(self) -> list[DerivedIndex]:
-        meaning = self._meaning.peek()
-        return [index for index in (self._lucene.peek(), meaning and meaning.faiss) if index]
 
     def _catch_up(self, index: DerivedIndex, rebuild: bool) -> None:
         index.mark_suspect()

@@ -55,9 +55,8 @@ def find(settings: Settings) -> Path | None:
 
 def install(cache: Path, *, progress: bool = False) -> Path:
     """Download conda-forge's OpenJDK. Only a finished install is marked, and so ever used."""
-    with locked(cache, "java", wait=_INSTALL_WAIT) as held:
-        if not held:
-            raise EngineError("another process is still downloading Java; try again later")
+    busy = EngineError("another process is still downloading Java; try again later")
+    with locked(cache, "java", wait=_INSTALL_WAIT, or_raise=busy):
         if not any(map(_works, _installed(cache))):
             prefix = cache / "java"
             shutil.rmtree(prefix, ignore_errors=True)

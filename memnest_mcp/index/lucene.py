@@ -5,9 +5,8 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from jnius import JavaException, cast
 from pyserini.pyclass import JHashMap, JPaths, autoclass
@@ -27,8 +26,7 @@ def _class(name: str) -> Any:
     return autoclass(f"org.apache.lucene.{name}")
 
 
-@dataclass(frozen=True, slots=True)
-class _Snapshot:
+class _Snapshot(NamedTuple):
     commit: object
     position: Position
     reader: Any
@@ -69,7 +67,8 @@ class LuceneIndex(DerivedIndex):
             return [cast(_class("search.FieldDoc"), hit).fields[1] for hit in hits]
 
     def verify(self) -> None:
-        self._drop_snapshot()  # An open reader would check the files that it holds, not the folder.
+        with self._reading:  # An open reader would check the files that it holds, not the folder.
+            self._drop_snapshot()
         with self._current() as snapshot:
             for leaf in snapshot.reader.leaves():
                 leaf.reader().checkIntegrity()
@@ -104,8 +103,7 @@ class LuceneIndex(DerivedIndex):
         with self._reading, self._java_errors():
             commit = self._latest_commit()
             if self._snapshot and self._snapshot.commit != commit:
-                stale, self._snapshot = self._snapshot, None
-                stale.reader.close()
+                self._drop_snapshot()
             if not commit:
                 raise DamagedIndexError("there is no Lucene index yet")
             if self._snapshot is None:
@@ -118,10 +116,9 @@ class LuceneIndex(DerivedIndex):
             yield self._snapshot
 
     def _drop_snapshot(self) -> None:
-        with self._reading:
-            if stale := self._snapshot:
-                self._snapshot = None
-                stale.reader.close()
+        if stale := self._snapshot:
+            self._snapshot = None
+            stale.reader.close()
 
     def _latest_commit(self) -> list[tuple[str, int]]:
         """Something that differs whenever the index has been saved anew."""

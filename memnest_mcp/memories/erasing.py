@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -11,6 +11,7 @@ from ..errors import InputError, MemnestError, RecordNotFoundError
 from ..records import TRASH_DAYS, Entry, Project, Record, well_formed
 from ..redaction import mask_known, worth_masking
 from ..store.erasure import Erasure
+from ..store.records import BATCH
 from ..store.store import Store
 from ..system import times
 from ..system.locks import locked
@@ -19,7 +20,6 @@ from . import traces
 from .gate import Gate
 from .lifecycle import Memories
 
-_BATCH = 200
 _LOG_WAIT = 10.0  # Seconds.
 _TRASH_EVERY = 3600.0
 _RETRY_EVERY = 3600.0  # Each try makes the indexes be rebuilt.
@@ -41,25 +41,18 @@ class Plan(NamedTuple):
     replaced: Sequence[str] = ()  # The ids of earlier versions, which stay.
 
 
+@dataclass
 class Eraser:
-    def __init__(
-        self,
-        store: Store,
-        gate: Gate,
-        memories: Memories,
-        vault: Vault,
-        sync: SyncFolder,
-        erase_indexes: Callable[[], list[str]],
-        before_purge: Callable[[Sequence[Record]], object],
-    ) -> None:
-        self._store = store
-        self._erasure = Erasure(store)
-        self._gate = gate
-        self._memories = memories
-        self._vault = vault
-        self._sync = sync
-        self._erase_indexes = erase_indexes
-        self._before_purge = before_purge
+    _store: Store
+    _gate: Gate
+    _memories: Memories
+    _vault: Vault
+    _sync: SyncFolder
+    _erase_indexes: Callable[[], list[str]]
+    _before_purge: Callable[[Sequence[Record]], object]
+
+    def __post_init__(self) -> None:
+        self._erasure = Erasure(self._store)
         self._next_trash = self._next_try = 0.0
 
     @property
@@ -208,8 +201,8 @@ class Eraser:
         *,
         unless_changed: bool = False,
     ) -> None:
-        for start in range(0, len(records), _BATCH):
-            batch = {record.id: record for record in records[start : start + _BATCH]}
+        for start in range(0, len(records), BATCH):
+            batch = {record.id: record for record in records[start : start + BATCH]}
             with self._store.db.write():
                 current = self._erasure.find(ids=batch)
                 wanted = [r for r in current if not unless_changed or r == batch[r.id]]

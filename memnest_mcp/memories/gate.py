@@ -32,7 +32,14 @@ class Gate:
     def admit(self, record: Record) -> Entry:
         """Slow on long text, so call it before the write transaction where that is possible."""
         check(record)
-        mask = _Mask(self._vault.known())
+        secrets, redacted = self._vault.known(), 0
+
+        def mask(text: str) -> str:
+            nonlocal redacted
+            masked, count = redact(well_formed(text), secrets)
+            redacted += count
+            return masked
+
         fields: dict[str, Any] = {
             "text": mask(record.text),
             "history": tuple(Revision(mask(text), at) for text, at in record.history),
@@ -43,9 +50,9 @@ class Gate:
             items = filter(None, map(str.strip, getattr(record, name)))
             fields[name] = tuple(dict.fromkeys(map(mask, items)))
         record = replace(record, **fields)
-        if mask.count:
+        if redacted:
             check(record)  # A mask can be longer than what it hides.
-        return Entry(record, _passages(record) if record.state == "active" else (), mask.count)
+        return Entry(record, _passages(record) if record.state == "active" else (), redacted)
 
 
 def check(record: Record) -> None:
@@ -67,17 +74,6 @@ def check_tags(tags: Sequence[str]) -> None:
         raise InputError(f"there are {len(tags)} tags; give at most {MAX_TAGS}")
     if any(len(tag) > MAX_TAG_LENGTH for tag in tags):
         raise InputError(f"a tag is over {MAX_TAG_LENGTH} characters; shorten it")
-
-
-class _Mask:
-    def __init__(self, known: list[str]) -> None:
-        self._known = known
-        self.count = 0
-
-    def __call__(self, text: str) -> str:
-        masked, count = redact(well_formed(text), self._known)
-        self.count += count
-        return masked
 
 
 def _passages(record: Record) -> tuple[Passage, ...]:

@@ -1,8 +1,7 @@
 """A memory's life: saved, corrected, replaced, trashed and restored."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..errors import InputError, RecordNotFoundError, check_choice
@@ -20,16 +19,15 @@ from ..records import (
     new_id,
     well_formed,
 )
+from ..store.records import BATCH
 from ..store.store import Store
 from ..system import times
 from .gate import Gate, check
 
-_MOVE_BATCH = 200
 _STANDING = ("active", "superseded")
 
 
-@dataclass(frozen=True, slots=True)
-class Saved:
+class Saved(NamedTuple):
     record: Record
     redacted: int
     existed: bool = False  # The same text was already stored in this scope.
@@ -173,11 +171,11 @@ class Memories:
             raise InputError(f"both names mean the project {source.name!r}; give two projects")
         moved = 0
         while True:
-            batch = self._records.in_project(source, _MOVE_BATCH)
+            batch = self._records.in_project(source, BATCH)
             # Not an edit: a later `updated_at` would undo what other machines did to these records.
             entries = [self._gate.admit(replace(record, project=target)) for record in batch]
             with self._store.db.write():
-                if self._records.in_project(source, _MOVE_BATCH) != batch:
+                if self._records.in_project(source, BATCH) != batch:
                     continue
                 if not batch:
                     self._store.projects.add_aliases(target, self._store.projects.aliases(source))
@@ -196,10 +194,8 @@ class Memories:
             entry = change(old)
             if replace(entry.record, updated_at=old.updated_at) == old:
                 return Saved(old, entry.redacted)
-            with self._store.db.write():
-                if self._records.get(old.id) == old:
-                    self._records.put(entry)
-                    return Saved(entry.record, entry.redacted)
+            if self._records.put_unless_changed(entry, old):
+                return Saved(entry.record, entry.redacted)
 
     def _restored_state(self, record: Record) -> State:
         standing = [r for r in self._records.successors(record.id) if r.state in _STANDING]
@@ -240,10 +236,6 @@ def _folded(twin: Record, again: Record) -> Record:
         kind=twin.kind if again.kind == "fact" else again.kind,
         tags=tuple(dict.fromkeys(twin.tags + again.tags)),
         pinned=twin.pinned or again.pinned,
-        expires=_expiry(twin, again),
+        expires=again.expires or (None if twin.expired(again.created_at) else twin.expires),
         supersedes=twin.supersedes if again.supersedes in (None, twin.id) else again.supersedes,
     )
-
-
-def _expiry(twin: Record, again: Record) -> datetime | None:
-    return again.expires or (None if twin.expired(again.created_at) else twin.expires)

@@ -5,6 +5,7 @@ import re
 import shutil
 import unicodedata
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ..records import LABELS, LISTS, Record
@@ -126,12 +127,9 @@ def _holds(path: Path, texts: Sequence[str]) -> bool:
     if not wanted:
         return False
     overlap, window = max(map(len, wanted)), b""
-    try:
-        with path.open("rb") as file:
-            while chunk := file.read(_CHUNK):
-                window = window[-overlap:] + chunk.lower()
-                if any(needle in window for needle in wanted):
-                    return True
-    except OSError:
-        return False
+    with suppress(OSError), path.open("rb") as file:
+        while chunk := file.read(_CHUNK):
+            window = window[-overlap:] + chunk.lower()
+            if any(needle in window for needle in wanted):
+                return True
     return False

@@ -2,9 +2,8 @@
 
 import json
 import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from ..errors import EngineError
 
@@ -20,8 +19,7 @@ MAX_TOKENS = 512  # Attention's memory grows with the square of this.
 _E5 = re.compile(r"(?<![a-z0-9])e5(?![a-z0-9])", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Card:
+class Card(NamedTuple):
     first_token_pooling: bool  # Otherwise the mean of all tokens.
     query_prefix: str
     passage_prefix: str
@@ -32,9 +30,8 @@ class Card:
         config = read_json(folder / CONFIG)
         prompts = read_json(folder / PROMPTS).get("prompts") or {}
         # The e5 family states its prefixes only in prose.
-        if not any(prompts.values()) and _E5.search(
-            f"{Path(name).name} {config.get('_name_or_path')}"
-        ):
+        is_e5 = _E5.search(f"{Path(name).name} {config.get('_name_or_path')}")
+        if is_e5 and not any(prompts.values()):
             prompts = {"query": "query: ", "passage": "passage: "}
         return cls(
             first_token_pooling=bool(read_json(folder / POOLING).get("pooling_mode_cls_token")),

@@ -109,15 +109,10 @@ class _Graph:
         return self._normalized(words, used, "embeddings")
 
     def layer(self, states: str, name: str) -> str:
-        attended = self._node(
-            "MultiHeadAttention",
-            *(
-                self._linear(states, f"{name}.attention.self.{p}")
-                for p in ("query", "key", "value")
-            ),
-            domain=_FUSED,
-            num_heads=self._config["num_attention_heads"],
-        )
+        parts = (f"{name}.attention.self.{part}" for part in ("query", "key", "value"))
+        projections = [self._linear(states, part) for part in parts]
+        heads = self._config["num_attention_heads"]
+        attended = self._node("MultiHeadAttention", *projections, domain=_FUSED, num_heads=heads)
         mixed = self._linear(attended, f"{name}.attention.output.dense")
         states = self._normalized(mixed, states, f"{name}.attention.output")
         wide = self._node("Gelu", self._linear(states, f"{name}.intermediate.dense"), domain=_FUSED)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,7 +54,7 @@ def seal(folder: Path, card: Card) -> None:
         file.name: (file.stat().st_size, file.stat().st_mtime_ns, checksum(file))
         for file in folder.iterdir()
     }
-    write_atomically(folder / _SEAL, json.dumps({"card": asdict(card), "files": files}).encode())
+    write_atomically(folder / _SEAL, json.dumps({"card": card._asdict(), "files": files}).encode())
 
 
 def own_graph(name: str) -> Path | None:

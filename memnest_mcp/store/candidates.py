@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .database import Database, array
+from .database import Table, array
 from .passages import record_of
 from .selection import Selection
 
@@ -39,10 +39,7 @@ class Candidate(NamedTuple):
         return record_of(self.key)
 
 
-class Turns:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Turns(Table):
     def candidates(
         self, keys: Iterable[int], selection: Selection, model: str | None
     ) -> list[Candidate]:

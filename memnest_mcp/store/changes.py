@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .database import Database
+from .database import Table
 
 
 class Position(NamedTuple):
@@ -18,11 +18,8 @@ class Batch(NamedTuple):
     end: Position
 
 
-class Changes:
+class Changes(Table):
     """With `vectors`, a call also counts the changes that only stored an embedding."""
-
-    def __init__(self, db: Database) -> None:
-        self._db = db
 
     def append(self, records: Iterable[int], *, vector: bool = False) -> None:
         self._db.execute_many(

@@ -9,8 +9,7 @@ import apsw
 from ..errors import StoreError
 from ..records import Record
 from ..redaction import MASK
-from ..system.times import to_millis
-from .database import LOCK_WAIT, array
+from .database import AMONG, LOCK_WAIT, array
 from .store import Store
 
 
@@ -20,11 +19,8 @@ def holds_removed_text(store: Store, copy: Path) -> bool:
     now: dict[object, str] = dict(store.db.rows(sql, (MASK,)))
     try:
         with closing(apsw.Connection(str(copy), flags=apsw.SQLITE_OPEN_READONLY)) as connection:
-            then = connection.execute(
-                "SELECT id, text FROM records "
-                "WHERE state != 'purged' AND id IN (SELECT value FROM json_each(?))",
-                (array(now),),
-            ).fetchall()
+            sql = f"SELECT id, text FROM records WHERE state != 'purged' AND id {AMONG}"
+            then = connection.execute(sql, (array(now),)).fetchall()
     except apsw.Error:
         return True
     return any(not now[key] or now[key].count(MASK) > str(old).count(MASK) for key, old in then)
@@ -35,19 +31,15 @@ def is_damage(error: StoreError) -> bool:
 
 
 def tombstones(store: Store) -> list[Record]:
-    return list(store.records.select("WHERE state = 'purged'").values())
+    return store.records.select("WHERE state = 'purged'")
 
 
 def carry_secrets(store: Store, copy: Store) -> None:
     """Give `copy` the values that it lacks as retired ones, which are masked but never shown."""
     had = {secret.sealed for secret in copy.secrets.ever()}
-    for key, sealed, _, created_at, updated_at in store.secrets.ever():
-        if sealed not in had:
-            copy.db.execute(
-                "INSERT INTO secrets (key, sealed, note, created_at, updated_at, retired) "
-                "VALUES (?, ?, '', ?, ?, 1)",
-                (key, sealed, to_millis(created_at), to_millis(updated_at)),
-            )
+    for secret in store.secrets.ever():
+        if secret.sealed not in had:
+            copy.secrets.insert(secret._replace(note=""), retired=True)
 
 
 def overwrite(live: Path, copy: Path, while_locked: Callable[[], object]) -> None:

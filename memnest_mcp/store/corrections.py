@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ..records import Entry, Project, Record, Shard
 from ..system.times import after
 from .passages import record_of
-from .store import Store
+from .records import BATCH
+from .store import Queries
 
-_BATCH = 200
 _NO_LIMIT = -1
 
 
@@ -22,12 +22,7 @@ class Correction(NamedTuple):
     memory: str  # The id of the memory that has the last word.
 
 
-class Corrections:
-    def __init__(self, store: Store) -> None:
-        self._db = store.db
-        self._records = store.records
-        self._passages = store.passages
-
+class Corrections(Queries):
     def version(self) -> int:
         """Differs whenever any memory does."""
         return int(self._db.value("SELECT version FROM memories_version"))
@@ -39,7 +34,7 @@ class Corrections:
             (shard,),
         )
         heirs: dict[str, Record] = {}
-        return [found for memory in corrected.values() for found in self.of(memory, heirs)]
+        return [found for memory in corrected for found in self.of(memory, heirs)]
 
     def of(self, memory: Record, heirs: dict[str, Record]) -> Iterator[Correction]:
         """Each old text is set against the latest, so a fact that came back is not outdated."""
@@ -59,20 +54,19 @@ class Corrections:
     def turns_with(self, terms: Iterable[str], project: Project | None) -> Iterator[list[Record]]:
         """Batches of the captured records that hold any of the terms, in one project or in all."""
         weights = dict.fromkeys(terms, 1.0)
-        for shard in self._passages.sizes():
+        for shard in self._store.passages.sizes():
             if shard.captured and (project is None or shard == Shard.of(project, captured=True)):
-                keys = self._passages.matching(shard, weights, _NO_LIMIT, None)
+                keys = self._store.passages.matching(shard, weights, _NO_LIMIT, None)
                 numbers = sorted(set(map(record_of, keys)))
-                for start in range(0, len(numbers), _BATCH):
-                    yield list(self._records.by_number(numbers[start : start + _BATCH]).values())
+                for start in range(0, len(numbers), BATCH):
+                    yield list(self._records.by_number(numbers[start : start + BATCH]).values())
 
     def retire(self, turns: Iterable[Record]) -> None:
         """Take turns out of search, and keep their text."""
         with self._db.write():
             for turn in turns:
-                if self._records.get(turn.id) == turn:
-                    retired = replace(turn, state="superseded", updated_at=after(turn.updated_at))
-                    self._records.put(Entry(retired))
+                retired = replace(turn, state="superseded", updated_at=after(turn.updated_at))
+                self._records.put_unless_changed(Entry(retired), turn)
 
     def _last_heir(self, memory: Record, heirs: dict[str, Record]) -> Record:
         """`heirs` keeps the answers, so that a long line is walked once."""

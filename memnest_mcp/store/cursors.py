@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from ..system import times
-from .database import Database, array
+from .database import AMONG, Table, array
 
 
 class Progress(NamedTuple):
@@ -16,10 +16,7 @@ class Progress(NamedTuple):
     trouble: str | None = None
 
 
-class Cursors:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Cursors(Table):
     def get(self, path: str) -> Progress:
         sql = "SELECT cursor, left_out, stamp, trouble FROM cursors WHERE path = ?"
         for cursor, *rest in self._db.rows(sql, (path,)):
@@ -35,15 +32,10 @@ class Cursors:
         )
 
     def stamps(self, paths: Iterable[str]) -> dict[str, str | None]:
-        sql = "SELECT path, stamp FROM cursors WHERE path IN (SELECT value FROM json_each(?))"
+        sql = f"SELECT path, stamp FROM cursors WHERE path {AMONG}"
         return dict(self._db.rows(sql, (array(paths),)))
 
     def troubles(self, since: datetime) -> dict[str, str]:
         """By path, the latest first."""
-        return dict(
-            self._db.rows(
-                "SELECT path, trouble FROM cursors WHERE trouble IS NOT NULL AND read_at >= ? "
-                "ORDER BY read_at DESC",
-                (times.to_millis(since),),
-            )
-        )
+        sql = "SELECT path, trouble FROM cursors WHERE trouble IS NOT NULL AND read_at >= ?"
+        return dict(self._db.rows(f"{sql} ORDER BY read_at DESC", (times.to_millis(since),)))

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +19,11 @@ Row = tuple[Any, ...]
 
 LOCK_WAIT = 25.0  # Seconds; under the shortest call time-out that a client has.
 _BRIEF_WAIT = 0.5
+AMONG = "IN (SELECT value FROM json_each(?))"  # Its parameter is an `array`.
 
 
 def array(values: Iterable[object]) -> str:
-    """Any number of values as one parameter, for `IN (SELECT value FROM json_each(?))`."""
+    """Any number of values as one parameter, for AMONG or `json_each`."""
     return json.dumps(list(values), ensure_ascii=False)
 
 
@@ -56,11 +57,9 @@ class Database:
         with self._translating_errors():
             self._connection.executemany(sql, parameters).fetchall()
 
-    @contextmanager
-    def read(self) -> Iterator[None]:
+    def read(self) -> AbstractContextManager[None]:
         """Let the block see one state of the store. It must not write."""
-        with self._transaction("BEGIN"):
-            yield
+        return self._transaction("BEGIN")
 
     @contextmanager
     def write(self, *, durable: bool = True) -> Iterator[None]:
@@ -179,3 +178,8 @@ class Database:
             self._thread.deadline = time.monotonic() + wait
         time.sleep(0.001 + os.urandom(1)[0] / 128_000)
         return bool(time.monotonic() < self._thread.deadline)
+
+
+class Table:
+    def __init__(self, db: Database) -> None:
+        self._db = db

@@ -5,21 +5,19 @@ from typing import NamedTuple
 
 from ..records import Shard
 from .changes import Changes, Position
-from .database import Database, array
+from .database import AMONG, Database, array
 from .meta import Meta
 from .passages import OF_RECORD, ORDINAL_BITS, key_of
 
 Vectors = list[tuple[int, bytes]]  # Passage keys with little-endian float16 vectors.
 
-_EMBEDDED = (
-    "EXISTS (SELECT 1 FROM embeddings "
-    f"WHERE key = records.number << {ORDINAL_BITS} AND model = {{model}})"
+_STORE_MODEL = "(SELECT value FROM meta WHERE meta.key = 'model')"
+_UNEMBEDDED = (  # The model's name is filled in.
+    "FROM records WHERE state = 'active' AND NOT EXISTS (SELECT 1 FROM embeddings "
+    f"WHERE key = records.number << {ORDINAL_BITS} AND model = {{}})"
 )
-_ENQUEUE = (
-    "INSERT OR REPLACE INTO backlog SELECT number, shard % 2, created_at FROM records "
-    "WHERE state = 'active' AND NOT "
-    + _EMBEDDED.format(model="(SELECT value FROM meta WHERE meta.key = 'model')")
-)
+_ENQUEUE = "REPLACE INTO backlog SELECT number, shard % 2, created_at "
+_ENQUEUE += _UNEMBEDDED.format(_STORE_MODEL)
 
 
 class Unembedded(NamedTuple):
@@ -51,23 +49,19 @@ class Embeddings:
             self._meta.set("model", model)
             self._db.execute("DELETE FROM backlog")
             self._db.execute(_ENQUEUE)
-        sweep = (
-            "DELETE FROM embeddings WHERE rowid IN (SELECT rowid FROM embeddings "
-            "WHERE model != (SELECT value FROM meta WHERE meta.key = 'model') LIMIT 5000)"
-        )
+        others = f"SELECT rowid FROM embeddings WHERE model != {_STORE_MODEL} LIMIT 5000"
         swept = 1
         while swept:
             with self._db.write(durable=False):
-                swept = self._db.execute(sweep)
+                swept = self._db.execute(f"DELETE FROM embeddings WHERE rowid IN ({others})")
 
     def requeue(self, records: Sequence[int], *, outdated: Iterable[int]) -> None:
         """After `records` changed: drop the vectors of the `outdated`, and queue what lacks any."""
         self._db.execute_many(
             f"DELETE FROM embeddings WHERE key {OF_RECORD.format('?1')}", ((r,) for r in outdated)
         )
-        among = "IN (SELECT value FROM json_each(?))"
-        self._db.execute(f"DELETE FROM backlog WHERE record {among}", (array(records),))
-        self._db.execute(f"{_ENQUEUE} AND number {among}", (array(records),))
+        self._db.execute(f"DELETE FROM backlog WHERE record {AMONG}", (array(records),))
+        self._db.execute(f"{_ENQUEUE} AND number {AMONG}", (array(records),))
 
     def pending(self, at_most: int = -1) -> int:
         sql = "SELECT count(*) FROM (SELECT 1 FROM backlog LIMIT ?)"
@@ -79,19 +73,12 @@ class Embeddings:
         return self._db.column(sql, (limit,))
 
     def lacking(self, model: str) -> list[int]:
-        return self._db.column(
-            "SELECT number FROM records WHERE state = 'active' AND NOT "
-            + _EMBEDDED.format(model="?"),
-            (model,),
-        )
+        return self._db.column(f"SELECT number {_UNEMBEDDED.format('?')}", (model,))
 
     def unembedded(self, record: int, model: str) -> Unembedded | None:
         with self._db.read():
-            text = self._db.value(
-                "SELECT text FROM records WHERE number = ? AND state = 'active' AND NOT "
-                + _EMBEDDED.format(model="?"),
-                (record, model),
-            )
+            sql = f"SELECT text {_UNEMBEDDED.format('?')} AND number = ?"
+            text = self._db.value(sql, (model, record))
             spans = self._db.rows(
                 f"SELECT start, end FROM passages WHERE key {OF_RECORD.format('?1')} ORDER BY key",
                 (record,),
@@ -115,11 +102,8 @@ class Embeddings:
                     self._changes.append([record], vector=True)
 
     def load(self, model: str, keys: Iterable[int]) -> Vectors:
-        return self._db.rows(
-            "SELECT key, vector FROM embeddings "
-            "WHERE key IN (SELECT value FROM json_each(?)) AND model = ?",
-            (array(keys), model),
-        )
+        sql = f"SELECT key, vector FROM embeddings WHERE key {AMONG} AND model = ?"
+        return self._db.rows(sql, (array(keys), model))
 
     def of_records(self, model: str, records: Iterable[int]) -> list[tuple[Shard, int, bytes]]:
         rows = self._db.rows(

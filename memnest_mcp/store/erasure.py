@@ -9,18 +9,13 @@ import apsw
 
 from ..records import LABELS, LISTS, Project, Record, new_id
 from ..system.times import to_millis
-from .database import array
-from .store import Store
+from .database import AMONG, array
+from .store import Queries
 
-_PENDING = "erasure_owed"
-_BATCH = 200
+_PENDING = "erasure_owed"  # The name that released stores have.
 
 
-class Erasure:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._db = store.db
-
+class Erasure(Queries):
     def find(
         self,
         *,
@@ -32,7 +27,7 @@ class Erasure:
     ) -> Iterator[Record]:
         """The records that meet every given condition, tombstones aside."""
         conditions = {
-            "id IN (SELECT value FROM json_each(?))": None if ids is None else array(ids),
+            f"id {AMONG}": None if ids is None else array(ids),
             "session = ?": session,
             "project = ?": project and project.number,
             "state = 'trashed' AND updated_at < ?": trashed_before and to_millis(trashed_before),
@@ -41,8 +36,7 @@ class Erasure:
         given = {sql: value for sql, value in conditions.items() if value is not None}
         where = " AND ".join(["state != 'purged'", *given])
         numbers = self._db.column(f"SELECT number FROM records WHERE {where}", [*given.values()])
-        for start in range(0, len(numbers), _BATCH):
-            yield from self._store.records.by_number(numbers[start : start + _BATCH]).values()
+        yield from self._records.in_order(sorted(numbers))
 
     def summaries_of(self, ids: Iterable[str]) -> list[str]:
         """The ids of agents' summaries that were written from these records."""

@@ -1,12 +1,9 @@
 """Single facts about the store, such as its model."""
 
-from .database import Database
+from .database import Table
 
 
-class Meta:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Meta(Table):
     def get(self, key: str) -> str | None:
         value: str | None = self._db.value("SELECT value FROM meta WHERE key = ?", (key,))
         return value

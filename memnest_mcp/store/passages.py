@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..records import Passage, Shard
 from .changes import Position
-from .database import Database, array
+from .database import AMONG, Table, array
 from .selection import Selection
 
 ORDINAL_BITS = 12
@@ -37,10 +37,7 @@ class Corpus(NamedTuple):
     frequencies: dict[str, int]  # How many passages hold a term; absent if none.
 
 
-class Passages:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Passages(Table):
     def replace(self, records: Collection[int], passages: Sequence[Stored]) -> None:
         """Make `passages` all that `records` have."""
         old = self.of_records(records)
@@ -77,12 +74,8 @@ class Passages:
 
     def present(self, keys: Sequence[int], shard: Shard) -> list[int]:
         """Those of `keys`, in order, that are in `shard` now."""
-        found = self._db.value(
-            "SELECT json_group_array(key) FROM passages "
-            "WHERE key IN (SELECT value FROM json_each(?)) AND +shard = ?",
-            (array(keys), shard),
-        )
-        live = set(json.loads(found))
+        sql = f"SELECT json_group_array(key) FROM passages WHERE key {AMONG} AND +shard = ?"
+        live = set(json.loads(self._db.value(sql, (array(keys), shard))))
         return [key for key in keys if key in live]
 
     def selected(self, selection: Selection) -> list[int]:
@@ -110,11 +103,8 @@ class Passages:
         return {Shard(shard): count for shard, count in rows}
 
     def corpus(self, shards: Collection[Shard], terms: Iterable[str]) -> Corpus:
-        filled = self._db.rows(
-            "SELECT shard, passages, terms FROM shards "
-            "WHERE shard IN (SELECT value FROM json_each(?)) AND passages > 0",
-            (array(shards),),
-        )
+        sql = f"SELECT shard, passages, terms FROM shards WHERE shard {AMONG} AND passages > 0"
+        filled = self._db.rows(sql, (array(shards),))
         frequencies = self._db.rows(
             "SELECT term.value, sum(doc) FROM json_each(?) AS term, json_each(?) AS shard "
             "CROSS JOIN vocabulary ON vocabulary.term = term.value || '|' || shard.value "

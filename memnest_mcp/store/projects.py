@@ -3,30 +3,29 @@
 from collections.abc import Iterable
 
 from ..records import Alias, Project, new_id
-from .database import Database, Parameters
+from .database import Table
 
 
-class ProjectTable:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class ProjectTable(Table):
     def all(self) -> list[Project]:
-        return self._select("", ())
+        return self._select("")
 
     def named(self, name: str) -> list[Project]:
         """The projects of exactly this name, or else those that differ in letter case."""
-        return self._select("WHERE name = ?", (name,)) or self._select(
-            "WHERE name = ? COLLATE NOCASE", (name,)
-        )
+        exact = self._select("WHERE name = ?", name)
+        return exact or self._select("WHERE name = ? COLLATE NOCASE", name)
 
     def having(self, alias: Alias) -> list[Project]:
         return self._select(
-            "WHERE number IN (SELECT project FROM aliases WHERE kind = ? AND value = ?)", alias
+            "WHERE number IN (SELECT project FROM aliases WHERE kind = ? AND value = ?)", *alias
         )
 
     def aliases(self, project: Project) -> list[Alias]:
         sql = "SELECT kind, value FROM aliases WHERE project = ? ORDER BY kind, value"
         return [Alias(*row) for row in self._db.rows(sql, (project.number,))]
+
+    def alias_kinds(self, project: Project) -> set[str]:
+        return {alias.kind for alias in self.aliases(project)}
 
     def create(self, name: str, aliases: Iterable[Alias] = ()) -> Project:
         """Add a project. It gets an `id` alias unless it brings one from another store."""
@@ -62,6 +61,6 @@ class ProjectTable:
         with self._db.write():
             self._db.execute("DELETE FROM projects WHERE number = ?", (project.number,))
 
-    def _select(self, condition: str, parameters: Parameters) -> list[Project]:
+    def _select(self, condition: str, *parameters: object) -> list[Project]:
         sql = f"SELECT number, name FROM projects {condition} ORDER BY number"
         return [Project(*row) for row in self._db.rows(sql, parameters)]

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, cast
 
 from ..records import Record, Shard
 from ..system.times import from_millis, now, to_millis
-from .database import array
-from .store import Store
+from .database import AMONG, array
+from .store import Queries
 
 KEPT = timedelta(days=30)
 
@@ -36,11 +36,7 @@ class Known(NamedTuple):
         return own and (not self.since or record.created_at >= self.since or record.kind != "turn")
 
 
-class Recalled:
-    def __init__(self, store: Store) -> None:
-        self._db = store.db
-        self._records = store.records
-
+class Recalled(Queries):
     def known(self, session: str | None) -> Known:
         if session is None:
             return Known()
@@ -68,7 +64,7 @@ class Recalled:
             self._db.execute("DELETE FROM recalled WHERE told_at < ?", (oldest,))
             self._db.execute(
                 "INSERT INTO recalled SELECT ?, number, updated_at, ?, ?, ? FROM records "
-                "WHERE id IN (SELECT value FROM json_each(?))",
+                f"WHERE id {AMONG}",
                 (session, to_millis(moment), kept, shown, array(ids)),
             )
 
@@ -106,7 +102,7 @@ class Recalled:
         rows = self._db.rows(
             "SELECT record, recalled.session, max(told_at) AS at "
             "FROM recalled CROSS JOIN records ON number = record "
-            "WHERE shown AND state = 'active' AND shard IN (SELECT value FROM json_each(?)) "
+            f"WHERE shown AND state = 'active' AND shard {AMONG} "
             "GROUP BY record ORDER BY at DESC, record DESC LIMIT ?",
             (array(shards), limit),
         )

@@ -3,16 +3,17 @@
 import hashlib
 import json
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..records import LABELS, LINKS, LISTS, Entry, Project, Record, Revision, Shard, State
 from ..system.times import from_millis, to_millis
 from .changes import Changes
-from .database import Database, Parameters, Row, array
+from .database import AMONG, Database, Parameters, Row, array
 from .embeddings import Embeddings
 from .passages import Passages, Stored, key_of
 from .selection import Selection
 
+BATCH = 200  # Records to read, or to rewrite, at a time.
 _PLAIN = ("id", "text", "kind", "state", *LINKS, *LABELS)
 _TIMES = ("created_at", "updated_at", "expires")
 _COLUMNS = (*_PLAIN, *_TIMES, *LISTS, "project", "pinned", "history")
@@ -64,28 +65,45 @@ class Records:
             self._embeddings.requeue(numbers, outdated=outdated)
             self._changes.append(numbers)
 
-    def select(self, clauses: str, parameters: Parameters = ()) -> dict[int, Record]:
-        """Records by number, in the order of `clauses`: SQL to follow `FROM records`.
+    def put_unless_changed(self, entry: Entry, seen: Record) -> bool:
+        """Write `entry` only if its record is still as it was `seen`, and say whether it was."""
+        with self._db.write():
+            if unchanged := self.get(seen.id) == seen:
+                self.put(entry)
+        return unchanged
 
-        For the store's other modules; nothing outside the store writes SQL.
-        """
-        return {r[0]: _from_row(r) for r in self._db.rows(f"{_SELECT} {clauses}", parameters)}
+    def select(self, clauses: str, parameters: Parameters = ()) -> list[Record]:
+        """For the store's other modules: `clauses` follow `FROM records`."""
+        return list(map(_from_row, self._db.rows(f"{_SELECT} {clauses}", parameters)))
 
     def get(self, record_id: str) -> Record | None:
         """The record in whatever state it is."""
-        return next(iter(self.select("WHERE id = ?", (record_id,)).values()), None)
+        return next(iter(self.select("WHERE id = ?", (record_id,))), None)
 
     def by_id(self, ids: Iterable[str]) -> dict[str, Record]:
-        found = self.select("WHERE id IN (SELECT value FROM json_each(?))", (array(ids),))
-        return {record.id: record for record in found.values()}
+        return {record.id: record for record in self.select(f"WHERE id {AMONG}", (array(ids),))}
 
     def known(self, ids: Iterable[str]) -> set[str]:
         """Those of `ids` that exist, in any state."""
-        sql = "SELECT id FROM records WHERE id IN (SELECT value FROM json_each(?))"
-        return set(self._db.column(sql, (array(ids),)))
+        return set(self._db.column(f"SELECT id FROM records WHERE id {AMONG}", (array(ids),)))
 
     def by_number(self, numbers: Iterable[int]) -> dict[int, Record]:
-        return self.select("WHERE number IN (SELECT value FROM json_each(?))", (array(numbers),))
+        rows = self._db.rows(f"{_SELECT} WHERE number {AMONG}", (array(numbers),))
+        return {row[0]: _from_row(row) for row in rows}
+
+    def in_order(self, numbers: Sequence[int]) -> Iterator[Record]:
+        """The records of `numbers`, read a batch at a time."""
+        for start in range(0, len(numbers), BATCH):
+            batch = numbers[start : start + BATCH]
+            yield from filter(None, map(self.by_number(batch).get, batch))
+
+    def every(self) -> Iterator[Record]:
+        """In an order that stores with the same records agree on. Call it within `db.read()`.
+
+        Only their place in the table orders turns of the same instant, so this keeps that.
+        """
+        order = "created_at, session, iif(kind = 'turn' AND state != 'purged', number, 0), id"
+        return self.in_order(self._db.column(f"SELECT number FROM records ORDER BY {order}"))
 
     def number(self, record_id: str) -> int:
         return int(self._db.value("SELECT number FROM records WHERE id = ?", (record_id,)))
@@ -96,11 +114,11 @@ class Records:
             "INDEXED BY records_by_digest WHERE digest = ? AND shard = ? ORDER BY number",
             (_digest(record), record.shard),
         )
-        return next((r for r in found.values() if _plain(r.text) == _plain(record.text)), None)
+        return next((r for r in found if _plain(r.text) == _plain(record.text)), None)
 
     def successors(self, record_id: str) -> list[Record]:
         """The records that replaced this one."""
-        return list(self.select("WHERE supersedes = ? ORDER BY number", (record_id,)).values())
+        return self.select("WHERE supersedes = ? ORDER BY number", (record_id,))
 
     def rivals(self, record: Record) -> list[str]:
         """The ids of other active records that descend from a memory that this one replaced."""
@@ -120,6 +138,21 @@ class Records:
             (record.supersedes, record.id),
         )
 
+    def conflicts(self) -> list[list[str]]:
+        """The ids of active records that are versions of one memory, in groups."""
+        groups = self._db.column(
+            """
+            WITH RECURSIVE family (root, id) AS (
+                SELECT supersedes, supersedes FROM records AS child
+                WHERE supersedes IS NOT NULL
+                    AND (SELECT supersedes FROM records WHERE id = child.supersedes) IS NULL
+                UNION SELECT root, records.id FROM family JOIN records ON supersedes = family.id)
+            SELECT group_concat(id, char(10)) FROM family CROSS JOIN records USING (id)
+            WHERE state = 'active' GROUP BY root HAVING count(*) > 1
+            """
+        )
+        return sorted(sorted(group.split("\n")) for group in groups)
+
     def neighbors(self, turn: Record, count: int) -> tuple[list[Record], list[Record]]:
         """Up to `count` records of the same conversation before `turn`, and as many after."""
         index = "records_by_session" if turn.session else "records_by_time"
@@ -134,7 +167,7 @@ class Records:
             )
             for side, order in (("<", "DESC"), (">", "ASC"))
         )
-        return list(reversed(before.values())), list(after.values())
+        return before[::-1], after
 
     def newest(
         self, selection: Selection, state: State, limit: int, before: Record | None = None
@@ -148,14 +181,13 @@ class Records:
             "ORDER BY created_at DESC, number DESC LIMIT ?",
             (state, *parameters, limit),
         )
-        found = self.by_number(numbers)
-        return [found[number] for number in numbers]
+        return list(self.in_order(numbers))
 
     def in_project(self, project: Project, limit: int) -> list[Record]:
         """Some of a project's records, in any state."""
         shards = [Shard.of(project, captured=captured) for captured in (False, True)]
         numbers = "SELECT number FROM records WHERE shard IN (?, ?) ORDER BY number LIMIT ?"
-        return list(self.select(f"WHERE number IN ({numbers})", (*shards, limit)).values())
+        return self.select(f"WHERE number IN ({numbers})", (*shards, limit))
 
     def counts(self) -> dict[Shard, int]:
         """How many active records each shard has."""

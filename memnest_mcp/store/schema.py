@@ -37,9 +37,7 @@ def prepare(connection: apsw.Connection, path: Path, wait: float) -> None:
     """Bring a connection that has run no statement yet to WAL mode and the current version."""
     if _uses_wal(connection, path) and version(connection, path) == VERSION:
         return
-    with locked(path.parent, "schema", wait=wait) as held:
-        if not held:
-            raise apsw.BusyError
+    with locked(path.parent, "schema", wait=wait, or_raise=apsw.BusyError()):
         if not _uses_wal(connection, path):
             # This is a new store or a backup copied into place. A log that a killed server left
             # belongs to the file that was here before, and SQLite would replay it into this one.

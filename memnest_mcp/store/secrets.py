@@ -4,7 +4,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ..system.times import from_millis, to_millis
-from .database import Database, Parameters
+from .database import Parameters, Table
+
+_COLUMNS = "key, sealed, note, created_at, updated_at"
 
 
 class Secret(NamedTuple):
@@ -15,10 +17,7 @@ class Secret(NamedTuple):
     updated_at: datetime
 
 
-class Secrets:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Secrets(Table):
     def get(self, key: str) -> Secret | None:
         return next(iter(self._select("WHERE key = ? AND NOT retired", (key,))), None)
 
@@ -32,11 +31,13 @@ class Secrets:
     def put(self, secret: Secret) -> None:
         with self._db.write():
             self.retire(secret.key)
-            self._db.execute(
-                "INSERT INTO secrets (key, sealed, note, created_at, updated_at) "
-                "VALUES (?, ?, ?, ?, ?)",
-                (*secret[:3], to_millis(secret.created_at), to_millis(secret.updated_at)),
-            )
+            self.insert(secret, retired=False)
+
+    def insert(self, secret: Secret, *, retired: bool) -> None:
+        self._db.execute(
+            f"INSERT INTO secrets ({_COLUMNS}, retired) VALUES (?, ?, ?, ?, ?, ?)",
+            (*secret[:3], to_millis(secret.created_at), to_millis(secret.updated_at), retired),
+        )
 
     def set_note(self, key: str, note: str) -> None:
         self._db.execute("UPDATE secrets SET note = ? WHERE key = ? AND NOT retired", (note, key))
@@ -50,7 +51,7 @@ class Secrets:
             self._db.execute("DELETE FROM secrets")
 
     def _select(self, clauses: str, parameters: Parameters) -> list[Secret]:
-        sql = f"SELECT key, sealed, note, created_at, updated_at FROM secrets {clauses}"
+        sql = f"SELECT {_COLUMNS} FROM secrets {clauses}"
         return [
             Secret(key, sealed, note, from_millis(created), from_millis(updated))
             for key, sealed, note, created, updated in self._db.rows(sql, parameters)

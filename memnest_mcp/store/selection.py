@@ -5,7 +5,7 @@ from datetime import datetime
 
 from ..records import Shard
 from ..system.times import to_millis
-from .database import array
+from .database import AMONG, array
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class Selection:
     def condition(self) -> tuple[str, list[object]]:
         """SQL on the table `records`, and its parameters."""
         tests: list[tuple[str, object]] = [
-            ("records.shard IN (SELECT value FROM json_each(?))", array(self.shards)),
+            (f"records.shard {AMONG}", array(self.shards)),
             ("records.kind = ?", self.kind),
             ("records.created_at >= ?", self.since and to_millis(self.since)),
             ("records.created_at <= ?", self.until and to_millis(self.until)),

@@ -37,3 +37,12 @@ class Store:
                 self.records.put(*new)
             self.cursors.put(path, progress)
         return new
+
+
+class Queries:
+    """Base of the query groups that only some callers need, and that a Store does not load."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._db = store.db
+        self._records = store.records

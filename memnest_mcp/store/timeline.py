@@ -4,14 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..records import CAPTURED_KINDS, Record
-from .database import array
-from .store import Store
+from .database import AMONG, array
+from .store import Queries
 
 Scopes = Sequence[int]  # Projects' numbers, and 0 for the user.
 Span = tuple[int, int]  # The first and the last millisecond.
 
 ALWAYS: Span = (-(1 << 62), 1 << 62)
-AMONG = "IN (SELECT value FROM json_each(?))"
 
 # An agent's summary of a node is shown with that node, and is a source of none.
 _SOURCE = "state = 'active' AND summarizes IS NULL"
@@ -45,11 +44,7 @@ def shards(scopes: Scopes, *sides: bool) -> str:
     return array(scope * 2 + side for scope in scopes for side in sides or (False, True))
 
 
-class Timeline:
-    def __init__(self, store: Store) -> None:
-        self._db = store.db
-        self._records = store.records
-
+class Timeline(Queries):
     def heads(self, numbers: Iterable[int]) -> list[Head]:
         return self._heads(f"WHERE number {AMONG} AND {_SOURCE}", array(numbers))
 
@@ -97,9 +92,8 @@ class Timeline:
     def count(self, scopes: Scopes, span: Span, *, captured: bool) -> int:
         """From the index alone, which is fast, less the agents' summaries that it includes."""
         where = (shards(scopes, captured), *span)
-        found = self._db.value(
-            f"SELECT count(*) FROM records {_IN_SPAN} AND state = 'active'", where
-        )
+        sql = f"SELECT count(*) FROM records {_IN_SPAN} AND state = 'active'"
+        found = self._db.value(sql, where)
         summaries = self._db.value(
             "SELECT count(*) FROM tree_summaries CROSS JOIN records ON number = record "
             f"WHERE shard {AMONG} AND created_at BETWEEN ? AND ? AND state = 'active'",
@@ -127,9 +121,8 @@ class Timeline:
             f"SELECT number {source} ORDER BY pinned DESC, created_at DESC, number DESC LIMIT ?",
             (shards(scopes), limit),
         )
-        found = self._records.by_number(numbers)
         total = self._db.value(f"SELECT count(*) {source}", (shards(scopes),))
-        return [found[number] for number in numbers], int(total)
+        return list(self._records.in_order(numbers)), int(total)
 
     def _heads(self, clauses: str, *parameters: object) -> list[Head]:
         return list(map(Head._make, self._db.rows(f"{_HEAD} {clauses}", parameters)))

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .database import array
-from .store import Store
-from .timeline import AMONG, Scopes, shards
+from .database import AMONG, array
+from .store import Queries
+from .timeline import Scopes, shards
 from .tree import UNCHANGED, Episode, Episodes
 
 OTHER = 0  # In place of a topic's number, for an episode that fits none.
@@ -48,11 +48,7 @@ class Keyword(NamedTuple):
     end: int
 
 
-class TopicTable:
-    def __init__(self, store: Store) -> None:
-        self._db = store.db
-        self._episodes = Episodes(store)
-
+class TopicTable(Queries):
     def space(self, scope: int) -> Space | None:
         rows = self._db.rows("SELECT * FROM tree_spaces WHERE scope = ?", (scope,))
         return Space(*rows[0][1:]) if rows else None
@@ -83,17 +79,17 @@ class TopicTable:
         return float(share or 0)
 
     def sample(self, scope: int, limit: int) -> list[Episode]:
-        return self._episodes.select(f"WHERE scope = ? {_SCATTERED} LIMIT ?", scope, limit)
+        return self._episodes(f"WHERE scope = ? {_SCATTERED} LIMIT ?", scope, limit)
 
     def newest(self, scope: int, limit: int) -> list[Episode]:
-        return self._episodes.select("WHERE scope = ? ORDER BY started DESC LIMIT ?", scope, limit)
+        return self._episodes("WHERE scope = ? ORDER BY started DESC LIMIT ?", scope, limit)
 
     def unfiled(self, scope: int, limit: int) -> list[Episode]:
-        return self._episodes.select("WHERE scope = ? AND topic IS NULL LIMIT ?", scope, limit)
+        return self._episodes("WHERE scope = ? AND topic IS NULL LIMIT ?", scope, limit)
 
     def episodes(self, scope: int, topic: int, limit: int = -1) -> list[Episode]:
         """Newest first. Those not filed yet count as having no topic."""
-        return self._episodes.select(
+        return self._episodes(
             f"WHERE scope = ? AND {'coalesce(topic, 0)' if topic == OTHER else 'topic'} = ? "
             "ORDER BY started DESC, number DESC LIMIT ?",
             *(scope, topic, limit),
@@ -183,6 +179,9 @@ class TopicTable:
             sql = "UPDATE tree_episodes SET topic = NULL WHERE scope = ? AND topic = ?"
             self._db.execute(sql, (scope, topic))
             self._db.execute("DELETE FROM tree_topics WHERE number = ?", (topic,))
+
+    def _episodes(self, clauses: str, *parameters: object) -> list[Episode]:
+        return Episodes(self._store).select(clauses, *parameters)
 
     def _unfile(self, condition: str, parameter: object) -> None:
         self._db.execute(

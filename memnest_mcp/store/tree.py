@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ..records import Record
 from .changes import Position
-from .database import array
-from .store import Store
-from .timeline import AMONG, Head, Scopes, Span, shards
+from .database import AMONG, array
+from .store import Queries
+from .timeline import Head, Scopes, Span, shards
 
 _PROGRESS = "tree"
 _EPISODE = "SELECT number, scope, session, unnamed, started, ended, fingerprint, topic, fit"
@@ -57,12 +57,7 @@ class Draft(NamedTuple):
     excerpts: Sequence[Excerpt]
 
 
-class Episodes:
-    def __init__(self, store: Store) -> None:
-        self._db = store.db
-        self._meta = store.meta
-        self._changes = store.changes
-
+class Episodes(Queries):
     @property
     def position(self) -> Position:
         """How far along the change log the episodes are."""
@@ -72,11 +67,11 @@ class Episodes:
     def up_to_date(self) -> bool:
         """Whether the whole tree, topics included, is up to date."""
         up_to_date, *position = self._progress()
-        return bool(up_to_date) and Position(*position) == self._changes.head()
+        return bool(up_to_date) and Position(*position) == self._store.changes.head()
 
     def advance(self, position: Position, *, up_to_date: bool) -> None:
         with self._db.write(durable=False):
-            self._meta.set(_PROGRESS, json.dumps([up_to_date, *position]))
+            self._store.meta.set(_PROGRESS, json.dumps([up_to_date, *position]))
 
     def clear(self) -> None:
         """Drop all that a refresh can make again."""
@@ -181,7 +176,7 @@ class Episodes:
         return list(map(Episode._make, rows))
 
     def _progress(self) -> list[int]:
-        return list(json.loads(self._meta.get(_PROGRESS) or "[true]"))
+        return list(json.loads(self._store.meta.get(_PROGRESS) or "[true]"))
 
     def _insert(self, draft: Draft) -> None:
         first, last = draft.members[0], draft.members[-1]
@@ -205,11 +200,7 @@ class Episodes:
         )
 
 
-class Summaries:
-    def __init__(self, store: Store) -> None:
-        self._db = store.db
-        self._records = store.records
-
+class Summaries(Queries):
     def attach(self, record: int, node: str, sources: Sequence[int]) -> None:
         with self._db.write():
             self._db.execute(
@@ -229,21 +220,18 @@ class Summaries:
             "ORDER BY created_at DESC, number DESC LIMIT 1",
             (node, shards([scope])),
         )
-        if not rows:
-            return None
-        return self._records.by_number([rows[0][0]])[rows[0][0]], rows[0][1]
+        return next(((self._records.by_number([n])[n], sources) for n, sources in rows), None)
 
     def unattached(self) -> list[Record]:
         """Those that came by import."""
-        found = self._records.select(
+        return self._records.select(
             "INDEXED BY records_summarizing WHERE summarizes IS NOT NULL AND state = 'active' "
             "AND number NOT IN (SELECT record FROM tree_summaries)"
         )
-        return list(found.values())
 
     def to_trash(self) -> list[Record]:
         marked = "SELECT record FROM tree_summaries WHERE standing = 'doomed'"
-        return list(self._records.select(f"WHERE number IN ({marked})").values())
+        return self._records.select(f"WHERE number IN ({marked})")
 
     def mark_withdrawn(self, record_id: str) -> None:
         """Note that a summary has been put in the trash, so that the user may restore it."""

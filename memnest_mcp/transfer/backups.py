@@ -56,12 +56,11 @@ class Backups:
         previous = folder / f"before-restore-{_stamp()}.db"
         if backup.resolve() == live.resolve():
             raise InputError(f"{backup} is the store itself; give a file that `backup` wrote")
+        busy = InputError("another process is erasing or restoring; try again in a moment")
         with (
-            locked(self._store.home, traces.LOCK, wait=_LOCK_WAIT) as held,
+            locked(self._store.home, traces.LOCK, wait=_LOCK_WAIT, or_raise=busy),
             tempfile.TemporaryDirectory(dir=folder, prefix=traces.RESTORING) as scratch,
         ):
-            if not held:
-                raise InputError("another process is erasing or restoring; try again in a moment")
             staged = _checked_copy(backup, Store(Path(scratch)))
             try:
                 in_place = self._is_sound()

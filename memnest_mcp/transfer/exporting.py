@@ -6,7 +6,6 @@ from typing import BinaryIO
 from ..memories.gate import Gate
 from ..memories.traces import holds_secret
 from ..records import Project
-from ..store.exports import every_record
 from ..store.store import Store
 from ..vault import Vault
 from . import native
@@ -14,19 +13,15 @@ from .owners import portable
 
 
 def export(
-    store: Store,
-    gate: Gate,
-    vault: Vault,
-    file: BinaryIO,
-    scopes: Collection[Project | None] | None = None,
+    store: Store, gate: Gate, vault: Vault, file: BinaryIO, projects: Collection[Project] | None
 ) -> int:
-    """Write one consistent state of the store, or of some `scopes`. Returns the record count."""
+    """Write one consistent state of the store, or of some `projects`. Returns the record count."""
     count = 0
     with store.db.read():
         secrets = vault.known()
         aliases = {p: portable(store.projects.aliases(p)) for p in store.projects.all()}
-        for record in every_record(store):
-            if scopes is None or record.project in scopes:
+        for record in store.records.every():
+            if projects is None or record.project in projects:
                 # Text that was stored before its secret entered the vault still holds it.
                 if secrets and holds_secret(record, secrets):
                     record = gate.admit(record).record

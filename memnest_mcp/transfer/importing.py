@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -18,7 +19,6 @@ from ..errors import InputError, StoreError
 from ..memories.gate import Gate
 from ..records import Entry, Project, Record, derived_id
 from ..store.erasure import Erasure
-from ..store.exports import conflicts
 from ..store.store import Store
 from ..system import times
 from ..system.files import private_folder
@@ -54,23 +54,16 @@ class _Staged(NamedTuple):
     dated: bool
 
 
+@dataclass
 class Import:
-    def __init__(
-        self,
-        store: Store,
-        gate: Gate,
-        owners: Owners,
-        before_purge: Callable[[Sequence[Record]], object],
-    ) -> None:
-        self._store = store
-        self._gate = gate
-        self._owners = owners
-        self._before_purge = before_purge
-        self._progress: Progress = lambda *_: None
-        self._now = times.now()
-        self._planned: dict[Owner, Destination] = {}
-        self._staged = 0
-        self.report = Report()
+    _store: Store
+    _gate: Gate
+    _owners: Owners
+    _before_purge: Callable[[Sequence[Record]], object]
+    _now: datetime = field(default_factory=times.now)
+    _planned: dict[Owner, Destination] = field(default_factory=dict)
+    _staged: int = 0
+    report: Report = field(default_factory=Report)
 
     def run(
         self,
@@ -86,7 +79,7 @@ class Import:
         """`project` and `scope` are for records that name none. `preview` sees each new one."""
         from .reading import files_at, read  # The Markdown parser is slow to import.
 
-        self._progress = progress or self._progress
+        self._progress: Progress = progress or (lambda *_: None)
         default = self._owners.default(project, scope)
         files = dict.fromkeys(files_at(paths))
         try:
@@ -105,7 +98,7 @@ class Import:
                 f"cannot write in {self._store.home} ({error.strerror}); "
                 "free some disk space or make the folder writable, then import again"
             ) from error
-        self.report.conflicts = [] if dry_run else conflicts(self._store)
+        self.report.conflicts = [] if dry_run else self._store.records.conflicts()
         return self.report
 
     def _stage(
@@ -120,9 +113,8 @@ class Import:
                     owner = draft.owner or default or draft.likely_owner or here
                     if owner is None:
                         owner = here = self._owners.here()
-                    staged = self._checked(
-                        draft.record, owner, stored.get(draft.record.id), repeats
-                    )
+                    record = draft.record
+                    staged = self._checked(record, owner, stored.get(record.id), repeats)
                 except InputError as error:
                     raise FileError(source.name, draft.line, str(error)) from None
                 if staged:
@@ -170,7 +162,7 @@ class Import:
         while done < self._staged:
             batch: list[_Staged] = pickle.load(spool)
             if dry_run:
-                entries = self._changes(batch, projects)
+                entries = self._changes(batch, projects, dry_run=True)
             else:
                 entries = self._write(batch, projects)
                 corrections += [replace(e.record, text="") for e in entries if e.record.supersedes]
@@ -186,18 +178,13 @@ class Import:
         if to_purge:
             self._before_purge(list(Erasure(self._store).find(ids=to_purge)))
         with self._store.db.write():
-            entries = self._changes(
-                batch, projects, on_text_removed=Erasure(self._store).mark_pending
-            )
+            entries = self._changes(batch, projects, dry_run=False)
             self._store.records.put(*entries)
         time.sleep(_PAUSE)
         return entries
 
     def _changes(
-        self,
-        batch: list[_Staged],
-        projects: dict[Owner, Project | None],
-        on_text_removed: Callable[[], None] = lambda: None,
+        self, batch: list[_Staged], projects: dict[Owner, Project | None], *, dry_run: bool
     ) -> list[Entry]:
         """What to write for `batch`, counted in the report."""
         stored = self._store.records.by_id(staged.entry.record.id for staged in batch)
@@ -221,15 +208,12 @@ class Import:
                 report.purged += 1
             else:
                 report.updated += 1
-            if ours and loses_text(ours, merged):
-                on_text_removed()
+            if ours and loses_text(ours, merged) and not dry_run:
+                Erasure(self._store).mark_pending()
             report.redacted += staged.entry.redacted
             stored[merged.id] = merged
-            entries[merged.id] = (
-                replace(staged.entry, record=theirs)
-                if merged is theirs
-                else self._gate.admit(merged)
-            )
+            admitted = replace(staged.entry, record=theirs)
+            entries[merged.id] = admitted if merged is theirs else self._gate.admit(merged)
         return list(entries.values())
 
     def _retire_predecessor(self, correction: Record) -> None:
@@ -239,9 +223,7 @@ class Import:
         if stands and old and old.state == "active" and old.updated_at <= correction.created_at:
             at = correction.created_at + times.MILLISECOND
             entry = self._gate.admit(replace(old, state="superseded", updated_at=at))
-            with self._store.db.write():
-                if self._store.records.get(old.id) == old:
-                    self._store.records.put(entry)
+            self._store.records.put_unless_changed(entry, old)
 
 
 def _identity(record: Record, scope: str) -> str:

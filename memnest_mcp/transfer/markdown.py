@@ -11,7 +11,7 @@ from markdown_it.tree import SyntaxTreeNode
 # Items that average fewer characters ("Redis", "Node 22") only mean something together.
 _SHORT_ITEM = 12
 _LONGEST_LEAD = 300  # A longer introduction is a memory of its own, and is not repeated.
-_TITLES_THAT_SAY_NOTHING = r"(?i)[\w.-]+\.md|(?:long-term )?memory(?: index)?|\d{4}-\d\d-\d\d"
+_GENERIC_TITLE = re.compile(r"(?i)[\w.-]+\.md|(?:long-term )?memory(?: index)?|\d{4}-\d\d-\d\d")
 _PARSER = MarkdownIt("commonmark").disable(["inline", "reference"]).enable("table")
 
 
@@ -46,11 +46,9 @@ def split(text: str) -> Iterator[Piece]:
             if node.type != "hr" and not re.fullmatch(r"(?s)<!--((?!-->).)*-->", block.text):
                 blocks.append(block)
             continue
-        headings = tuple(
-            t for t in titles.values() if not re.fullmatch(_TITLES_THAT_SAY_NOTHING, t)
-        )
+        headings = tuple(t for t in titles.values() if t and not _GENERIC_TITLE.fullmatch(t))
         for line, body in _bodies(blocks):
-            yield Piece(line, tuple(filter(None, headings)), body)
+            yield Piece(line, headings, body)
         blocks = []
         if node:
             level = int(node.tag[1])
@@ -83,18 +81,14 @@ def _bodies(blocks: list[_Block]) -> list[tuple[int, str]]:
 
 
 def _introduces(paragraph: str) -> bool:
-    return paragraph.rstrip("*_").endswith((":", "：")) or bool(
-        re.fullmatch(r"\*\*[^*]+\*\*", paragraph)
-    )
+    bold = re.fullmatch(r"\*\*[^*]+\*\*", paragraph)
+    return bool(bold) or paragraph.rstrip("*_").endswith((":", "："))
 
 
 def _block(node: SyntaxTreeNode, lines: list[str]) -> _Block:
     start, text = _source(node, lines)
-    items = (
-        [_item(*_source(item, lines)) for item in node.children]
-        if node.type == "bullet_list"
-        else []
-    )
+    bullets = node.children if node.type == "bullet_list" else []
+    items = [_item(*_source(bullet, lines)) for bullet in bullets]
     if len(items) > 1 and sum(len(item) for _, item in items) < _SHORT_ITEM * len(items):
         items = []
     return _Block(node.type, start, text, tuple(item for item in items if item[1]))

@@ -145,9 +145,8 @@ def _history(value: object) -> tuple[Revision, ...]:
         raise advice
     revisions = []
     for old in value:
-        if not isinstance(old, dict) or not isinstance(old.get("text"), str):
-            raise advice
-        if not (replaced_at := _moment(old, "replaced_at")):
+        has_text = isinstance(old, dict) and isinstance(old.get("text"), str)
+        if not has_text or not (replaced_at := _moment(old, "replaced_at")):
             raise advice
         revisions.append(Revision(old["text"], replaced_at))
     return tuple(revisions)

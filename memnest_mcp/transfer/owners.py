@@ -127,18 +127,15 @@ class Owners:
         # As for a folder: a root commit counts unless remotes tell the two apart, and a name
         # counts only where one side has nothing else.
         kin = self._having(aliases, "root")
-        likely = [p for p in kin if "origin" not in self._kinds(p)]
+        likely = [p for p in kin if "origin" not in self._table.alias_kinds(p)]
         likely += kin if len(kin) == 1 and "origin" not in kinds else []
         likely += self._having(aliases, "path")
-        likely += [p for p in named if self._kinds(p) == {"id"}]
+        likely += [p for p in named if self._table.alias_kinds(p) == {"id"}]
         likely += named if len(named) == 1 and kinds <= {"id"} else []
         return [project for project in likely if not kinds or project not in self._claimed][:1]
 
     def _having(self, aliases: list[Alias], kind: str) -> list[Project]:
         return [p for alias in aliases if alias.kind == kind for p in self._table.having(alias)]
-
-    def _kinds(self, project: Project) -> set[str]:
-        return {alias.kind for alias in self._table.aliases(project)}
 
 
 def _here() -> str:

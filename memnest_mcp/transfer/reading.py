@@ -25,13 +25,12 @@ def files_at(paths: Sequence[Path]) -> list[Path]:
         try:
             found = find_in(path) if path != STDIN and path.is_dir() else [path]
         except OSError as error:
-            raise FileError(
-                str(error.filename), None, f"cannot read it ({error.strerror})"
-            ) from None
+            cause = f"cannot read it ({error.strerror})"
+            raise FileError(str(error.filename), None, cause) from None
         if not found:
             raise InputError(f"{path} holds no Markdown memory files; name the files to import")
         files += found
-    return list(dict.fromkeys(files))
+    return files
 
 
 def read(

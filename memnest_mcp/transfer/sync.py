@@ -16,7 +16,6 @@ from typing import Any, BinaryIO
 from ..errors import InputError, MemnestError
 from ..records import derived_id, new_id
 from ..settings import Settings
-from ..store import exports
 from ..store.changes import Position
 from ..store.store import Store
 from ..system import times
@@ -45,19 +44,13 @@ class _State:
     rest_until: float = 0
 
 
+@dataclass
 class Sync:
-    def __init__(
-        self,
-        store: Store,
-        settings: Settings,
-        merge: Callable[[Path], Report],
-        export: Callable[[BinaryIO], object],
-    ) -> None:
-        self._store = store
-        self._settings = settings
-        self._merge = merge
-        self._export = export
-        self._next_check = 0.0
+    _store: Store
+    _settings: Settings
+    _merge: Callable[[Path], Report]
+    _export: Callable[[BinaryIO], object]
+    _next_check: float = 0
 
     @property
     def folder(self) -> Path | None:
@@ -86,9 +79,7 @@ class Sync:
         """Merge the files that changed, and rewrite ours if the store did."""
         if not (folder := self.folder):
             raise InputError("no folder is set; give one that you sync: `memnest-mcp sync DIR`")
-        with self._turn(_LOCK_WAIT) as state:
-            if state is None:
-                raise InputError("another process is syncing; try again in a moment")
+        with self._locked_state(_LOCK_WAIT, "; try again in a moment") as state:
             state.seen = {name: s for name, s in state.seen.items() if name not in state.broken}
             return self._exchange(folder, state)
 
@@ -99,16 +90,14 @@ class Sync:
         self._next_check = time.monotonic() + _CHECK_EVERY
         with suppress(InputError):
             if folder := self.folder:
-                with self._turn(0) as state:
-                    if state and not 0 < state.rest_until - time.time() < 3600:
+                with self._locked_state(0) as state:
+                    if not 0 < state.rest_until - time.time() < 3600:
                         self._exchange(folder, state)
 
     def publish(self) -> None:
         """Rewrite our file now, if we ever wrote one that is still in use."""
         if folder := self.folder:
-            with self._turn(_LOCK_WAIT) as state:
-                if state is None:
-                    raise InputError("another process is syncing")
+            with self._locked_state(_LOCK_WAIT) as state:
                 self._write(folder, state)
 
     def other_files(self) -> list[Path]:
@@ -126,7 +115,7 @@ class Sync:
             "folder": str(folder),
             "last_sync": state.synced_at,
             "other_machines": len(state.seen.keys() - {state.name}),
-            "conflicts": exports.conflicts(self._store)[:20],
+            "conflicts": self._store.records.conflicts()[:20],
             "problems": [*filter(None, [state.failure]), *state.broken.values()][:5],
         }
 
@@ -146,12 +135,8 @@ class Sync:
                 state.broken[name] = str(error)
         state.seen = stamps
         edited = self._store.changes.after(Position(*state.position), 1, vectors=False)
-        if (
-            edited
-            or state.name in news
-            or state.name not in stamps
-            or state.projects != self._projects()
-        ):
+        ours_differs = state.name in news or state.name not in stamps
+        if edited or ours_differs or state.projects != self._projects():
             self._write(folder, state)
         elif not news and not state.failure:
             return reports
@@ -178,12 +163,10 @@ class Sync:
         return derived_id(*(repr((p.name, table.aliases(p))) for p in table.all()))
 
     @contextmanager
-    def _turn(self, wait: float) -> Iterator[_State | None]:
-        """The state, to change under the lock; None if another process has it."""
-        with locked(self._store.home, "sync", wait=wait) as held:
-            if not held:
-                yield None
-                return
+    def _locked_state(self, wait: float, advice: str = "") -> Iterator[_State]:
+        """The state, to change under the lock. It is saved afterwards."""
+        busy = InputError(f"another process is syncing{advice}")
+        with locked(self._store.home, "sync", wait=wait, or_raise=busy):
             state = self._state()
             before = json.dumps(asdict(state))
             try:

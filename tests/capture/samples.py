@@ -86,4 +86,4 @@ def append(path, *lines):
 def stored(nest):
     """The active turns and summaries, oldest first."""
     clauses = "WHERE shard % 2 AND state = 'active' ORDER BY created_at, number"
-    return list(nest.services.store.records.select(clauses).values())
+    return nest.services.store.records.select(clauses)

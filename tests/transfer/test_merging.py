@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from memnest_mcp.errors import InputError
 from memnest_mcp.records import STATES, Record, Revision
-from memnest_mcp.store.exports import conflicts
 from memnest_mcp.system import times
 from memnest_mcp.transfer import owners
 from memnest_mcp.transfer.merging import merge
@@ -111,10 +110,14 @@ def test_two_corrections_of_one_memory_both_stay_as_a_conflict(machine):
         nest.remember(f"It is 8{n}", supersedes=old).record.id for n, nest in enumerate((a, b))
     ]
     exchange(a, b)
-    assert conflicts(a.services.store) == conflicts(b.services.store) == [sorted(rivals)]
+    assert (
+        a.services.store.records.conflicts()
+        == b.services.store.records.conflicts()
+        == [sorted(rivals)]
+    )
     a.services.memories.forget(rivals[0])
     exchange(a, b)
-    assert (conflicts(b.services.store), b.texts()) == ([], ["It is 81"])
+    assert (b.services.store.records.conflicts(), b.texts()) == ([], ["It is 81"])
 
 
 def test_a_tombstone_beats_a_later_edit_and_an_old_export(machine):

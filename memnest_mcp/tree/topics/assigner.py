@@ -69,7 +69,7 @@ class TopicAssigner:
             self._file(batch, geometry, centres)
             yield
         if size >= _FEWEST_EPISODES and abs(size - space.searched) >= min(size / 20, _RECENT / 3):
-            self._found(geometry, _MOST_TOPICS - len(centres))
+            self._add_new_topics(geometry, _MOST_TOPICS - len(centres))
             self._table.save_space(self._scope, space._replace(searched=size))
         yield from self._update_stale(geometry)
 
@@ -94,8 +94,8 @@ class TopicAssigner:
             points = geometry.points(features)
             for rows in clusters.draw(points, features, self._bar):
                 before = Counter(sample[row].topic for row in rows if sample[row].topic)
-                heirs = (topic for topic, _ in before.most_common(2) if topic not in dict(centres))
-                centres.append((next(heirs, None), clusters.pack(clusters.centre(points[rows]))))
+                old = (topic for topic, _ in before.most_common(2) if topic not in dict(centres))
+                centres.append((next(old, None), clusters.pack(clusters.centre(points[rows]))))
         space = Space(self._model, size, size, *geometry.dump())
         self._table.redraw(self._scope, space, centres)
         return space
@@ -114,14 +114,13 @@ class TopicAssigner:
         features = self._features(batch)
         labels, fits = clusters.nearest(geometry.points(features), list(to.values()), self._bar)
         topics = [*to, OTHER]
-        self._table.file(
-            [
-                Assignment(topics[label], float(fit), read.vector is not None, episode.number)
-                for label, fit, read, episode in zip(labels, fits, features, batch, strict=True)
-            ]
-        )
+        assignments = [
+            Assignment(topics[label], float(fit), read.vector is not None, episode.number)
+            for label, fit, read, episode in zip(labels, fits, features, batch, strict=True)
+        ]
+        self._table.file(assignments)
 
-    def _found(self, geometry: Geometry, most: int) -> None:
+    def _add_new_topics(self, geometry: Geometry, most: int) -> None:
         recent = self._table.newest(self._scope, _RECENT)
         features = self._features(recent)
         points = geometry.points(features)
@@ -187,7 +186,7 @@ class TopicAssigner:
         return {
             topic: naming.Occurrence(records[record], start, end).text.lower()
             for topic, (record, start, end) in first.items()
-            if self._holding([records[record]])
+            if self._still_true([records[record]])
         }
 
     def _keyword(self, place: naming.Occurrence) -> Keyword:
@@ -210,9 +209,9 @@ class TopicAssigner:
 
     def _bag(self, members: Sequence[int]) -> naming.Bag:
         records = self._store.records.by_number(members)
-        return naming.bag(self._holding(records[number] for number in members))
+        return naming.bag(self._still_true(records[number] for number in members))
 
-    def _holding(self, records: Iterable[Record]) -> list[Record]:
+    def _still_true(self, records: Iterable[Record]) -> list[Record]:
         return self._outdated.current(r for r in records if not r.expired(now()))
 
     def _vector(self, members: Sequence[int]) -> Matrix | None:
