@@ -46,5 +46,10 @@ def sound_keys(text: str, language: Language) -> frozenset[str]:
 
     As in Soundex, a key is a word's consonants, with those that a borrowing confuses folded.
     """
-    found = (re.sub(r"(.)\1+", r"\1", sound).replace("a", "") for sound in language.sounds(text))
+    found = map(_consonants, language.sounds(text))
     return frozenset(key for key in found if len(key) >= _SHORTEST_SOUND)
+
+
+@lru_cache(maxsize=1 << 14)
+def _consonants(sound: str) -> str:
+    return "".join(letter for letter, _ in groupby(sound) if letter != "a")

@@ -217,6 +217,7 @@ _SPELLINGS = {
     "ng(?![aeioulr])": "n",
     "g?h|r(?![aeiouy])|re$": "",
 }
+_SPELLING = "|".join(f"({letters})" for letters in _SPELLINGS)
 _LETTERS = str.maketrans("cqgdbfvreiouyw", "kkktppplaaaaaa")
 
 _stemmer = Stemmer.Stemmer("english", 0)
@@ -240,14 +241,15 @@ def claim_terms(word: str, analyze: Analyze) -> list[str]:
 
 def sounds(text: str) -> Iterator[str]:
     for word in {word.lower() for word in re.findall("[A-Z]?[a-z]{3,}", text)} - _STOP_WORDS:
-        yield from map(_sound, {word, re.sub("(?:s|ed|ing)$", "", word)})
+        yield from _sounds(word)
 
 
-@lru_cache(maxsize=1 << 14)
-def _sound(word: str) -> str:
-    spelling, spoken = "|".join(f"({letters})" for letters in _SPELLINGS), [*_SPELLINGS.values()]
-    word = re.sub(spelling, lambda found: spoken[(found.lastindex or 1) - 1], word)
-    return word.translate(_LETTERS)
+@lru_cache(maxsize=1 << 13)
+def _sounds(word: str) -> tuple[str, ...]:
+    spoken = list(_SPELLINGS.values())
+    forms = {word, re.sub("(?:s|ed|ing)$", "", word)}
+    found = (re.sub(_SPELLING, lambda match: spoken[(match.lastindex or 1) - 1], f) for f in forms)
+    return tuple(sound.translate(_LETTERS) for sound in found)
 
 
 def mentions(text: str, words: Sequence[re.Match[str]]) -> Iterator[Mention]:
