@@ -11,26 +11,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from .errors import InputError, StoreError
+from .index.indexes import Progress
 from .memories.lifecycle import Details, Saved, new_record
 from .records import CAPTURED_KINDS, Project, Record, well_formed
 from .search import filters
 from .services import Services
 from .settings import Settings
 from .store.database import LOCK_WAIT
+from .store.recalled import Told
 
 if TYPE_CHECKING:
     from .capture.capture import Tally
     from .memories.erasing import Plan
     from .reports.checks import Finding
     from .search.searcher import Found
-    from .store.recalled import Told
     from .store.secrets import Secret
     from .transfer.backups import Restored
     from .transfer.importing import Report
     from .tree.markdown import Exported
     from .tree.nodes import Caller
-
-Progress = Callable[[int], object]  # Told how many more are done.
 
 MAX_QUERY_LENGTH = 100_000
 
@@ -78,9 +77,8 @@ class Nest:
     def get(self, record_id: str, neighbors: int = 0) -> Details:
         details = self.services.memories.details(record_id, neighbors)
         verdict = self.services.outdated.check([details.record]).get(details.record.id)
-        return details._replace(
-            outdated=verdict.memory if verdict and not verdict.deleted else None
-        )
+        corrected_by = verdict.memory if verdict and not verdict.deleted else None
+        return details._replace(outdated=corrected_by)
 
     def similar(self, record: Record) -> list[Record]:
         """The memories that a new one may replace."""
@@ -124,15 +122,13 @@ class Nest:
     # What agents are told unasked
 
     def context(self, prompt: str | None = None, project: str | None = None, **options: Any) -> str:
-        return self.services.context.answer(
-            prompt, self.services.projects.resolve(project), **options
-        )
+        here = self.services.projects.resolve(project)
+        return self.services.context.answer(prompt, here, **options)
 
     def brief(self, folder: Path | None, session: str | None, **options: Any) -> str:
         """For a hook at a session's start."""
-        return self.services.context.at_start(
-            self.services.projects.here(folder), session, **options
-        )
+        here = self.services.projects.here(folder)
+        return self.services.context.at_start(here, session, **options)
 
     def recall(self, prompt: str, folder: Path | None, session: str | None, **options: Any) -> str:
         """For a hook at a prompt."""
@@ -234,9 +230,8 @@ class Nest:
         return self.services.new_import().run(paths, **options)
 
     def export(self, file: BinaryIO, project: str | None = None) -> int:
-        return self.services.export(
-            file, [self.services.projects.known(project)] if project else None
-        )
+        only = [self.services.projects.known(project)] if project else None
+        return self.services.export(file, only)
 
     def use_sync_folder(self, folder: Path | None) -> None:
         self.services.sync.use(folder)

@@ -9,11 +9,11 @@ from .errors import InputError
 from .memories.lifecycle import Details, Saved
 from .nest import Listing, Nest
 from .records import LABELS, LINKS, LISTS, MAX_TEXT_BYTES, Record, Revision
+from .store.secrets import Secret
 from .system import times
 
 if TYPE_CHECKING:
     from .search.searcher import Found, Hit
-    from .store.secrets import Secret
 
 Reply = dict[str, Any]
 # Draws a reply with so many of its items, and at most so many characters of each text.
@@ -59,31 +59,23 @@ class Replies:
 
     def saved(self, saved: Saved, similar: list[Record]) -> Reply:
         record = saved.record
-        extras = {
-            "duplicate": saved.existed,
-            "conflicts": self._nest.conflicts(record)[:5],
-            "notice": "; ".join(self._nest.notices(engines=False)),
-        }
+
+        def draw(count: int, room: int) -> Reply:
+            return {"similar": [self.record(other, room) for other in similar[:count]]}
+
         return {
             "id": record.id,
             "scope": record.scope,
             "project": record.project and record.project.name,
             "redacted": saved.redacted,
-            **self._fitted(
-                lambda count, room: {"similar": [self.record(r, room) for r in similar[:count]]},
-                len(similar),
-                room=300,
-                spare=3000,
-            ),
-            **_given(extras),
+            **self._fitted(draw, len(similar), room=300, spare=3000),
+            **_given({"duplicate": saved.existed, "conflicts": self._nest.conflicts(record)[:5]}),
+            **_notice(self._nest.notices(engines=False)),
         }
 
     def updated(self, saved: Saved, details: Details) -> Reply:
-        extras = {
-            "redacted": saved.redacted,
-            "notice": "; ".join(self._nest.notices(engines=False)),
-        }
-        return self.detail(details, **_given(extras))
+        notice = _notice(self._nest.notices(engines=False))
+        return self.detail(details, **_given({"redacted": saved.redacted}), **notice)
 
     def found(self, found: "Found") -> Reply:
         notices = self._nest.notices()
@@ -94,11 +86,8 @@ class Replies:
         def draw(count: int, room: int) -> Reply:
             left_out = len(found.hits) - count
             cut = [f"{left_out} more results did not fit; narrow the search"] if left_out else []
-            return {
-                "results": [self._hit(hit, room) for hit in found.hits[:count]],
-                "withheld": found.withheld,
-                **_given({"notice": "; ".join(notices + cut)}),
-            }
+            results = [self._hit(hit, room) for hit in found.hits[:count]]
+            return {"results": results, "withheld": found.withheld, **_notice(notices + cut)}
 
         return self._fitted(draw, len(found.hits))
 
@@ -106,10 +95,8 @@ class Replies:
         def draw(count: int, room: int) -> Reply:
             shown = listing.records[:count]
             more = shown and (listing.more or count < len(listing.records))
-            return {
-                "results": [self.record(record, room) for record in shown],
-                "cursor": shown[-1].id if more else None,
-            }
+            results = [self.record(record, room) for record in shown]
+            return {"results": results, "cursor": shown[-1].id if more else None}
 
         return self._fitted(draw, len(listing.records), room=_LISTED_ROOM, least=400)
 
@@ -132,7 +119,7 @@ class Replies:
 
         return self._fitted(draw, max(len(history), len(before), len(after)), least=1000)
 
-    def secrets(self, secrets: "list[Secret]") -> Reply:
+    def secrets(self, secrets: list[Secret]) -> Reply:
         def draw(count: int, room: int) -> Reply:
             shown = [
                 {
@@ -146,18 +133,15 @@ class Replies:
             notices = self._nest.notices(engines=False)
             if count < len(secrets):
                 notices.append(f"{len(secrets) - count} more: run `memnest-mcp secret list`")
-            return {"secrets": shown, **_given({"notice": "; ".join(notices)})}
+            return {"secrets": shown, **_notice(notices)}
 
         return self._fitted(draw, len(secrets), least=40)
 
     def _hit(self, hit: "Hit", room: int) -> Reply:
         whole = len(hit.record.text) <= min(_WHOLE_HIT, room)
         start, length = (0, room) if whole else (hit.start, min(hit.end - hit.start, room))
-        return {
-            **self.record(hit.record, length, start),
-            "confidence": round(hit.confidence, 3),
-            **_given({"outdated": hit.outdated}),
-        }
+        marks = {"confidence": round(hit.confidence, 3), **_given({"outdated": hit.outdated})}
+        return self.record(hit.record, length, start) | marks
 
     def _fitted(
         self,
@@ -188,20 +172,18 @@ def _excerpt(text: str, offset: int, room: int) -> Reply:
     end = offset + room
     if offset == 0 and end >= len(text):
         return {"text": text}
-    more = {"next_offset": end} if end < len(text) else {}
-    return {
-        "text": text[offset:end],
-        "clipped": True,
-        "offset": offset,
-        "length": len(text),
-        **more,
-    }
+    excerpt = {"text": text[offset:end], "clipped": True, "offset": offset, "length": len(text)}
+    return excerpt | ({"next_offset": end} if end < len(text) else {})
 
 
 def _earlier(record_id: str, revision: Revision, room: int) -> Reply:
     excerpt = _excerpt(revision.text, 0, room)
     excerpt.pop("next_offset", None)  # `memory_get` pages a record's present text only.
     return {"id": record_id, **excerpt, "replaced_at": times.iso(revision.replaced_at)}
+
+
+def _notice(notices: list[str]) -> Reply:
+    return _given({"notice": "; ".join(notices)})
 
 
 def _given(fields: Reply) -> Reply:

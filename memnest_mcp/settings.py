@@ -2,9 +2,9 @@
 
 import os
 import tomllib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_type_hints
 
 from .errors import InputError
 from .system.files import write_atomically
@@ -38,14 +38,12 @@ class Settings:
 
     def reloaded(self) -> Self:
         """The settings for the same folders, as the file and the environment give them now."""
-        values = {
-            name: _checked(name, value, str(self.file)) for name, value in self.written().items()
-        }
+        values = {n: _checked(n, value, str(self.file)) for n, value in self.written().items()}
         for name, kind in _TYPES.items():
             variable = f"MEMNEST_{name.upper()}"
             if text := os.environ.get(variable):
                 values[name] = _checked(name, _from_text(text, kind), variable)
-        return replace(type(self)(home=self.home, cache=self.cache), **values)
+        return type(self)(home=self.home, cache=self.cache, **values)
 
     def save(self, name: str, value: object) -> Self:
         """Set one value in the file, or remove it if None, and keep the user's comments."""
@@ -75,26 +73,16 @@ class Settings:
             raise InputError(f"cannot read {self.file}: {error}; mend or remove it") from error
 
 
-_TYPES: dict[str, type] = {
-    "model": str,
-    "java_home": str,
-    "fusion": str,
-    "min_confidence": float,
-    "secret_tools": bool,
-    "capture": bool,
-    "capture_exclude": list,
-    "openclaw_sessions": list,
-    "sync_dir": str,
-}
+# Each setting's type in the file follows from its annotation. The two folders are not in the file.
+_IN_FILE: dict[object, type] = {str | None: str, float | None: float, tuple[str, ...]: list}
+_TYPES = {name: _IN_FILE.get(t, t) for name, t in get_type_hints(Settings).items() if t is not Path}
 _EXPECTED = {
     str: "text",
     float: "a number from 0 to 1",
     bool: "true or false",
     list: "a list of text",
 }
-_SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
-    ("0", "false", "no", "off"), False
-)
+_ON, _OFF = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 
 
 def _folder(name: str) -> Path:
@@ -104,7 +92,7 @@ def _folder(name: str) -> Path:
 
 def _from_text(text: str, kind: type) -> object:
     if kind is bool:
-        return _SWITCHES.get(text.lower(), text)
+        return text.lower() in _ON if text.lower() in _ON + _OFF else text
     if kind is list:
         return [item.strip() for item in text.split(",") if item.strip()]
     try:

@@ -45,7 +45,10 @@ class Vault:
             note = redact(well_formed(note or (old.note if old else "")), known)[0]
             now = times.now()
             self._secrets.put(Secret(key, sealed, note, old.created_at if old else now, now))
-            self._mask_notes(known)
+            for secret in self._secrets.current():  # An older note may hold the new value.
+                note, masked = redact(secret.note, known)
+                if masked:
+                    self._secrets.set_note(secret.key, note)
 
     def get(self, key: str) -> str:
         return self._unseal([self._find(key)])[0]
@@ -98,12 +101,6 @@ class Vault:
         if secret := self._secrets.get(well_formed(key)):
             return secret
         raise InputError(f"no secret {key[:128]!r}; list the secrets to see their keys")
-
-    def _mask_notes(self, known: list[str]) -> None:
-        for secret in self._secrets.current():
-            note, masked = redact(secret.note, known)
-            if masked:
-                self._secrets.set_note(secret.key, note)
 
     def _unseal(self, secrets: list[Secret]) -> list[str]:
         if not secrets:

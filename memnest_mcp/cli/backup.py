@@ -8,7 +8,8 @@ import click
 from ..nest import Nest
 from ..settings import VAULT_KEY
 from ..system.files import private_folder
-from .common import counted, open_nest, say, warn
+from ..text.plurals import counted
+from .common import open_nest, say, warn
 from .erase import exit_if_left
 
 

@@ -1,14 +1,15 @@
 """The `capture` command."""
 
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import click
-from tqdm import tqdm
 
 from ..capture.capture import Tally
 from ..text.plurals import counted
 from .common import json_option, open_nest, say, say_json, warn
+from .progress import stages
 
 
 @click.command()
@@ -21,13 +22,8 @@ def capture(paths: tuple[Path, ...], as_json: bool) -> None:
     name. It keeps what you and the agent said, with credentials masked, and no tool output. It is
     safe to interrupt and to run again.
     """
-    with tqdm(desc="Reading", unit="B", unit_scale=True, disable=None, delay=0.3) as bar:
-
-        def advance(done: int, total: int) -> None:
-            bar.total = total
-            bar.update(done - bar.n)
-
-        tally = open_nest().capture(paths, progress=advance)
+    with stages(unit="B", unit_scale=True) as report:
+        tally = open_nest().capture(paths, progress=partial(report, "Reading"))
     if as_json:
         say_json(asdict(tally))
     else:

@@ -3,8 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +11,6 @@ import click
 
 from ..nest import Nest
 from ..settings import Settings
-from ..text.plurals import counted as counted
 
 # Control characters but for newline and tab, lone surrogates, and marks that reorder text.
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
@@ -57,18 +55,3 @@ def say_notices(notices: Iterable[str | None]) -> None:
 
 def say_json(data: object) -> None:
     say(json.dumps(data, ensure_ascii=False))  # The escapes of `harmless` are JSON's too.
-
-
-@contextmanager
-def progress(
-    label: str, total: int | None = None, unit: str = ""
-) -> Iterator[Callable[[int], None]]:
-    """A bar on stderr, if that is a terminal. Yields a function to tell how many more are done."""
-    from tqdm import tqdm
-
-    with tqdm(desc=label, total=total, unit=unit or "it", disable=None, delay=0.3) as bar:
-
-        def advance(count: int) -> None:
-            bar.update(count)
-
-        yield advance

@@ -2,16 +2,15 @@
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ..errors import InputError
+from ..memories.erasing import Plan
 from ..records import Record
-from .common import counted, open_nest, project_option_for, say, warn
-
-if TYPE_CHECKING:
-    from ..memories.erasing import Plan
+from ..text.plurals import counted
+from .common import open_nest, project_option_for, say, warn
 
 _PREVIEWED = 20
 
@@ -51,7 +50,7 @@ def purge(secret: str | None, yes: bool, **conditions: Any) -> None:
     exit_if_left(left)
 
 
-def _confirm(plan: "Plan", action: str, yes: bool) -> None:
+def _confirm(plan: Plan, action: str, yes: bool) -> None:
     for record in plan.records[:_PREVIEWED]:
         say(one_line(record))
     if len(plan.records) > _PREVIEWED:

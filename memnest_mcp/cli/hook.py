@@ -68,8 +68,11 @@ def respond(event: Event, settings: Settings) -> str:
         return ""
     nest = Nest(settings, lock_wait=_LOCK_WAIT)
     compacted = event.moment == "compaction" or event.source == "compact"
-    if compacted or event.moment == "end":
-        _capture(nest, event)
+    if settings.capture and event.host and (compacted or event.moment == "end"):
+        try:  # The hand-off or the next session needs the last turns before a server reads them.
+            nest.capture_now(event.host, event.transcript, seconds=_CAPTURE_SECONDS)
+        except MemnestError as error:
+            _complain(str(error))
     if compacted and event.session:
         nest.note_compaction(event.session)
     if event.moment == "start":
@@ -78,15 +81,6 @@ def respond(event: Event, settings: Settings) -> str:
         kept = event.sender.keeps_context
         return nest.recall(event.prompt, event.folder, event.session, kept=kept)
     return ""
-
-
-def _capture(nest: Nest, event: Event) -> None:
-    """Take in the last turns now, for the hand-off or the next session, not at a server's pace."""
-    if nest.settings.capture and event.host:
-        try:
-            nest.capture_now(event.host, event.transcript, seconds=_CAPTURE_SECONDS)
-        except MemnestError as error:
-            _complain(str(error))
 
 
 def _complain(problem: str) -> None:

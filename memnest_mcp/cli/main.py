@@ -15,11 +15,10 @@ from .common import harmless
 
 # Heading -> command -> module.
 _COMMANDS = {
-    "Get started": {"setup": "setup", "warm": "engines", "doctor": "doctor"},
+    "Get started": {"setup": "setup", "warm": "maintenance", "doctor": "maintenance"},
     "Memories": {
         **dict.fromkeys(("remember", "search", "list", "show", "forget", "restore"), "memories"),
-        "tree": "tree",
-        "view": "view",
+        **dict.fromkeys(("tree", "view"), "browse"),
         "projects": "projects",
         "secret": "secret",
     },
@@ -28,7 +27,7 @@ _COMMANDS = {
         **dict.fromkeys(("import", "export", "sync"), "transfer"),
         "backup": "backup",
         "purge": "erase",
-        "reindex": "engines",
+        "reindex": "maintenance",
     },
 }
 _MODULES = {name: module for group in _COMMANDS.values() for name, module in group.items()}

@@ -7,49 +7,33 @@ from typing import Any
 
 import click
 
+from .. import records
 from ..errors import InputError
 from ..nest import Nest
-from ..records import (
-    KINDS,
-    MAX_TEXT_BYTES,
-    MEMORY_KINDS,
-    SCOPES,
-    SOURCES,
-    TRASH_DAYS,
-    WRITE_SCOPES,
-    Record,
-)
+from ..records import Record
 from ..replies import Replies
 from ..system import times
-from .common import (
-    counted,
-    json_option,
-    open_nest,
-    project_option,
-    say,
-    say_json,
-    say_notices,
-    warn,
-)
+from ..text.plurals import counted
+from .common import json_option, open_nest, project_option, say, say_json, say_notices, warn
 
 _PREVIEW = 400
 
 _scope_option = click.option(
     "--scope",
-    type=click.Choice(SCOPES),
+    type=click.Choice(records.SCOPES),
     default="both",
     help="Default: both, this project's and the user's. `all` is every project.",
 )
-_kind_option = click.option("--kind", type=click.Choice(KINDS), help="Only this kind.")
+_kind_option = click.option("--kind", type=click.Choice(records.KINDS), help="Only this kind.")
 _tag_option = click.option("--tag", "tags", multiple=True, help="Only with this tag; repeatable.")
 
 
 @click.command()
 @click.argument("text", nargs=-1)
-@click.option("--kind", type=click.Choice(MEMORY_KINDS), help="Default: fact.")
+@click.option("--kind", type=click.Choice(records.MEMORY_KINDS), help="Default: fact.")
 @click.option(
     "--scope",
-    type=click.Choice(WRITE_SCOPES),
+    type=click.Choice(records.WRITE_SCOPES),
     help="Default: project. `user` follows you into every project.",
 )
 @project_option
@@ -85,7 +69,7 @@ def remember(text: tuple[str, ...], tags: tuple[str, ...], as_json: bool, **opti
 @click.option("-n", "--n-results", type=click.IntRange(1, 1000), default=5, help="Default: 5.")
 @_scope_option
 @project_option
-@click.option("--source", type=click.Choice(SOURCES), default="all", help="Default: all.")
+@click.option("--source", type=click.Choice(records.SOURCES), default="all", help="Default: all.")
 @_kind_option
 @_tag_option
 @click.option("--since", metavar="DATE", help="From this day or time on.")
@@ -161,7 +145,8 @@ def forget(ids: tuple[str, ...]) -> None:
     nest = open_nest()
     for record in [nest.get(record_id).record for record_id in ids]:
         nest.forget(record.id)
-        say(f"Moved {record.id} to the trash. `restore` brings it back for {TRASH_DAYS} days.")
+        days = records.TRASH_DAYS
+        say(f"Moved {record.id} to the trash. `restore` brings it back for {days} days.")
 
 
 @click.command()
@@ -199,7 +184,7 @@ def _stdin() -> str:
         raise InputError('give the text, as in: memnest-mcp remember "The API is on port 8080"')
     from ..text.decoding import encoding_of
 
-    piped = io.BytesIO(sys.stdin.buffer.read(4 * MAX_TEXT_BYTES + 8))  # UTF-32 at the limit.
+    piped = io.BytesIO(sys.stdin.buffer.read(4 * records.MAX_TEXT_BYTES + 8))  # Room for UTF-32.
     return piped.getvalue().decode(encoding_of(piped, "stdin"), "replace").strip("\ufeff\r\n")
 
 

@@ -2,7 +2,8 @@
 
 import click
 
-from .common import counted, json_option, name_or_path, open_nest, say, say_json
+from ..text.plurals import counted
+from .common import json_option, name_or_path, open_nest, say, say_json
 
 
 @click.group(invoke_without_command=True)
@@ -25,9 +26,9 @@ def list_(as_json: bool) -> None:
         say(f"{row['name']}  {counted(row['memories'], 'memory')}, {counted(row['turns'], 'turn')}")
         for place in row["origins"] + row["paths"]:
             say(f"  {place}")
-    return (
-        None if rows else say("No projects yet. One appears when something is first saved in it.")
-    )
+    if not rows:
+        say("No projects yet. One appears when something is first saved in it.")
+    return None
 
 
 @projects.command()

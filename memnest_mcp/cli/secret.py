@@ -10,8 +10,9 @@ import click
 from ..errors import InputError
 from ..replies import Replies
 from ..system import times
+from ..text.plurals import counted
 from ..vault import MAX_VALUE_BYTES
-from .common import counted, harmless, json_option, open_nest, say, say_json, say_notices, warn
+from .common import harmless, json_option, open_nest, say, say_json, say_notices, warn
 
 
 @click.group()

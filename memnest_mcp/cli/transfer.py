@@ -1,33 +1,21 @@
 """`import`, `export` and `sync`."""
 
 import sys
-from collections import Counter, deque
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections import deque
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ..errors import InputError
 from ..records import Record
 from ..system.files import replacing
-from .common import (
-    counted,
-    json_option,
-    open_nest,
-    progress,
-    project_option_for,
-    say,
-    say_json,
-    say_notices,
-    warn,
-)
+from ..text.plurals import counted
+from ..transfer.importing import Report
+from .common import json_option, open_nest, project_option_for, say, say_json, say_notices, warn
 from .erase import exit_if_left, one_line
-
-if TYPE_CHECKING:
-    from ..transfer.importing import Progress, Report
+from .progress import stages
 
 _PREVIEWED = 20
 _PATH = click.Path(path_type=Path, allow_dash=True)
@@ -56,7 +44,7 @@ def import_(paths: tuple[Path, ...], dry_run: bool, as_json: bool, **options: An
     nest = open_nest()
     say_notices(nest.notices(engines=False))
     shown: deque[Record] = deque(maxlen=_PREVIEWED)
-    with _stages() as advance:
+    with stages() as advance:
         options |= {"progress": advance, "preview": shown.append}
         report = nest.import_files(paths, dry_run=dry_run, **options)
     if as_json:
@@ -143,24 +131,7 @@ def sync(folder: Path | None, off: bool) -> None:
         sys.exit(1)
 
 
-@contextmanager
-def _stages() -> Iterator["Progress"]:
-    """One bar for each stage, in turn."""
-    with ExitStack() as bar:
-        advance: dict[str, Callable[[int], None]] = {}
-        shown = Counter[str]()
-
-        def report(stage: str, done: int, total: int | None) -> None:
-            if stage not in advance:
-                bar.close()
-                advance[stage] = bar.enter_context(progress(stage, total, " records"))
-            advance[stage](done - shown[stage])
-            shown[stage] = done
-
-        yield report
-
-
-def _describe(report: "Report", verb: str) -> None:
+def _describe(report: Report, verb: str) -> None:
     others = {
         "updated": report.updated,
         "purged": report.purged,

@@ -1,10 +1,6 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from .host import Host, app_data
-
-if TYPE_CHECKING:
-    from .setup.plan import Plan
+from .host import Host, Plan, app_data
 
 
 class ClaudeDesktop(Host):
@@ -14,5 +10,5 @@ class ClaudeDesktop(Host):
     def folder(self) -> Path:
         return app_data() / "Claude"
 
-    def setup(self, plan: "Plan") -> None:
+    def setup(self, plan: Plan) -> None:
         plan.server(self.folder() / "claude_desktop_config.json")

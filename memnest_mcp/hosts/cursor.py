@@ -1,18 +1,10 @@
-from pathlib import Path
-from typing import TYPE_CHECKING
-
-from .host import Host, Moment, Payload
-
-if TYPE_CHECKING:
-    from .setup.plan import Plan
+from .host import Host, Moment, Payload, Plan
 
 
 class Cursor(Host):
     name, title, program = "cursor", "Cursor", "cursor"
     project_variable = "CURSOR_PROJECT_DIR"
-
-    def folder(self) -> Path:
-        return Path.home() / ".cursor"
+    default_folder = ".cursor"
 
     def sent(self, payload: Payload) -> bool:
         return "cursor_version" in payload
@@ -27,7 +19,7 @@ class Cursor(Host):
     def reply(self, event: str, context: str) -> Payload:
         return {"additional_context": context}
 
-    def setup(self, plan: "Plan") -> None:
+    def setup(self, plan: Plan) -> None:
         env = {"CURSOR_PROJECT_DIR": "${workspaceFolder}"}  # It may start servers in the home.
         plan.server(self.folder() / "mcp.json", env=env, type="stdio")
         hooks = self.folder() / "hooks.json"

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal
 from ..settings import Settings
 
 if TYPE_CHECKING:
-    from .setup.plan import Plan
+    from .setup.plan import Plan as Plan
+else:
+    Plan = Any  # Hosts only annotate with it, and a hook has no time to import setup's code.
 
 Moment = Literal["start", "prompt", "compaction", "end"]
 Glob = tuple[Path, str]  # A folder, and a pattern for the files under it.
@@ -25,6 +27,8 @@ class Host:
     title: str
     aliases: tuple[str, ...] = ()
     program: str | None = None
+    default_folder = ""  # Of its configuration, in the user's home.
+    folder_variable = ""  # Names another folder.
     after_setup = "restart it"  # What the user must still do.
     project_variable: str | None = None  # Tells a server or a hook the project's folder.
     session_variable: str | None = None  # Tells a server its session.
@@ -33,9 +37,9 @@ class Host:
 
     def folder(self) -> Path:
         """Where its configuration is."""
-        raise NotImplementedError
+        return env_path(self.folder_variable, self.default_folder)
 
-    def setup(self, plan: "Plan") -> None:
+    def setup(self, plan: Plan) -> None:
         """Say what goes into which of its files."""
         raise NotImplementedError
 

@@ -53,9 +53,8 @@ def _problems(host: Host, us: Installation) -> Iterator[str]:
         return
     if not command:
         return
-    if command[0].endswith(_RUNNERS) and not any(
-        w.startswith(("--from", "--spec")) for w in command
-    ):
+    names_source = any(word.startswith(("--from", "--spec")) for word in command)
+    if command[0].endswith(_RUNNERS) and not names_source:
         yield f"{host.title} fetches memnest-mcp by name, which is another project; {rerun}"
     elif not shutil.which(command[0]):
         yield f"{host.title} starts {command[0]}, which does not exist; {rerun}"

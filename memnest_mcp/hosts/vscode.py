@@ -1,10 +1,6 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from .host import Host, Payload, app_data
-
-if TYPE_CHECKING:
-    from .setup.plan import Plan
+from .host import Host, Payload, Plan, app_data
 
 
 class VsCode(Host):
@@ -21,7 +17,7 @@ class VsCode(Host):
     def may_be_briefed(self, source: str | None) -> bool:
         return True  # It also runs the hooks that were registered for Claude Code.
 
-    def setup(self, plan: "Plan") -> None:
+    def setup(self, plan: Plan) -> None:
         plan.server(self.folder() / "mcp.json", "servers", type="stdio")
         for event in ("SessionStart", "UserPromptSubmit", "PreCompact"):
             plan.hook(Path.home() / ".copilot" / "hooks" / "memnest.json", event, grouped=False)

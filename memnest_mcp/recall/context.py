@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -32,7 +33,7 @@ _MODEL_WAIT = 2.0  # Seconds. After this, a hook matches by keywords alone.
 _HANDOFF_SHARE = 0.6
 _MEMORIES, _EXCERPTS = 5, 3
 _DEPTH = 30  # A session's own turns match its prompts best, and must not crowd out the rest.
-# Nobody asked, so the bar is above a search's. `python -m eval.automatic_recall` shows the effect.
+# Stricter than a search, as nobody asked. `python -m eval.automatic_recall` shows the effect.
 _MEMORY_CONFIDENCE, _EXCERPT_CONFIDENCE, _KEYWORD_CONFIDENCE = 0.25, 0.4, 0.5
 _COMPANION_CONFIDENCE = 0.1  # A task that one memory bears on usually touches other rules too.
 _NEW_TERMS = 3  # An earlier question with fewer is the prompt over again.
@@ -47,23 +48,18 @@ _NUDGE = (
 _KEYWORDS_ONLY = "These were matched by keywords alone, as the embedding model was not ready."
 
 
+@dataclass
 class Context:
     """`searcher` and `tree` are fetched on use, since a hook has no time to import both."""
 
-    def __init__(
-        self,
-        store: Store,
-        indexes: Indexes,
-        outdated: Outdated,
-        searcher: Callable[[], "Searcher"],
-        tree: Callable[[], "Tree"],
-    ) -> None:
-        self._store = store
-        self._indexes = indexes
-        self._outdated = outdated
-        self._searcher = searcher
-        self._tree = tree
-        self._log = Recalled(store)
+    _store: Store
+    _indexes: Indexes
+    _outdated: Outdated
+    _searcher: Callable[[], "Searcher"]
+    _tree: Callable[[], "Tree"]
+
+    def __post_init__(self) -> None:
+        self._log = Recalled(self._store)
         self._last_session: str | None = None
 
     def answer(
@@ -121,7 +117,7 @@ class Context:
     def for_prompt(
         self, prompt: str, place: Location, session: str | None, limit: Budget, *, kept: bool = True
     ) -> str:
-        """Unless the host drops it after one turn (not `kept`), it is not told again."""
+        """What bears on `prompt`. If the host keeps it in context (`kept`), it is told once."""
         request = intent.request(well_formed(prompt))
         notes = [_NUDGE] if intent.asks_to_save(request) else []
         found = self._relevant(request, place, self._log.known(session))
@@ -158,11 +154,8 @@ class Context:
         found += self._excerpts(request, subject, place, known, [text for _, text in found])
         # What is known drops out last, or each repeat of a prompt would dig up weaker matches.
         now = times.now()
-        return [
-            (record, _from_the_point(text, subject))
-            for record, text in found
-            if not (known.covers(record) or record.expired(now))
-        ]
+        fresh = ((r, text) for r, text in found if not (known.covers(r) or r.expired(now)))
+        return [(record, _skip_to_match(text, subject)) for record, text in fresh]
 
     def _excerpts(
         self, request: str, subject: set[str], place: Location, known: Known, memories: list[str]
@@ -196,9 +189,8 @@ class Context:
     ) -> list[tuple[Record, str]]:
         shards = tuple(Shard.of(scope, captured=captured) for scope in _scopes(place))
         searcher = self._searcher()
-        bar = max(
-            confidence if self._indexes.embedder() else _KEYWORD_CONFIDENCE, searcher.threshold
-        )
+        wanted = confidence if self._indexes.embedder() else _KEYWORD_CONFIDENCE
+        bar = max(wanted, searcher.threshold)
         lenient = not captured and bar == _MEMORY_CONFIDENCE and query.whole(request).instructs
         least = _COMPANION_CONFIDENCE if lenient else bar
         hits = searcher.search(request, Selection(shards), limit=limit, min_confidence=least).hits
@@ -215,7 +207,7 @@ def _passage(text: str, start: int, end: int) -> str:
     return ("…" if start else "") + text[start:end].strip() + ("…" if text[end:].strip() else "")
 
 
-def _from_the_point(text: str, subject: set[str]) -> str:
+def _skip_to_match(text: str, subject: set[str]) -> str:
     """`text`, less its opening if a line would end before the sentence that matches best."""
     starts = [0, *(start for start, _ in sentences.split(text)[1:]), len(text)]
     start, end = max(pairwise(starts), key=lambda s: len(intent.subject(text[slice(*s)]) & subject))

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -22,12 +22,13 @@ _WARM = "run `memnest-mcp warm`"
 @dataclass(frozen=True, slots=True)
 class Finding:
     state: str
-    problems: list[str] = field(default_factory=list)  # Each ends with its mend.
+    problems: list[str] = field(default_factory=list)  # Each ends with how to fix it.
 
 
 def examine(services: Services) -> Iterator[tuple[str, Finding]]:
     store_failed = False
-    for name, check in _CHECKS.items():
+    for check in _CHECKS:
+        name = check.__name__.removeprefix("_")
         try:
             finding = check(services)
         except (MemnestError, OSError) as error:
@@ -109,14 +110,4 @@ def _sync(services: Services) -> Finding:
     return Finding("off")
 
 
-_CHECKS: dict[str, Callable[[Services], Finding]] = {
-    "store": _store,
-    "permissions": _permissions,
-    "java": _java,
-    "model": _model,
-    "indexes": _indexes,
-    "vault": _vault,
-    "hosts": _hosts,
-    "capture": _capture,
-    "sync": _sync,
-}
+_CHECKS = (_store, _permissions, _java, _model, _indexes, _vault, _hosts, _capture, _sync)

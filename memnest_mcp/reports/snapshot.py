@@ -15,7 +15,6 @@ RECENT_RECORDS = 5_000
 RECENT_CHARACTERS = 4_000
 OLDER_CHARACTERS = 300
 _BATCH = 2_000
-_QUOTES = 2
 _NO_TOPIC = "other"
 
 Json = dict[str, Any]
@@ -59,7 +58,7 @@ class Snapshot:
         return {
             "name": self._masked(self._services.projects.describe(project)) if project else None,
             "quotes": {
-                node: [self._masked(quote["text"]) for quote in quotes[:_QUOTES]]
+                node: [self._masked(quote) for quote in quotes]
                 for node, quotes in outline["periods"].items()
             },
         }
@@ -69,26 +68,26 @@ class Snapshot:
         memories = []
         for batch, limit in self._newest(captured=False):
             for record in batch:
-                history = self._services.memories.history(record)
-                details = {
+                history = [
+                    [times.to_millis(old.replaced_at), *self._clipped(old.text, limit)]
+                    for _, old in self._services.memories.history(record)
+                ]
+                text, more = self._clipped(record.text, limit)
+                fields = {
+                    "id": record.id,
+                    "kind": record.kind,
+                    "text": text,
+                    "more": more,
+                    "at": times.to_millis(record.created_at),
+                    **self._origin(record),
                     "topic": self._topic_of.get(record.id),
                     "tags": [self._masked(tag) for tag in record.tags] or None,
                     "pinned": record.pinned or None,
                     "expired": record.expired(now) or None,
                     "expires": record.expires and times.to_millis(record.expires),
-                    "history": [
-                        [times.to_millis(old.replaced_at), *self._clipped(old.text, limit)]
-                        for _, old in history
-                    ]
-                    or None,
+                    "history": history or None,
                 }
-                text, more = self._clipped(record.text, limit)
-                memories.append(
-                    {"id": record.id, "kind": record.kind, "text": text, "more": more}
-                    | {"at": times.to_millis(record.created_at)}
-                    | self._origin(record)
-                    | {name: value for name, value in details.items() if value is not None}
-                )
+                memories.append({key: value for key, value in fields.items() if value is not None})
         return memories
 
     def _conversations(self) -> list[Json]:
@@ -106,13 +105,10 @@ class Snapshot:
                     session = record.session and self._masked(record.session)
                     conversations[key] = self._origin(record) | {"session": session, "turns": []}
                 speaker = "summary" if record.kind == "summary" else record.speaker or "turn"
-                conversations[key]["turns"].append(
-                    [
-                        *(record.id, times.to_millis(record.created_at), self._masked(speaker)),
-                        *self._clipped(record.text, limit),
-                        *(self._topic_of.get(record.id), verdict and verdict.memory),
-                    ]
-                )
+                said = record.id, times.to_millis(record.created_at), self._masked(speaker)
+                marks = self._topic_of.get(record.id), verdict and verdict.memory
+                row = [*said, *self._clipped(record.text, limit), *marks]
+                conversations[key]["turns"].append(row)
         return list(conversations.values())
 
     def _newest(self, *, captured: bool) -> Iterator[tuple[list[Record], int]]:

@@ -18,13 +18,12 @@ class Handlers:
     def __init__(self, settings: Settings) -> None:
         self.nest = Nest(settings)
         self._replies = Replies(self.nest, MAX_BYTES)
-        self._upkeep = Upkeep()
         self._agent: str | None = None
-        # Until a call names it.
+        # The host's variable gives the session, until a call names one.
         self._session = next(filter(None, map(os.environ.get, SESSION_VARIABLES)), None)
         self._started = times.to_millis(times.now())
         self.nest.start_engines()
-        self._upkeep.start(self.nest.chores())
+        self._upkeep = Upkeep(self.nest.chores())
 
     def call(self, tool: Tool, arguments: dict[str, Any], agent: str | None) -> str:
         self._agent = agent and agent.removesuffix("-mcp-client")  # As capture names it.

@@ -1,14 +1,5 @@
 """The MCP prompts, which hosts offer to the user as slash commands."""
 
-from typing import NamedTuple
-
-
-class Prompt(NamedTuple):
-    name: str
-    description: str
-    text: str
-
-
 LEARN_CODEBASE = """\
 Learn this codebase, and save what a new session would otherwise have to find out again.
 
@@ -47,15 +38,14 @@ rest. A deleted memory stays in the trash for 30 days.
 Write in the language that I use.
 """
 
-PROMPTS = (
-    Prompt(
-        "learn_codebase",
+# Name -> description and text.
+PROMPTS = {
+    "learn_codebase": (
         "Read this codebase and remember its commands, conventions and traps",
         LEARN_CODEBASE,
     ),
-    Prompt(
-        "review_memories",
+    "review_memories": (
         "Find outdated, duplicate and conflicting memories, and mend those you approve",
         REVIEW_MEMORIES,
     ),
-)
+}

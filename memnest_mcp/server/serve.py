@@ -116,17 +116,16 @@ class _Session:
 
 
 async def _list_prompts(_: _Context, __: object) -> types.ListPromptsResult:
-    prompts = [types.Prompt(name=p.name, description=p.description) for p in PROMPTS]
+    prompts = [types.Prompt(name=name, description=about) for name, (about, _) in PROMPTS.items()]
     return types.ListPromptsResult(prompts=prompts)
 
 
 async def _get_prompt(_: _Context, request: types.GetPromptRequestParams) -> types.GetPromptResult:
-    for name, description, text in PROMPTS:
-        if name == request.name:
-            message = types.PromptMessage(role="user", content=types.TextContent(text=text))
-            return types.GetPromptResult(description=description, messages=[message])
-    names = ", ".join(prompt.name for prompt in PROMPTS)
-    raise MCPError(types.INVALID_PARAMS, f"no such prompt; use one of {names}")
+    if request.name not in PROMPTS:
+        raise MCPError(types.INVALID_PARAMS, f"no such prompt; use one of {', '.join(PROMPTS)}")
+    description, text = PROMPTS[request.name]
+    message = types.PromptMessage(role="user", content=types.TextContent(text=text))
+    return types.GetPromptResult(description=description, messages=[message])
 
 
 def serve() -> None:

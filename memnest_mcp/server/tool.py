@@ -24,6 +24,7 @@ class Argument:
     description: str = ""
     choices: tuple[str, ...] = ()
     within: tuple[float, float] | None = None
+    required: bool = False
     may_be_empty: bool = False  # Otherwise "" counts as not given, as null always does.
 
     def schema(self) -> dict[str, Any]:
@@ -38,7 +39,8 @@ class Argument:
     def checked(self, name: str, value: Any) -> Any:
         if self.type == "integer" and isinstance(value, float) and value.is_integer():
             value = int(value)
-        if not self._admits(value):
+        items = value if isinstance(value, list) else []
+        if type(value) not in _TYPES[self.type][0] or not all(isinstance(i, str) for i in items):
             # The value is not repeated: it may be a secret.
             raise InputError(f"{name} must be {_TYPES[self.type][1]}")
         if self.choices:
@@ -47,26 +49,19 @@ class Argument:
             raise InputError(f"{name} must be from {self.within[0]:,} to {self.within[1]:,}")
         return value
 
-    def _admits(self, value: object) -> bool:
-        if isinstance(value, list):
-            return self.type == "array" and all(isinstance(item, str) for item in value)
-        return type(value) in _TYPES[self.type][0]
-
 
 @dataclass(frozen=True, slots=True)
 class Tool:
     name: str
     description: str
     arguments: Mapping[str, Argument]
-    required: tuple[str, ...] = ()
     effect: Literal["reads", "adds", "changes"] = "reads"
 
     def definition(self) -> dict[str, Any]:
-        schema = {
-            "type": "object",
-            "properties": {name: argument.schema() for name, argument in self.arguments.items()},
-            **({"required": list(self.required)} if self.required else {}),
-        }
+        properties = {name: argument.schema() for name, argument in self.arguments.items()}
+        schema: dict[str, Any] = {"type": "object", "properties": properties}
+        if required := [name for name, argument in self.arguments.items() if argument.required]:
+            schema["required"] = required
         hints = {"readOnlyHint": self.effect == "reads", "openWorldHint": False}
         if self.effect != "reads":
             hints |= {"destructiveHint": self.effect == "changes", "idempotentHint": True}
@@ -82,12 +77,11 @@ class Tool:
         for name, value in given.items():
             if (argument := self.arguments.get(name)) is None:
                 valid = ", ".join(self.arguments) or "no arguments"
-                raise InputError(
-                    f"unknown argument {json.dumps(name[:40])}; {self.name} takes {valid}"
-                )
-            blank = value == "" and not argument.may_be_empty and name not in self.required
+                quoted = json.dumps(name[:40])
+                raise InputError(f"unknown argument {quoted}; {self.name} takes {valid}")
+            blank = value == "" and not (argument.may_be_empty or argument.required)
             if value is not None and not blank:
                 arguments[name] = argument.checked(name, value)
-        if missing := [name for name in self.required if name not in arguments]:
+        if missing := [n for n, a in self.arguments.items() if a.required and n not in arguments]:
             raise InputError(f"{self.name} needs {' and '.join(missing)}")
         return arguments

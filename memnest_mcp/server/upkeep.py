@@ -10,18 +10,16 @@ from ..errors import MemnestError
 Chore = Callable[[], object]  # Returns something true if it has more to do right away.
 
 _PAUSE = 3.0
-_MOST_DOZE = 12.0  # Added to the pause, a second more each round, while nothing happens.
+_MOST_BACKOFF = 12.0  # While nothing happens, the pause grows by a second a round, up to this.
 _LONGEST_WAIT = 60.0
 _PAUSE_AFTER_FAILURE = 30.0
 _log = logging.getLogger(__name__)
 
 
 class Upkeep:
-    def __init__(self) -> None:
+    def __init__(self, chores: Mapping[str, Chore]) -> None:
         self._failures: dict[str, tuple[float, str]] = {}
         self._woken = threading.Event()
-
-    def start(self, chores: Mapping[str, Chore]) -> None:
         threading.Thread(target=self._run, args=(chores,), name="upkeep", daemon=True).start()
 
     def wake(self) -> None:
@@ -33,16 +31,16 @@ class Upkeep:
 
     def _run(self, chores: Mapping[str, Chore]) -> None:
         time.sleep(_PAUSE / 2)  # The first calls of a session come first.
-        doze, full_round_at = 0.0, 0.0
+        backoff, full_round_at = 0.0, 0.0
         while True:
-            # Busy chores together would crowd out calls, so later ones mostly wait for earlier.
+            # A round ends at the first busy chore, to leave time for calls. Once a minute all run.
             attempts: Iterable[bool] = (self._attempt(*chore) for chore in chores.items())
             if time.monotonic() >= full_round_at:
                 attempts, full_round_at = list(attempts), time.monotonic() + _LONGEST_WAIT
             if any(attempts):
-                doze = 0
+                backoff = 0
                 continue
-            doze = 0 if self._woken.wait(doze) else min(doze + 1, _MOST_DOZE)
+            backoff = 0 if self._woken.wait(backoff) else min(backoff + 1, _MOST_BACKOFF)
             self._woken.clear()
             time.sleep(_PAUSE)
 

@@ -105,19 +105,17 @@ def _pinned(reader: Reader, records: Sequence[Record], budget: Budget) -> Sectio
 def _memories(reader: Reader, limit: int) -> tuple[list[Quote], list[Quote]]:
     """Memories other than rules and pinned ones: the last week's, and a choice of older ones."""
     heads = reader.timeline.newest(reader.scopes, limit, captured=False)
-    quotes = _favoured(map(extract.of_memory, reader.records(heads)), 2)  # What was just saved.
+    quotes = _boosted(map(extract.of_memory, reader.records(heads)), 2)  # What was just saved.
     if len(heads) == limit:
         for era in reader.episodes.eras(reader.scopes, heads[-1].created - 1, _ERAS):
             episodes = reader.episodes.weightiest(reader.scopes, era, _PER_ERA, spoken=False)
-            quotes += _favoured(reader.quotes(episodes, _PER_ERA), 0.5)
+            quotes += _boosted(reader.quotes(episodes, _PER_ERA), 0.5)
     since = reader.now - _WEEK
-    return (
-        [quote for quote in quotes if quote.record.created_at >= since],
-        [quote for quote in quotes if quote.record.created_at < since],
-    )
+    recent = [quote for quote in quotes if quote.record.created_at >= since]
+    return recent, [quote for quote in quotes if quote.record.created_at < since]
 
 
-def _favoured(memories: Iterable[Quote], bonus: float) -> list[Quote]:
+def _boosted(memories: Iterable[Quote], bonus: float) -> list[Quote]:
     """Without rules and pinned ones, and with more weight for the first few."""
     kept = (q for q in memories if not q.record.pinned and q.record.kind not in _STANDING_KINDS)
     return [replace(q, weight=q.weight + bonus / (1 + rank)) for rank, q in enumerate(kept)]

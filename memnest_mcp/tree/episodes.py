@@ -29,7 +29,7 @@ def update(store: Store, records: Sequence[int]) -> None:
     gone: set[int] = set()
     drafts: list[Draft] = []
     size = 0
-    for old, cuts in _strands(Timeline(store), table, records):
+    for old, cuts in _touched(Timeline(store), table, records):
         stored = {episode.fingerprint for episode in old}
         wanted = {_fingerprint(*cut): cut for cut in cuts}
         gone |= {episode.number for episode in old if episode.fingerprint not in wanted}
@@ -37,14 +37,14 @@ def update(store: Store, records: Sequence[int]) -> None:
             if mark not in stored:
                 drafts.append(Draft(session, members, mark, _excerpts(store, members)))
                 size += len(members)
-        if size >= _RECORDS_PER_WRITE:  # Only between strands, so that a crash leaves each whole.
+        if size >= _RECORDS_PER_WRITE:  # Never within a session: a crash must leave each whole.
             table.replace(gone, drafts)
             gone, drafts, size = set(), [], 0
     if gone or drafts:
         table.replace(gone, drafts)
 
 
-def _strands(
+def _touched(
     timeline: Timeline, table: Episodes, records: Sequence[int]
 ) -> Iterator[tuple[list[Episode], list[Cut]]]:
     """Each memory and conversation that the records touch: as it is stored, and as it should be."""

@@ -18,7 +18,7 @@ _PLAIN_SENTENCES = 2  # Of an assistant's turn, so many at each end compete with
 _LEAST_WEIGHT = 0.2
 _SAME_RECORD = 0.3
 _SAME_SESSION = 0.15
-_REFRAIN = 0.6
+_SAME_REMARK = 0.6
 _REPETITION = 0.75  # The share of words in common from which a quote adds nothing.
 
 
@@ -118,7 +118,7 @@ def repeated(candidates: Iterable[Quote]) -> list[list[Quote]]:
     """Groups of remarks that say much the same thing, each from a different session or day."""
     groups: list[list[Quote]] = []
     for quote in sorted(candidates, key=lambda quote: -quote.weight):
-        alike = (group for group in groups if _shared(quote, group[0]) >= _REFRAIN)
+        alike = (group for group in groups if _shared(quote, group[0]) >= _SAME_REMARK)
         if (group := next(alike, None)) is None:
             groups.append([quote])
         elif all(_occasion(quote) != _occasion(other) for other in group):

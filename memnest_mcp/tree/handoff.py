@@ -90,9 +90,8 @@ def _quotes(reader: Reader, turns: Sequence[Head], focus: str | None) -> list[Qu
     allowance = _READ_FOR_FOCUS if focus else _READ
     read = []
     # The user's words come first, if not everything can be read.
-    for record in reader.records(
-        sorted(turns, key=lambda t: (t.speaker == "assistant", -t.created))
-    ):
+    by_priority = sorted(turns, key=lambda turn: (turn.speaker == "assistant", -turn.created))
+    for record in reader.records(by_priority):
         read.append(record)
         if (allowance := allowance - min(len(record.text), 2 * extract.EDGE)) < 0:
             break

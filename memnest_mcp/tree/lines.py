@@ -118,9 +118,8 @@ def session_name(reader: Reader, session: Session, turn: Head, when: str | Link 
     record = next(reader.records([turn]))
     origin = "".join(f"{frame.inert(fact)}, " for fact in (record.agent, record.branch) if fact)
     size = counted(turns=len(session.turns))
-    return Line(
-        f"{frame.inert(session.node)} ({origin}", when, f", {size})" if when else f"{size})"
-    )
+    opening = f"{frame.inert(session.node)} ({origin}"
+    return Line(opening, when, f", {size})" if when else f"{size})")
 
 
 def request(

@@ -60,9 +60,8 @@ def export(reader: Reader, folder: Path) -> Exported:
 
 
 def _files(reader: Reader) -> Iterator[tuple[str, str]]:
-    topics = {
-        t.name: t for t in (*reader.topics, nodes.other(reader)) if nodes.episodes_of(reader, t)
-    }
+    every = (*reader.topics, nodes.other(reader))
+    topics = {topic.name: topic for topic in every if nodes.episodes_of(reader, topic)}
     slugs: dict[str, str] = {}
     for name in topics:
         slug = "topic-" + re.sub(r"\W+", "-", name.lower())
@@ -134,9 +133,7 @@ def _log(reader: Reader, day: Period) -> Iterator[str]:
 
 def _fenced(record: Record) -> str:
     """A record verbatim, in a fence longer than any that it holds."""
-    label = (
-        f"{moment(to_millis(record.created_at))[-5:]} {record.speaker or record.kind} [{record.id}]"
-    )
+    label = f"{record.created_at.astimezone():%H:%M} {record.speaker or record.kind} [{record.id}]"
     fence = "`" * max(3, 1 + max(map(len, _TICKS.findall(record.text)), default=0))
     text = _CONTROLS.sub("", record.text.replace("\r\n", "\n").replace("\r", "\n"))
     return f"{_escaped(frame.inert(label))}\n{fence}text\n{text}\n{fence}"

@@ -48,8 +48,13 @@ def resolve(reader: Reader, name: str, caller: Caller) -> Node:
             return "months"
         case "topics", False:
             return "topics"
+        case "session", True if rest == "last":
+            return _last_session(reader, caller)
         case "session", True:
-            return _last_session(reader, caller) if rest == "last" else _session(reader, rest)
+            if found := sessions.find(reader.timeline, reader.scopes, rest):
+                return found
+            advice = "root and each day list the sessions"
+            raise InputError(f"there is no session {rest[:80]!r} in this scope; {advice}")
         case "topic", True:
             return _topic(reader, rest)
     if period := Period.parse(name):
@@ -110,14 +115,6 @@ def _topic(reader: Reader, name: str) -> Topic:
     return found[0]
 
 
-def _session(reader: Reader, name: str) -> Session:
-    if found := sessions.find(reader.timeline, reader.scopes, name):
-        return found
-    raise InputError(
-        f"there is no session {name[:80]!r} in this scope; root and each day list the sessions"
-    )
-
-
 def _last_session(reader: Reader, caller: Caller) -> Session:
     latest = sessions.latest(reader.timeline, reader.episodes, reader.scopes)
     others = [s for s in islice(latest, _SESSIONS_CONSIDERED) if s.name != caller.session]
@@ -125,16 +122,12 @@ def _last_session(reader: Reader, caller: Caller) -> Session:
         raise InputError("no earlier session is stored here; `memnest-mcp capture` reads them in")
     last_turns = reader.records([session.turns[-1] for session in others])
 
+    here = (caller.branch, *caller.earlier_branches, None)
     ranks = []
     for session, turn in zip(others, last_turns, strict=True):
         # Most hosts do not tell a server its session: it is the one that has spoken since.
-        own = (
-            caller.session is None
-            and caller.since is not None
-            and turn.agent == caller.agent is not None
-            and session.turns[-1].created >= caller.since
-        )
-        here = (caller.branch, *caller.earlier_branches, None)
+        spoke_since = caller.since is not None and session.turns[-1].created >= caller.since
+        own = caller.session is None and turn.agent == caller.agent is not None and spoke_since
         elsewhere = caller.branch is not None and turn.branch not in here
         ranks.append((own, elsewhere))
     return others[ranks.index(min(ranks))]

@@ -65,7 +65,6 @@ def _trash_withdrawn_summaries(store: Store) -> None:
         for summary in summaries.to_trash():
             if summary.state == "active":
                 moment = times.after(summary.updated_at)
-                store.records.put(
-                    Entry(replace(summary, state="trashed", updated_at=moment), (), 0)
-                )
+                trashed = replace(summary, state="trashed", updated_at=moment)
+                store.records.put(Entry(trashed, (), 0))
             summaries.mark_withdrawn(summary.id)

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,14 +43,11 @@ _LONGEST_FOCUS = 2000
 _BEHIND = "(The tree is still being built, so extracts and topics are incomplete.)"
 
 
+@dataclass
 class Tree:
-    def __init__(
-        self, store: Store, outdated: Outdated, embedder: "GetEmbedder" = lambda: None
-    ) -> None:
-        """`embedder` gives the store's model if it is loaded, to help with naming topics."""
-        self._embedder = embedder
-        self._store = store
-        self._outdated = outdated
+    _store: Store
+    _outdated: Outdated
+    _embedder: "GetEmbedder"  # Gives the store's model if it is loaded, to help with naming topics.
 
     def briefing(
         self, owners: Owners, budget: Budget, *, session: str | None = None, others: bool = True
@@ -136,10 +134,8 @@ class Tree:
         with self._reading([project, None] if project else [None]) as reader:
             node = nodes.resolve(reader, well_formed(name), caller or Caller())
             if node in ("months", "topics") or not nodes.sources(reader, node):
-                raise InputError(
-                    f"there is nothing to summarize under {name[:80]!r}; "
-                    "give a node that memory_tree shows records for"
-                )
+                advice = "give a node that memory_tree shows records for"
+                raise InputError(f"there is nothing to summarize under {name[:80]!r}; {advice}")
         return nodes.name_of(node)
 
     def attach(self, summary: Record) -> None:

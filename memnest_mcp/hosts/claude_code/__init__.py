@@ -1,10 +1,4 @@
-from pathlib import Path
-from typing import TYPE_CHECKING
-
-from ..host import Glob, Host, env_path
-
-if TYPE_CHECKING:
-    from ..setup.plan import Plan
+from ..host import Glob, Host, Plan, env_path
 
 
 class ClaudeCode(Host):
@@ -13,19 +7,19 @@ class ClaudeCode(Host):
     after_setup = "start a new session"
     project_variable = "CLAUDE_PROJECT_DIR"
     session_variable = "CLAUDE_CODE_SESSION_ID"
-
-    def folder(self) -> Path:
-        return env_path("CLAUDE_CONFIG_DIR", ".claude")
+    folder_variable, default_folder = "CLAUDE_CONFIG_DIR", ".claude"
 
     def transcripts(self) -> list[Glob]:
         return [(self.folder() / "projects", "*/*.jsonl")]
 
-    def setup(self, plan: "Plan") -> None:
+    def setup(self, plan: Plan) -> None:
         plan.server(env_path("CLAUDE_CONFIG_DIR") / ".claude.json", type="stdio", alwaysLoad=True)
         settings = self.folder() / "settings.json"
         command = plan.command | ({"shell": "powershell"} if plan.us.windows else {})
         # The server has the model loaded already. At session start it is not connected yet.
-        ask_server = plan.tool_call(prompt="${prompt}", session="${session_id}", project="${cwd}")
+        call = {"type": "mcp_tool", "server": "memnest", "tool": "memory_context"}
+        arguments = {"prompt": "${prompt}", "session": "${session_id}", "project": "${cwd}"}
+        ask_server = call | {"input": arguments, "timeout": command["timeout"]}
         plan.hook(settings, "SessionStart", command)
         plan.hook(settings, "UserPromptSubmit", ask_server)
         plan.hook(settings, "SessionEnd", command)

@@ -1,18 +1,10 @@
-from pathlib import Path
-from typing import TYPE_CHECKING
-
-from ..host import Glob, Host, env_path
-
-if TYPE_CHECKING:
-    from ..setup.plan import Plan
+from ..host import Glob, Host, Plan
 
 
 class Codex(Host):
     name, title, program = "codex", "Codex", "codex"
     after_setup = "start it and trust the new hooks under /hooks; it skips them until you do"
-
-    def folder(self) -> Path:
-        return env_path("CODEX_HOME", ".codex")
+    folder_variable, default_folder = "CODEX_HOME", ".codex"
 
     def transcripts(self) -> list[Glob]:
         return [
@@ -20,7 +12,7 @@ class Codex(Host):
             (self.folder() / "archived_sessions", "rollout-*.jsonl*"),
         ]
 
-    def setup(self, plan: "Plan") -> None:
+    def setup(self, plan: Plan) -> None:
         config, hooks = self.folder() / "config.toml", self.folder() / "hooks.json"
         plan.server(config, "mcp_servers", startup_timeout_sec=30, tool_timeout_sec=120)
         # Otherwise the first turn starts after one second, without our tools.

@@ -1,10 +1,6 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ..host import Glob, Host, Moment, env_path
-
-if TYPE_CHECKING:
-    from ..setup.plan import Plan
+from ..host import Glob, Host, Moment, Plan, env_path
 
 
 class GeminiCli(Host):
@@ -29,7 +25,7 @@ class GeminiCli(Host):
     def may_be_briefed(self, source: str | None) -> bool:
         return False  # It resumes a session without the text that hooks gave it.
 
-    def setup(self, plan: "Plan") -> None:
+    def setup(self, plan: Plan) -> None:
         settings = self.folder() / "settings.json"
         command = plan.command | {"name": "memnest", "timeout": plan.command["timeout"] * 1000}
         plan.server(settings)

@@ -1,13 +1,8 @@
 import re
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ... import __version__
 from ...settings import Settings
-from ..host import Glob, Host, Payload, env_path
-
-if TYPE_CHECKING:
-    from ..setup.plan import Plan
+from ..host import Glob, Host, Payload, Plan, env_path
 
 
 class OpenClaw(Host):
@@ -19,9 +14,7 @@ class OpenClaw(Host):
     )
     file_names = r"\.jsonl|^openclaw.*\.(db|sqlite)$"
     keeps_context = False  # It builds each turn from a transcript that lacks our text.
-
-    def folder(self) -> Path:
-        return env_path("OPENCLAW_STATE_DIR", ".openclaw")
+    folder_variable, default_folder = "OPENCLAW_STATE_DIR", ".openclaw"
 
     def transcripts(self) -> list[Glob]:
         agents = self.folder() / "agents"
@@ -42,7 +35,7 @@ class OpenClaw(Host):
     def sent(self, payload: Payload) -> bool:
         return "session_key" in payload
 
-    def setup(self, plan: "Plan") -> None:
+    def setup(self, plan: Plan) -> None:
         plugin = self.folder() / "extensions" / "memnest"
         plan.extension(plugin / "index.js", __name__)
         package = {"name": "memnest", "version": __version__, "private": True, "type": "module"}

@@ -1,11 +1,7 @@
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ..host import Glob, Host, env_path
-
-if TYPE_CHECKING:
-    from ..setup.plan import Plan
+from ..host import Glob, Host, Plan, env_path
 
 
 class OpenCode(Host):
@@ -20,7 +16,7 @@ class OpenCode(Host):
         database /= os.environ.get("OPENCODE_DB") or "opencode.db"
         return [(database.parent, database.name)]
 
-    def setup(self, plan: "Plan") -> None:
+    def setup(self, plan: Plan) -> None:
         commented = self.folder() / "opencode.jsonc"
         config = commented if commented.exists() else commented.with_suffix(".json")
         # Version 1's shape, which version 2 reads too.

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 NAME = "memnest"
 
@@ -11,14 +11,6 @@ Keys = tuple[str, ...]
 
 _PROGRAM = r"memnest[-_]mcp(?:\.exe)?"
 _FOLDER_VARIABLES = ("MEMNEST_HOME", "MEMNEST_CACHE")
-
-
-class Entry(Protocol):
-    """Both methods change `data` in place, and raise ValueError if it has another shape."""
-
-    def add(self, data: Data) -> None: ...
-
-    def remove(self, data: Data) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -53,9 +45,8 @@ class Server:
     def command(self, data: Data) -> list[str]:
         """How `data` starts our server. Empty if it does not, or if the name is another's."""
         values = (found(data, (*self.keys, key)) or [] for key in ("command", "args"))
-        words = [
-            str(w) for value in values for w in (value if isinstance(value, list) else [value])
-        ]
+        lists = (value if isinstance(value, list) else [value] for value in values)
+        words = [str(word) for part in lists for word in part]
         return words if re.search(_PROGRAM, " ".join(words)) else []
 
 
@@ -139,6 +130,10 @@ class Allowed:
         names = found(data, self.keys)
         if isinstance(names, list) and NAME in names and len(names) > 1:
             names.remove(NAME)
+
+
+# Their `add` and `remove` change `data` in place, and raise ValueError if it has another shape.
+Entry = Server | Hook | Default | Allowed
 
 
 def found(data: Any, keys: Keys) -> Any:

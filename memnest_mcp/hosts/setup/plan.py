@@ -25,11 +25,6 @@ class Plan:
             "timeout": HOOK_SECONDS,
         }
 
-    def tool_call(self, **arguments: str) -> Data:
-        """A handler that asks the running server, where `command` starts a process."""
-        call = {"type": "mcp_tool", "server": NAME, "tool": "memory_context"}
-        return call | {"input": arguments, "timeout": HOOK_SECONDS}
-
     def server(
         self,
         path: Path,

@@ -8,9 +8,7 @@ from typing import Any
 
 import tomlkit
 
-
-def parse(text: str) -> dict[str, Any]:
-    return tomllib.loads(text)
+parse = tomllib.loads
 
 
 def rewrite(text: str, wanted: dict[str, Any]) -> str:

@@ -1,0 +1,56 @@
+"""tree and view: browse the memory in the terminal or as a page."""
+
+import webbrowser
+from typing import Any
+
+import click
+
+from ..records import SCOPES
+from ..tree.nodes import Caller
+from ..view import page
+from .common import json_option, open_nest, project_option, say, say_json, warn
+
+# Seconds. Topics are named better with the model, if it loads in time.
+_TREE_MODEL_WAIT, _VIEW_MODEL_WAIT = 60, 10
+
+
+@click.command()
+@click.argument("node", default="root")
+@project_option
+@click.option("--scope", type=click.Choice(SCOPES), default="both", show_default=True)
+@click.option(
+    "--focus", metavar="TEXT", help="What to keep, such as: decisions and open questions."
+)
+@click.option("--budget", type=int, metavar="TOKENS", help="How long it may be. Default: 3000.")
+@click.option("--cursor", help="Where to go on from, as the last page gave it.")
+@json_option
+def tree(node: str, as_json: bool, **options: Any) -> None:
+    """Browse the history by time, topic or session.
+
+    NODE is root, months, topics, 2026-03, 2026-W11, 2026-03-15, session:ID, session:last or
+    topic:NAME.
+    """
+    nest = open_nest()
+    if options["focus"] or nest.tree_is_behind():
+        nest.start_model(_TREE_MODEL_WAIT)
+    nest.refresh_tree()
+    text = nest.browse(node, Caller(), max_bytes=None, **options)
+    say_json({"node": node, "markdown": text}) if as_json else say(text)
+
+
+@click.command()
+@click.option("--no-open", is_flag=True, help="Only write the page.")
+def view(no_open: bool) -> None:
+    """Browse your memory as a page in your browser.
+
+    Writes view.html in the data folder: one file, readable only by you, that uses no server and
+    no network. It is a snapshot, so run this again to refresh it.
+    """
+    nest = open_nest()
+    if nest.tree_is_behind():
+        warn("Bringing the tree up to date; after a large capture this can take a minute.")
+        nest.start_model(_VIEW_MODEL_WAIT)
+    path = page.write(nest)
+    say(f"Wrote {path}")
+    if not no_open and not webbrowser.open(path.as_uri()):
+        say("No browser could be started; open the file yourself.")
