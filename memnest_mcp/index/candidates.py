@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -100,7 +101,8 @@ def _gather(
         limit = max(limit * 4 // len(shards), min(limit, 10))
     found: list[int] = []
     for shard in shards:
-        among = store.passages.selected(selection.within(shard)) if selection.filtered else None
+        within = replace(selection, shards=(shard,))
+        among = store.passages.selected(within) if selection.filtered else None
         if among != []:
             found += _distinct(store, shard, limit, partial(search, shard, among))
     return found

@@ -26,10 +26,6 @@ class Engine(Generic[T]):
         self.absence: str | None = f"{name} is not started"  # None once loaded.
 
     @property
-    def started(self) -> bool:
-        return self._thread is not None
-
-    @property
     def retry_due(self) -> bool:
         return self._failed_at is not None and time.monotonic() > self._failed_at + _RETRY_SECONDS
 

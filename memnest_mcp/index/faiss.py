@@ -14,6 +14,7 @@ import numpy as np
 
 from ..records import Shard
 from ..store.changes import Batch, Position
+from ..store.embeddings import Vectors
 from ..store.passages import ORDINAL_BITS
 from ..store.store import Store
 from ..system.files import checksum, replacing, write_atomically
@@ -108,9 +109,7 @@ class FaissIndex(DerivedIndex):
                 with suppress(OSError):  # Windows keeps a mapped file; the next save removes it.
                     path.unlink()
 
-    def _vectors(
-        self, model: str | None, records: list[int]
-    ) -> dict[Shard, list[tuple[int, bytes]]]:
+    def _vectors(self, model: str | None, records: list[int]) -> dict[Shard, Vectors]:
         found = defaultdict(list)
         for at in range(0, len(records) if model else 0, _RECORDS_PER_READ):
             some = records[at : at + _RECORDS_PER_READ]

@@ -1,7 +1,6 @@
 """BM25 by Lucene. Each shard is a field of its own, and so has statistics of its own."""
 
 import json
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -123,9 +122,7 @@ class LuceneIndex(DerivedIndex):
     def _latest_commit(self) -> list[tuple[str, int]]:
         """Something that differs whenever the index has been saved anew."""
         try:
-            with os.scandir(self.folder) as files:
-                commits = [file for file in files if file.name.startswith("segments_")]
-                return [(file.name, file.stat().st_mtime_ns) for file in commits]
+            return [(file.name, file.stat().st_mtime_ns) for file in self.folder.glob("segments_*")]
         except OSError:
             return []
 
@@ -146,9 +143,8 @@ class _Document:
     """One Java object, refilled for every passage of a shard: calls into Java are the cost."""
 
     def __init__(self, shard: Shard) -> None:
-        self._terms = _class("document.TextField")(
-            str(shard), "", _class("document.Field$Store").NO
-        )
+        unstored = _class("document.Field$Store").NO
+        self._terms = _class("document.TextField")(str(shard), "", unstored)
         self._key = _class("document.NumericDocValuesField")("key", 0)
         self._record = _class("document.NumericDocValuesField")("record", 0)
         self._document = _class("document.Document")()

@@ -103,9 +103,8 @@ class _Graph:
             + self._tensors["embeddings.token_type_embeddings.weight"][0]
         )
         length = self._node("Shape", ids, start=1)
-        used = self._node(
-            "Slice", places[None], np.zeros(1, np.int64), length, np.ones(1, np.int64)
-        )
+        start, axis = np.zeros(1, np.int64), np.ones(1, np.int64)
+        used = self._node("Slice", places[None], start, length, axis)
         return self._normalized(words, used, "embeddings")
 
     def layer(self, states: str, name: str) -> str:
@@ -116,9 +115,8 @@ class _Graph:
         mixed = self._linear(attended, f"{name}.attention.output.dense")
         states = self._normalized(mixed, states, f"{name}.attention.output")
         wide = self._node("Gelu", self._linear(states, f"{name}.intermediate.dense"), domain=_FUSED)
-        return self._normalized(
-            self._linear(wide, f"{name}.output.dense"), states, f"{name}.output"
-        )
+        narrow = self._linear(wide, f"{name}.output.dense")
+        return self._normalized(narrow, states, f"{name}.output")
 
     def _linear(self, states: str, name: str) -> str:
         weights, scales = _quantized(self._tensors[f"{name}.weight"], _WEIGHT_LIMIT)

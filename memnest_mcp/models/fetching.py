@@ -42,17 +42,6 @@ def fetch(name: str | None, cache: Path, *, progress: bool = False) -> str:
         ) from error
 
 
-def offered(name: str) -> bool:
-    """Ask the hub whether it serves this model. Raises EngineError if it does not answer."""
-    from .hub import probe
-
-    try:
-        probe(name)
-    except RefusedError:
-        return False
-    return True
-
-
 def _fetch_default(cache: Path, progress: bool) -> str:
     # Refusals are remembered, so that a cached fallback is found without the network.
     refusals = {

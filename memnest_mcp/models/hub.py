@@ -18,9 +18,12 @@ class _AbsentError(RefusedError):
     pass
 
 
-def probe(name: str) -> None:
-    with _explained(name, CONFIG):
+def offered(name: str) -> bool:
+    """Ask the hub whether it serves this model. Raises EngineError if it does not answer."""
+    with suppress(RefusedError), _explained(name, CONFIG):
         get_hf_file_metadata(hf_hub_url(name, CONFIG))
+        return True
+    return False
 
 
 def download(name: str, folder: Path) -> Path:

@@ -42,15 +42,10 @@ def prepare(source: Path, folder: Path) -> None:
         np.save(folder / _ENTRIES, np.array([(at, vocabulary[at][1]) for at in order]))
         # With no vocabulary to speak of, the library spells out the normalized text in bytes.
         # NUL, which numpy's strings cannot hold, is its unknown token and is dropped.
-        spelling = [[f"<0x{byte:02X}>", -1e3] for byte in range(256)] + [["\0", -1e3]]
+        alphabet = [[f"<0x{byte:02X}>", -1e3] for byte in range(256)] + [["\0", -1e3]]
+        spelling = {"type": "Unigram", "vocab": alphabet, "unk_id": 256, "byte_fallback": True}
         speller = {**spec, "post_processor": None, "decoder": None, "added_tokens": ()}
-        speller["model"] = {
-            "type": "Unigram",
-            "vocab": spelling,
-            "unk_id": 256,
-            "byte_fallback": True,
-        }
-        (folder / _SPELLER).write_text(json.dumps(speller), "ascii")
+        (folder / _SPELLER).write_text(json.dumps({**speller, "model": spelling}), "ascii")
         if _Unigram(folder)(_TRIAL) == _library(source)(_TRIAL):
             return
         for name in _MAPPED:  # Not XLM-RoBERTa's kind of Unigram.

@@ -75,9 +75,11 @@ def _model(services: Services) -> Finding:
         return Finding("", [f"{model} is not downloaded, or is damaged; {_WARM}"])
     note, default = model_note(services), fetching.DEFAULT_MODELS[0]
     if note and not services.settings.model:
+        from ..models import hub  # Slow to import.
+
         note = None
         with suppress(EngineError):
-            if fetching.offered(default):
+            if hub.offered(default):
                 note = f"the default is available: `memnest-mcp reindex --model {default}`"
     return Finding(f"{model} ({note})" if note else model)
 

@@ -48,6 +48,4 @@ class Changes(Table):
             f"{'' if vectors else 'AND NOT vector'} ORDER BY number LIMIT ?",
             (position.number, limit),
         )
-        if not rows:
-            return None
-        return Batch(sorted({row[0] for row in rows}), Position(*rows[-1][1:]))
+        return Batch(sorted({row[0] for row in rows}), Position(*rows[-1][1:])) if rows else None

@@ -26,8 +26,15 @@ def holds_removed_text(store: Store, copy: Path) -> bool:
     return any(not now[key] or now[key].count(MASK) > str(old).count(MASK) for key, old in then)
 
 
-def is_damage(error: StoreError) -> bool:
-    return isinstance(error.__cause__, apsw.CorruptError | apsw.NotADBError)
+def is_sound(store: Store) -> bool:
+    """False if the store's file is too damaged to be written over."""
+    try:
+        store.db.check()
+    except StoreError as error:
+        if isinstance(error.__cause__, apsw.CorruptError | apsw.NotADBError):
+            return False
+        raise
+    return True
 
 
 def tombstones(store: Store) -> list[Record]:

@@ -181,5 +181,7 @@ class Database:
 
 
 class Table:
+    """The queries on one part of the database. It keeps no state, so one is cheap to make."""
+
     def __init__(self, db: Database) -> None:
         self._db = db

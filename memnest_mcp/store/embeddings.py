@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..records import Shard
 from .changes import Changes, Position
-from .database import AMONG, Database, array
+from .database import AMONG, Table, array
 from .meta import Meta
 from .passages import OF_RECORD, ORDINAL_BITS, key_of
 
@@ -26,27 +26,22 @@ class Unembedded(NamedTuple):
     passages: list[str]
 
 
-class Embeddings:
-    def __init__(self, db: Database, changes: Changes, meta: Meta) -> None:
-        self._db = db
-        self._changes = changes
-        self._meta = meta
-
+class Embeddings(Table):
     @property
     def model(self) -> str | None:
         """The store's model, which wins over any process's setting."""
-        return self._meta.get("model")
+        return Meta(self._db).get("model")
 
     def adopt_model(self, model: str) -> str:
         """Record `model` unless the store has one, and return the store's."""
         with self._db.write():
             if not (current := self.model):
-                self._meta.set("model", model)
+                Meta(self._db).set("model", model)
         return current or model
 
     def switch_model(self, model: str) -> None:
         with self._db.write():
-            self._meta.set("model", model)
+            Meta(self._db).set("model", model)
             self._db.execute("DELETE FROM backlog")
             self._db.execute(_ENQUEUE)
         others = f"SELECT rowid FROM embeddings WHERE model != {_STORE_MODEL} LIMIT 5000"
@@ -99,7 +94,7 @@ class Embeddings:
                 )
                 if current:
                     self._db.execute("DELETE FROM backlog WHERE record = ?", (record,))
-                    self._changes.append([record], vector=True)
+                    Changes(self._db).append([record], vector=True)
 
     def load(self, model: str, keys: Iterable[int]) -> Vectors:
         sql = f"SELECT key, vector FROM embeddings WHERE key {AMONG} AND model = ?"

@@ -80,9 +80,8 @@ class Recalled(Queries):
             self.add(session, ids)
             if session is None:
                 return
-            self._db.execute(
-                "DELETE FROM briefings WHERE changed_at < ?", (to_millis(moment - KEPT),)
-            )
+            oldest = to_millis(moment - KEPT)
+            self._db.execute("DELETE FROM briefings WHERE changed_at < ?", (oldest,))
             self._db.execute(
                 "INSERT INTO briefings (session, state, changed_at) VALUES (?1, 'given', ?2) "
                 "ON CONFLICT DO UPDATE SET state = 'given', changed_at = ?2",

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..records import LABELS, LINKS, LISTS, Entry, Project, Record, Revision, Shard, State
 from ..system.times import from_millis, to_millis
 from .changes import Changes
-from .database import AMONG, Database, Parameters, Row, array
+from .database import AMONG, Parameters, Row, Table, array
 from .embeddings import Embeddings
 from .passages import Passages, Stored, key_of
 from .selection import Selection
@@ -26,15 +26,7 @@ _FIELDS = f"({', '.join(_COLUMNS)}, digest)"
 _VALUES = f"({', '.join('?' * (len(_COLUMNS) + 1))})"
 
 
-class Records:
-    def __init__(
-        self, db: Database, changes: Changes, passages: Passages, embeddings: Embeddings
-    ) -> None:
-        self._db = db
-        self._changes = changes
-        self._passages = passages
-        self._embeddings = embeddings
-
+class Records(Table):
     def put(self, *entries: Entry) -> None:
         """Insert or overwrite by id. Many in one call are much faster than one at a time."""
         written: dict[int, Entry] = {}
@@ -61,9 +53,9 @@ class Records:
                 for number in numbers
                 for ordinal, passage in enumerate(written[number].passages)
             ]
-            self._passages.replace(numbers, passages)
-            self._embeddings.requeue(numbers, outdated=outdated)
-            self._changes.append(numbers)
+            Passages(self._db).replace(numbers, passages)
+            Embeddings(self._db).requeue(numbers, outdated=outdated)
+            Changes(self._db).append(numbers)
 
     def put_unless_changed(self, entry: Entry, seen: Record) -> bool:
         """Write `entry` only if its record is still as it was `seen`, and say whether it was."""

@@ -1,6 +1,6 @@
 """Which records a search or a listing may see."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from ..records import Shard
@@ -20,9 +20,6 @@ class Selection:
     def filtered(self) -> bool:
         """Whether this may be less than the whole of its shards."""
         return bool(self.kind or self.tags or self.since or self.until)
-
-    def within(self, shard: Shard) -> "Selection":
-        return replace(self, shards=(shard,))
 
     def condition(self) -> tuple[str, list[object]]:
         """SQL on the table `records`, and its parameters."""

@@ -114,12 +114,9 @@ class TopicTable(Queries):
 
     def unfile_embedded(self, records: Iterable[int]) -> None:
         """Have the episodes filed again that were filed before these records had vectors."""
+        holding = f"SELECT episode FROM tree_members WHERE record {AMONG}"
         with self._db.write(durable=False):
-            self._unfile(
-                "NOT embedded AND number IN "
-                f"(SELECT episode FROM tree_members WHERE record {AMONG})",
-                array(records),
-            )
+            self._unfile(f"NOT embedded AND number IN ({holding})", array(records))
 
     def redraw(self, scope: int, space: Space, centres: Sequence[tuple[int | None, bytes]]) -> None:
         """Make these the scope's topics, each under an old number or a new one. All are empty."""
@@ -184,9 +181,5 @@ class TopicTable(Queries):
         return Episodes(self._store).select(clauses, *parameters)
 
     def _unfile(self, condition: str, parameter: object) -> None:
-        self._db.execute(
-            "UPDATE tree_topics SET stale = 1 "
-            f"WHERE number IN (SELECT topic FROM tree_episodes WHERE {condition})",
-            (parameter,),
-        )
+        Episodes(self._store).mark_topics_stale(condition, parameter)
         self._db.execute(f"UPDATE tree_episodes SET topic = NULL WHERE {condition}", (parameter,))

@@ -82,14 +82,10 @@ class Episodes(Queries):
             self.advance(Position(), up_to_date=False)
 
     def replace(self, gone: Iterable[int], drafts: Iterable[Draft]) -> None:
-        numbers = (array(gone),)
+        numbers = array(gone)
         with self._db.write(durable=False):
-            self._db.execute(
-                "UPDATE tree_topics SET stale = 1 "
-                f"WHERE number IN (SELECT topic FROM tree_episodes WHERE number {AMONG})",
-                numbers,
-            )
-            self._db.execute(f"DELETE FROM tree_episodes WHERE number {AMONG}", numbers)
+            self.mark_topics_stale(f"number {AMONG}", numbers)
+            self._db.execute(f"DELETE FROM tree_episodes WHERE number {AMONG}", (numbers,))
             for draft in drafts:
                 self._insert(draft)
 
@@ -175,6 +171,12 @@ class Episodes(Queries):
         rows = self._db.rows(f"{_EPISODE} FROM tree_episodes {clauses}", parameters)
         return list(map(Episode._make, rows))
 
+    def mark_topics_stale(self, condition: str, parameter: object) -> None:
+        """For the store's other modules: the topics of the episodes that meet `condition`."""
+        topics = f"SELECT topic FROM tree_episodes WHERE {condition}"
+        sql = f"UPDATE tree_topics SET stale = 1 WHERE number IN ({topics})"
+        self._db.execute(sql, (parameter,))
+
     def _progress(self) -> list[int]:
         return list(json.loads(self._store.meta.get(_PROGRESS) or "[true]"))
 
@@ -235,7 +237,5 @@ class Summaries(Queries):
 
     def mark_withdrawn(self, record_id: str) -> None:
         """Note that a summary has been put in the trash, so that the user may restore it."""
-        self._db.execute(
-            "UPDATE tree_summaries SET standing = 'withdrawn' WHERE record = ?",
-            (self._records.number(record_id),),
-        )
+        sql = "UPDATE tree_summaries SET standing = 'withdrawn' WHERE record = ?"
+        self._db.execute(sql, (self._records.number(record_id),))

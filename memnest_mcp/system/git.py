@@ -86,10 +86,8 @@ class Repository:
 def find(folder: Path) -> Repository | None:
     """The repository around `folder`. One that is the home folder holds dotfiles, not projects."""
     home = Path.home().resolve()
-    for candidate in (folder, *folder.parents):
-        if candidate != home and (repository := _at(candidate)):
-            return repository
-    return None
+    around = (_at(top) for top in (folder, *folder.parents) if top != home)
+    return next(filter(None, around), None)
 
 
 def normalize_url(url: str) -> str | None:

@@ -63,7 +63,7 @@ class Backups:
         ):
             staged = _checked_copy(backup, Store(Path(scratch)))
             try:
-                in_place = self._is_sound()
+                in_place = copies.is_sound(self._store)
                 still_purged = self._erase_again(staged) if in_place else 0
                 records = sum(staged.records.counts().values())
             finally:
@@ -77,16 +77,6 @@ class Backups:
                         part.replace(f"{previous}{end}")
                 staged.db.path.replace(live)
         return Restored(records, still_purged, previous, in_place)
-
-    def _is_sound(self) -> bool:
-        """False if the live file is too damaged to be written over."""
-        try:
-            self._store.db.check()
-        except StoreError as error:
-            if copies.is_damage(error):
-                return False
-            raise
-        return True
 
     def _erase_again(self, staged: Store) -> int:
         """Remove from `staged` what the store has been rid of. Returns how many records go."""

@@ -63,9 +63,8 @@ def _document(text: str, line: int, source: Source) -> Iterator[tuple[int, Any]]
         except json.JSONDecodeError as error:
             # A record that lacks its end is only noticed where the next one starts.
             ended = (error.colno == 1 and error.pos > start) or error.pos >= len(text.rstrip())
-            at = line + text.count(
-                "\n", start, len(text[: error.pos].rstrip()) if ended else error.pos
-            )
+            position = len(text[: error.pos].rstrip()) if ended else error.pos
+            at = line + text.count("\n", start, position)
             cause = "the record is cut short" if ended else f"{error.msg} (column {error.colno})"
             raise FileError(source.name, at, f"not valid JSON: {cause}") from None
         except RecursionError:

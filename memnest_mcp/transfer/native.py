@@ -64,7 +64,8 @@ def load(fields: Mapping[str, Any]) -> tuple[Record, Owner | None]:
     expires = fields.get("expires")
     plain: dict[str, Any] = {name: _label(fields, name) for name in LINKS + LABELS}
     plain |= {name: _list(fields, name) for name in LISTS}
-    plain["speaker"] = _speaker(plain["speaker"])
+    if (role := str(plain["speaker"]).lower()) in ("user", "assistant"):
+        plain["speaker"] = role
     record = Record(
         id=record_id,
         text=text if isinstance(text, str) else "",
@@ -109,10 +110,6 @@ def _choice(fields: Mapping[str, Any], name: str, choices: tuple[str, ...]) -> s
     if value:
         check_choice(name, value.lower(), choices)
     return value and value.lower()
-
-
-def _speaker(name: str | None) -> str | None:
-    return name.lower() if name and name.lower() in ("user", "assistant") else name
 
 
 def _moment(fields: Mapping[str, Any], name: str) -> datetime | None:

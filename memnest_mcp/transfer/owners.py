@@ -87,10 +87,7 @@ class Owners:
         ordered = sorted(owners, key=lambda o: not self._having(_local(o), "id"))
         found = {owner: self._find_or_create(owner) for owner in ordered}
         gone = set(found.values()) - {None, *self._table.all()}
-        return {
-            o: self._find_or_create(o) if project in gone else project
-            for o, project in found.items()
-        }
+        return {o: self._find_or_create(o) if p in gone else p for o, p in found.items()}
 
     def _find_or_create(self, owner: Owner) -> Project | None:
         if owner.project is None:

@@ -170,10 +170,8 @@ class TopicAssigner:
         factors = np.exp(_MEANING * (nearness - nearness.mean()) / max(nearness.std(), 1e-9))
         to_the_point = nearness > _TO_THE_POINT * anywhere.std(axis=0)
         return [
-            word._replace(score=word.score * factor, shared=word.shared and apt)
-            for word, factor, apt in zip(
-                found, factors.tolist(), to_the_point.tolist(), strict=True
-            )
+            word._replace(score=word.score * float(factor), shared=word.shared and bool(apt))
+            for word, factor, apt in zip(found, factors, to_the_point, strict=True)
         ]
 
     @cached_property
