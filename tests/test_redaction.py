@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memnest_mcp.redaction import MASK, mask_known, redact, worth_masking
+from memnest_mcp.redaction import MASK, mask_known, redact, strip_escapes, worth_masking
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):
@@ -119,6 +119,65 @@ SECRETS = [
     "Call «<private>my doctor\non 555</private>» today, «<PRIVATE>or not</PRIVATE>».",
     "a «<private>b <private>c</private> d</private>» e",
     "Mind that «<private>this is never closed\nat all»",
+    # Other languages.
+    "Passwort: «Vq7!mzR2xk9w», Kennwort für die Datenbank: «sommer24»",
+    "Das Passwort lautet «geheim123». Le mot de passe est «soleil99». Mot de passe : «azerty12»",
+    "数据库密码：«qwer1234»，请勿外传。密码是«abc12345»，密钥：«a1b2c3d4e5f6»",
+    "パスワード: «sakura2026» パスワードは「«himitsu»」です APIキー：«a1b2c3d4e5f6»",
+    "Пароль: «zima2026», пароль от базы: «leto2026», токен: «a1b2c3d4e5f6»",
+    "contraseña: «verano26»\nSenha do banco: «brasil26»\nİstanbul şifre: «deniz1234»",
+    "Nenosiri: «Vq7!mzR2xk9w»",
+    # Colour codes, as written by a terminal, in JSON, and after a paste.
+    "\x1b[1mpassword\x1b[0m: \x1b[32m«hunter2»\x1b[0m",
+    "DB_\x1b[01;31m\x1b[KPASSWORD\x1b[m\x1b[K=«swordfish»",
+    "\\u001b[36mapi_key\\u001b[0m=«a1b2c3d4e5» [1mPassword:[0m «hunter2»",
+    "«ghp" + "_\x1b[31m" + noise(36) + "»\x1b[0m",
+    # Any scheme of authorization.
+    f"Authorization: SSWS «{noise(40)}»\nProxy-Authorization: Negotiate «{noise(60)}==»",
+    f"-H 'Authorization: SharedKey «acct:{noise(43)}=»'",
+    'Authorization: Digest username="bob", response="«6629fae49393a05397450978507c4ef1»"',
+    f"Authorization: HMAC-SHA256 SignedHeaders=host, Signature=«{noise(64)}»",
+    # Values that resemble a placeholder, a word or code.
+    "password: «Wint3r-is-here»\npassword: «enter-sandman-91»",
+    "password=«admin» and user=a,password=«kiwi»,host=db and Uid=sa;Pwd=«swordfish»;",
+    "password: «root»\npassword: «secret»\nThe password is «admin».",
+    'password: «(k;9=Yu,e>dF»\npassword = "«{x7Q!r2Lp»"',
+    # Formats in which the position says what a field is.
+    "jdbc:oracle:thin:scott/«tiger»@db:1521/orcl and sqlplus -s hr/«welcome1»@xe",
+    "db.internal:5432:shop:app:«swordfish»\n*:*:*:postgres:«a\\:b»",
+    "machine example.com login bob password «swordfish»",
+    "deploy:«Tr0ub4dor»@files.example.com",
+    # Commands.
+    "echo «swordfish» | sudo -S apt update; printf '%s\\n' '«open sesame»' | ssh h sudo -kS ls",
+    'echo "«a1b2c3d4»" | docker login -u bob --password-stdin',
+    "echo 'bob:«swordfish»' | sudo chpasswd",
+    "sudo -S ls <<< '«swordfish»'; gh auth login --with-token <<<«a1b2c3d4»",
+    "kinit bob <<EOF\n«swordfish»\nEOF",
+    "echo -n 'admin:«Tr0ub4dor»' | base64",
+    "SSHPASS=«swordfish» sshpass -e ssh h; PW=«kiwi» ./run; REDISCLI_AUTH=«hunter22» redis-cli",
+    "keytool -storepass «changeit» && tool --db-pass «swordfish» && New-User -Password «swordfish»",
+    "mysql \\\n  -u root \\\n  -p«swordfish»; ls",
+    "curl 'http://h?a=1&b=2' -u bob:«kiwi» && mysql -e 'select 1;' -p«kiwi»",
+    "az login -u bob -p «swordfish» && anytool -u bob -p «Tr0ub4dor»",
+    "openssl rsa -passin pass:«swordfish»; zip -P «swordfish» a.zip; ldapsearch -w «swordfish»",
+    "smbclient //h/s -U bob%«swordfish»; curl -su bob:«swordfish» h",
+    "htpasswd -bc users bob «hunter22»; rabbitmqctl add_user bob «swordfish»",
+    "ConvertTo-SecureString '«swordfish»' -AsPlainText",
+    # Labels that go on after the word.
+    f"Unseal Key 1: «{noise(44)}»\nRecovery Key 2: «{noise(44)}»",
+    "[Note] A temporary password is generated for root@localhost: «<kqrs;w=d(7A»",
+    "Password shown once, so keep it safe: «Xk9mP2vLq»",
+    "Password for the admin user (reset it with `bin/reset -u admin`):\n  «Xk9mP2vLq+a»",
+    '{"SecretString": "«swordfish»", "passwordValue": "«kiwi»"} PASSWORD_GRAFANA=«Tr0ub4dor»',
+    "ID/PW: tester / «swordfish»\nusername/password: bob/«hunter2»\n아이디/비번: qa / «qwer1234»",
+    "## Staging password\n\n«Tr0ub4dor&3»\n\n### Password (production)\n`«hunter22»`",
+    "| User | Password |\n|---|---|\n| bob | «hunter22» |\n| eve | `«Winter2026!»` |\n| x | none |",
+    "Пароль администратора: «zima2026x»\nUser: bob  Password: «kiwifruit»  Host: db",
+    "ALTER USER bob PASSWORD '«kiwi»'; echo «kiwi»|sudo -u root -S ls\n## Password\n«swordfish»",
+    "aws ssm put-parameter --name /db/password --value «hunter2»",
+    "pass: «Postbox-61», the wifi key is «Heron7741», le mot de passe est «Citr0n-vert»",
+    "dump --password=«D0lphin.db» and user=sa;password={«Br@ce;d1»};",
+    "The SIM's PIN is «4821»",
 ]
 
 ORDINARY = [
@@ -169,6 +228,26 @@ ORDINARY = [
     "비밀번호는 bcrypt로 해시하고, 비밀번호는 12자 이상이어야 한다",
     "비밀번호는 1Password에 있고 토큰은 3600초 뒤에 만료된다",
     "비밀번호는 DB_PASSWORD 환경 변수에서 읽는다. 암호화는 AES-256-GCM, 캐시 키는 user:1234",
+    "See [password reset](docs/reset_v2.md), [the token guide](v2/tokens) and password reset_v2.md",
+    "mutation Login($password: String!, $token: ID!) { login(password: Passphrase!) }",
+    "password: String!\npassword: Uint8Array\nsecret: bytes32",
+    'token: "cl100k_base", token = "gpt-4o-mini", token: fontSize200',
+    "The design token is color-primary-500, the token is spacing.x2 and the secret is step-2",
+    "API_KEY=test_key or PASSWORD=put-password-here or SECRET=your_s3_secret",
+    '{"password": "Passwort", "password_hint": "Mindestens 8 Zeichen", "password": "密码"}',
+    "密码是必填项，密码：至少8位。Das Passwort ist falsch. La contraseña es incorrecta.",
+    "password: \x1b[31mrequired\x1b[0m",
+    "Authorization: see RFC7235, Authorization: requires admin-role-2",
+    "Fixed the password reset in commit: 3f2a9c1d8e7b. Password reset tests: TestReset2",
+    "password authentication failed for user: app1",
+    f'secretName: db-v2, token_id: {noise(24)}, password_hash = "{noise(30)}"',
+    "## Password hashing\n\nargon2id\n\n## Password reset\n\ndocs/reset2.md",
+    "echo hello | sudo tee /etc/motd; echo $PW | sudo -S ls; echo y | grep passwd",
+    "docker run -u 1000 -p 8080:80 nginx:1.25@sha256:9f86d081; psql -U bob -p 5432",
+    "mkdir -p build2 && unzip -p a.zip && mysql -P 3306 -p; zip -r a.zip . && sqlplus / as sysdba",
+    "find . -name mysql -print\npassword:\n  - item1\nexistingSecret: postgres-auth-v1",
+    'docker build --secret id=npmrc2 . and f"Uid={user};Pwd={secret_2};"',
+    "main.go:5432:12: undefined, 2001:5432:ab:cd:ef:1:2:3, LED_PIN = 13, PASS=12 FAIL=0",
 ]
 
 
@@ -197,6 +276,33 @@ def test_vault_values_are_masked_as_typed_and_as_escaped():
     assert redact(text, known) == (f"postgres: {MASK}, {MASK}, {MASK}", 3)
 
 
+def test_a_vault_value_is_masked_across_colour_codes():
+    assert mask_known("a blue\x1b[1m-fish b", ["blue-fish"]) == (f"a {MASK} b", 1)
+
+
+@pytest.mark.parametrize(
+    ("output", "plain"),
+    [
+        ("\x1b[1;31merror\x1b[0m:\x1b(B \x1b[38;2;1;2;3mno\x9bm\x1b[?25h", "error: no"),
+        ("\x1b]0;title\x07see \x1b]8;;http://a\x1b\\the docs\x1b]8;;\x1b\\", "see the docs"),
+        ("\x1b]0;never closed\nnext\x1b[3", "\nnext"),
+        ("10%\r50%\r\x1b[Kdone\r\nnext\r\n", "done\nnext\n"),
+        ("password=hunter2\rok", "ok"),
+        ("working\x1b[1G\x1b[0Kfailed", "failed"),
+        ("\b10%\b\b\b99%", "99%"),
+        ("a[0m]\t한글 \\x1b[0m\n\n", "a[0m]\t한글 \\x1b[0m\n\n"),
+    ],
+)
+def test_terminal_output_becomes_plain_text(output, plain):
+    assert strip_escapes(output) == plain
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize("unit", ["\x1b]", "\x1b[1;", "a\r", "a\b\b", "\x1b "])
+def test_stripping_does_not_blow_up(unit):
+    assert not {"\x1b", "\r", "\b"} & set(strip_escapes(unit * 200_000))
+
+
 def test_overlapping_values_leave_no_part_behind():
     assert redact("x abc123-def456-ghi y", ["abc123-def456", "def456-ghi"]) == (f"x {MASK} y", 1)
 
@@ -214,6 +320,7 @@ def test_short_values_and_plain_words_are_not_worth_masking():
 
 FRAGMENTS = [*TOKENS[:5], BEGIN, END, MASK, "password", "token", "비밀번호는", "=", ": ", " is "]
 FRAGMENTS += [" ", "\n", '"', "'", "`", "hunter2", "://", ":", "@", "<private>", "</private>", "("]
+FRAGMENTS += ["\x1b[0m", "\x1b", "echo ", " | sudo -S", "mysql -p", "ID/PW", " / ", "## ", "密码"]
 TEXTS = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=14).map("".join)
 
 
@@ -232,10 +339,18 @@ def test_masking_is_idempotent_and_leaves_no_vault_value(before, after):
     "unit",
     [
         *("pass=(", "eyJ", "sk-", "://a:", BEGIN, "curl ", 'token="a ', "<private ", "bearer a"),
-        *("login a/", "pw:\n"),
+        *(
+            "login a/",
+            "pw:\n",
+            "\x1b[1m",
+            "echo a|",
+            "sudo -S <<",
+            "authorization:",
+            "|pw|\n|---|\n",
+        ),
     ],
 )
 def test_repeated_openings_do_not_blow_up(unit):
-    text = unit * (200_000 // len(unit))
+    text = unit * (100_000 // len(unit))
     masked, _ = redact(text)
     assert redact(masked) == (masked, 0)

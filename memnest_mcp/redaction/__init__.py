@@ -1,5 +1,6 @@
 """Masks credentials in text before it is stored. Pure, and linear in the length of the text."""
 
+from .escapes import strip_escapes
 from .masking import MASK, mask_known, redact, worth_masking
 
-__all__ = ["MASK", "mask_known", "redact", "worth_masking"]
+__all__ = ["MASK", "mask_known", "redact", "strip_escapes", "worth_masking"]

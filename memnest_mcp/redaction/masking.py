@@ -7,6 +7,8 @@ from functools import lru_cache
 from itertools import chain
 from urllib.parse import quote
 
+from .commands import command_secrets
+from .escapes import find_past_colours, has_colours
 from .named import named_secrets
 from .shapes import Span, private_blocks, shaped_secrets
 
@@ -25,20 +27,21 @@ def redact(text: str, known: Sequence[str] = ()) -> tuple[str, int]:
     """
 
     def find(text: str) -> Iterable[Span]:
-        lowered = text.lower()
+        # "İ" alone grows when lowered, and positions have to hold in both texts.
+        lowered = text.replace("İ", "i").lower()
         return chain(
             private_blocks(text, lowered),
-            _occurrences(text, known),
             shaped_secrets(text, lowered),
+            command_secrets(text, lowered),
             named_secrets(text, lowered),
         )
 
-    return _mask(text, find)
+    return _mask(text, known, find)
 
 
 def mask_known(text: str, known: Sequence[str]) -> tuple[str, int]:
     """Like `redact`, for the given values alone."""
-    return _mask(text, lambda text: _occurrences(text, known))
+    return _mask(text, known, lambda _: ())
 
 
 def worth_masking(value: str) -> bool:
@@ -50,10 +53,18 @@ def worth_masking(value: str) -> bool:
     return len(value) > _LONGEST_WORD if plain else len(value) >= 6
 
 
-def _mask(text: str, find: Callable[[str], Iterable[Span]]) -> tuple[str, int]:
+def _mask(
+    text: str, known: Sequence[str], find: Callable[[str], Iterable[Span]]
+) -> tuple[str, int]:
     count = 0
     for _ in range(_MAX_PASSES):
-        spans = [span for span in find(text) if not _inside_mask(text, span)]
+        found = [*_occurrences(text, known)] if known else []
+        if has_colours(text):
+            found += find_past_colours(text, lambda plain: _occurrences(plain, known))
+            found += find_past_colours(text, find)
+        else:
+            found += find(text)
+        spans = [span for span in found if not _inside_mask(text, span)]
         if not spans:
             break
         kept, position = [], 0

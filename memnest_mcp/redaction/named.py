@@ -1,176 +1,264 @@
-"""Secrets that only their name gives away: `DB_PASSWORD=…`, "the token is …", "비밀번호는 …"."""
+"""Secrets that only their label gives away: `DB_PASSWORD=…`, "the token is …", "비밀번호는 …"."""
 
 import re
 from collections.abc import Iterator
 
+from . import values
+from .labels import Label, find_labels, is_label_word, names_password
 from .shapes import Span
-from .values import is_code, is_generated, is_literal, is_mixed, is_odd_word, is_path
 
-_HINTS = (
-    *("pass", "pw", "secret", "token", "key", "credential", "auth"),
-    *("비밀", "비번", "암호", "패스워드", "토큰", "키", "시크릿"),
-)
-
-# A password may be any word. A secret is any literal that code assigns. A token is as often a
-# lexer's or a model's, and a key a dictionary's, so their values have to look the part.
-_NAME = r"""(?x)
-    (?=[PpSsTtKkCcAa비암패토키시인액])
-    (?: (?P<password> (?i:pass(?:word|wd|phrase|code)) | (?<=_)(?:PASS|PWD?) | \bpw\b(?=\ \w)
-                    | 비밀\ ?번호 | 비번 | 암호 | 패스워드 )
-      | (?P<secret> (?i:secret(?:[_ -]?(?:access[_ -]?)?key(?:_base)?)?|api[_ -]?key)
-                  | (?<=_)TOKEN | 시크릿(?:\ ?키)? )
-      | (?P<token> (?i:token|credentials?|access[_ -]?key)
-                 | (?<![A-Za-z])(?<!ests\ |ecks\ )(?i:pass|pwd?)(?!\ to\ )  # not "tests pass"
-                 | 토큰 | (?:(?i:api)|비밀|인증|액세스)\ ?키 )
-      | (?P<key> (?i:key|auth(?:orization)?) | 키 )
-    )
-    (?i: _?\d{1,2} | _(?:prod(?:uction)?|stag(?:e|ing)|dev|test|live|old|new|value) | -data )?
-    (?![A-Za-z0-9_])
+_OF_WHAT = r"""
+    \ (?:for|of|on|to|in|at|für|voor|d[eaou]|del|di|para|pour|per|от|для|к)
+    (?:\ [^\s,;:=]{1,40}){1,4}?
 """
-_KEY_OWNER = r"""(?x)
-    (?: (?i:private|signing|encryption|master|license|account|auth|app|client|admin|service|role
-        |subscription|ssh|deploy|\bmy)[_ -]?(?i:key) | (?<!PUBLIC)(?<!CACHE)_KEY
-      | (?i:auth(?:orization)?) | (?:개인|서명|암호화|라이선스|마스터)\ ?키 )$
-"""
-# Cursors and idempotency marks, a segment of an ARN, a test's result, the name of an error.
-_HARMLESS = r"""(?x)
-    (?i:next|page|pagination|continuation|sequence|lock|change|request|starting|idempotency)[_-]?$
-  | [\d:]:$ | ---\ $ | \bERR(?:OR)?_\w*$
-"""
+# What joins a label to its value. The group's name is the manner of the link, and the weaker the
+# link, the more the value has to look like a secret. From strong to weak:
+#   environment  PASSWORD=x                 only a value stands there
+#   setting      password=x, --password x   hardly anything else does
+#   assigned     password: x                code may
+#   said         the password is x          prose may
+#   beside       password x                 anything may
+#   distant      password for the db, rotated today: x
 _LINK = r"""(?x)
-    (?P<below>                                                 # alone on a later line
-        [은는]? (?:\*\*)? [:：] (?:\*\*)? [ \t\r]{0,20}\n \s{0,20} (?:```\w{0,10}\s{1,20})?
-        (?=[^\s:=]{4,200}+={0,2}[ \t\r]{0,20}(?:\n|$))
-    )
-  | (?P<assigned>
-        (?:\\?["'`]\]?|\*\*|\ ?\([가-힣 ]{1,10}\))? (?::\ ?(?i:&?str(?:ing)?)(?=\ =\ ))? [ \t]{0,40}
-        (?::=|=>|=(?![=~])|:(?!:)|：|->|→) (?:\*\*(?=\ ))? [ \t]{0,40}
+    (?P<assigned>
+        (?:\\?["'`]\]?|\*\*|(?:\ \(|\((?![ -~])|（)[^()（）\n]{1,60}[)）](?:\*\*)?)?
+        (?::\ ?(?i:&?str(?:ing)?)(?=\ =\ ))? [^\S\r\n]{0,40}
+        (?::=|=>|=(?![=~])|:(?!:)|[：＝→]|->) (?:\*\*(?=\ ))? [^\S\r\n]{0,40}
       | \ {1,20}\|\ {1,20}(?=[^\s|]{0,40}\d)                    # a table's row
       | >(?=[^<\n]{1,200}</)                                   # <password>…</password>
-      | ["']?,?\s{1,40}(?:"value"|value)[:=]\ ?                # a name and value pair
+      | ["']?,? (?:\s{0,40}"Type":\ ?"\w{1,20}",)?              # a name and value pair
+        (?:\s{0,40}"[Vv]alue"|\s{1,40}value)[:=]\ ? | ["']?\ --value[\ =]
     )
   | (?P<said>
-        (?:`|\*\*)? (?:\ (?:for|of|on|to|in|at)(?:\ [^\s,;:=]{1,40}){1,4}?)?
+        (?:`|\*\*)? (?:OF_WHAT)?
         (?: \ (?i: (?:(?:is|was|has\ been)\ )?(?:re)?(?:set|changed|updated|rotated)\ to
-                 | is | was | will\ be )
-            (?:\ (?:now|still|currently|just))? :?\s{1,12} (?:```\w{0,10}\s)? | :\  )
-      | \ to\ (?=\S*[\d"'`])
+                 | is | was | (?:will|should)\ be | are(?=:?\ \S{1,60}\ ?/) )
+            (?:\ (?:now|still|currently|just))? :?\s{1,12} (?:```\w{0,10}\s)? | \ ?:\  )
+      | \ to\ (?=\S{0,100}[\d"'`])
       | `?(?:\ ?값)?\ ?(?:은|는|이|가|을|를|도):?\ ?(?:(?:이제|현재|그냥|지금)\ )?
+      | \ ?(?:[已就]?(?:修?改|设置?|設定|重置)?[是为為成]|[はがを]、?)[:：]?\ ?
     )
   | (?P<beside>
-        (?:'s|\ [-–—])? \ {1,4} | \((?=["'])
+        # "Is" in other languages. We cannot tell their adjectives from passwords that are words.
+        (?:OF_WHAT)? \ (?:ist|lautet|est?|[éè]|är|er|jest|это|adalah|là) :?\ (?=\S)
+      | (?:'s|\ [-–—])? \ {1,20} | \t{1,4} | \((?=["'])
       | ["'],\ ?(?=["'](?=[^"'\n]{0,60}\d)[^"'\n]{1,200}+["']\))   # getenv("PASSWORD", "…")
     )
+""".replace("OF_WHAT", _OF_WHAT)
+_MORE_WORDS = r"(?P<words>(?:\ |(?![ -~]))[^\s:：=](?:[^\n:：=.]|\.(?=\S)){0,100}?)"
+# A value alone on a later line, after a colon or under a heading.
+_BELOW = rf"""(?x)
+    (?:[은는]|\ \([^()\n]{{1,60}}\)|{_OF_WHAT}|{_MORE_WORDS})??
+    (?:\*\*)? (?P<colon>\ ?[:：])? (?:\*\*)? [ \t\r]{{0,20}}+\n
+    (?:[=-]{{3,80}}+\r?\n)? \s{{0,20}}+ (?:```\w{{0,10}}\s{{1,20}}+|(?P<item>[-*>]\ ))?
+    (?=[^\s:=]{{4,200}}+={{0,2}}[ \t\r]{{0,20}}(?:\n|$))
 """
+_HEADING = r"(?m)(?:^\#{1,6} |^\*\*)[^\n]*\Z"
+_DISTANT = rf"{_MORE_WORDS}(?:[:：] {{0,20}}|(?:\b(?:is|was|to)| =) )"
+_OWNER_AFTER = r" [^\W\d]{1,30}+ ?: (?=\S{8})"  # "Mot de passe admin : …"
+# "ID/PW: tester / …": the label names two things, and the user comes first.
+_PAIR_LABEL = r"\w(?: ?[/&／] ?| and )$"
+_PAIR_USER = r"""[`"']?[\w.@+-]{1,60}+[`"']? ?[/／] ?"""
+_FLAG = r"(?:(?:^|\s)--[a-z-]*|\s-[A-Za-z]*|\b(?:ENV|setx|setenv) \w*)$"
+
 _QUOTED = r"""(?x)
-    [bru]?(?: \\"([^"\n]+?)\\" | "((?:[^"\\\n]|\\.)++)" | '([^'\n]++)' | `([^`\n]++)` )
-  | [“‘]([^”’\n]{1,200}+)[”’] | \*\*([^*\s]{1,200}+)\*\*
+    [bruN$]?(?: \\"([^"\n]+?)\\" | "((?:[^"\\\n]|\\.)++)" | '([^'\n]++)' | `([^`\n]++)` )
+  | [“‘„«「『]([^”’“»」』\n]{1,200}+)[”’“»」』] | \*\*([^*\s]{1,200}+)\*\*
+  | (?<==)\{(?=\w{0,60}[^\w{}.\[(:])([^{}\s]{1,200}+)\};       # ODBC's quotes, around no variable
 """
-# A bare value ends at a space, a quote, a Korean particle, or the next field of a URL or DSN.
+# A bare value ends at a space, a quote, Korean, Chinese or Japanese text, the end of a Markdown
+# link's text, or the next field of a URL or DSN.
 _CHARACTER = (
-    r"""(?:[^\s"'`\\&;,<*가-힣\u3000-\u303f]"""
+    r"""(?:[^\s"'`\\&;,<*\]가-힣\u3000-\u9fff\uff00-\uffef]|\](?![(\[])"""
     r"""|[&;,](?![\w .-]{1,30}[=:]|\s)|<(?!/)|\*(?!\*(?:[\s:]|$))|\\(?![nrt"]))"""
 )
 _BARE = rf"(?:[가-힣]{{1,12}}(?=[\d!@#]{{3}}))?{_CHARACTER}{{1,100}}+"
+_PUNCTUATION = ".,;:)]}?"
+_LAST_WORD = r"(?m)[!#-&(-_a-~]{8,64}+(?=[ \t\r]*$)"
 
 _ENDS_STATEMENT = r"""(?mx)
-    [.!;"'`]?[ \t\r]*$ | \.\s | [;&]\w | \ +(?:[#-]|and\ ) | </ | \\n
+    [.!;"'`]?[ \t\r]*$ | \.\s | [;&]\w | \ \ | \t | \ +(?:[#|-]|and\ ) | </ | \\n
+  | [。，] | \ ?です
   | \ ?(?:입니다|이다|이야|야|이?에요|예요|임|이고|으?로\ ?(?:바[꾸꿔꿨뀌]|변경))
 """
 _UNIT_OR_PLACE = r"""(?x)
-    \ ?(?:자|글자|비트|바이트|초|분|시간|일|개|회|년|에(?!요)
-    |(?i:char|bit|byte|sec|time|iter|round))
+    \ ?(?:자|글자|비트|바이트|초|분|시간|일|개|회|년|에(?!요)|[位个個秒]|文字
+    |(?i:char|bit|byte|sec|time|iter|round)[a-z]*\b(?![=:]))
 """
+# Passwords that products ship with, and that are too short or common to stand out as words.
+_DEFAULTS = ("admin", "Admin", "root", "toor", "guest", "test", "demo", "tiger", "secret")
+_TABLE_BODY = r"[^\n]{0,300}+\n\|[ :|-]{3,300}+\r?\n((?:\|(?![ :]?--)[^\n]*+\n?)++)"
 
 
 def named_secrets(text: str, lowered: str) -> Iterator[Span]:
-    if not any(hint in lowered for hint in _HINTS):
-        return
     masked_to = 0
-    for name in re.finditer(_NAME, text):
-        if name.start() >= masked_to and (span := _value_of(name, text)):
-            masked_to = span[1]
+    for label in find_labels(text, lowered):
+        if label.start < masked_to:
+            continue
+        yield from _column_under(label, text)
+        for manner, link, start in _links(label, text):
+            if span := _secret_at(start, text, label, manner, link):
+                masked_to = span[1]
+                yield span
+                break
+
+
+def _links(label: Label, text: str) -> Iterator[tuple[str, str, int]]:
+    """Each way in which a value may follow the label: the manner, the link, and where it ends."""
+    link = re.compile(_LINK).match(text, label.end)
+    if link and (link.lastgroup == "assigned" or not label.extended):
+        user = re.compile(_PAIR_USER).match(text, link.end())
+        if user and re.search(_PAIR_LABEL, label.before) and link.lastgroup != "beside":
+            yield "assigned", "/", user.end()
+        yield _manner(label, link), link[0], link.end()
+    if label.extended:
+        return
+    below = re.compile(_BELOW).match(text, label.end)
+    if below and re.search(_HEADING, _line_before(label, text)):
+        yield "distant" if below["words"] else "said", "\n", below.end()
+    elif below and below["colon"]:
+        yield "distant" if below["words"] or below["item"] else "beside", "\n", below.end()
+    if label.role == "password" and (owner := re.compile(_OWNER_AFTER).match(text, label.end)):
+        yield "beside", owner[0], owner.end()
+    if distant := re.compile(_DISTANT).match(text, label.end):
+        yield "distant", distant[0], distant.end()
+
+
+def _line_before(label: Label, text: str) -> str:
+    return text[max(0, label.start - 300) : label.start].rpartition("\n")[2]
+
+
+def _manner(label: Label, link: re.Match[str]) -> str:
+    if label.extended:
+        return "distant"
+    in_sql = link.string[label.start : link.end() + 1] == "PASSWORD '"
+    if link.lastgroup == "beside" and (in_sql or re.search(_FLAG, label.before)):
+        return "setting"
+    return link.lastgroup or "beside"
+
+
+def _column_under(label: Label, text: str) -> Iterator[Span]:
+    """The secrets in a Markdown table's column, if the label ends that column's heading."""
+    if not text.startswith((" |", "|"), label.end) or label.extended:
+        return
+    if not (table := re.compile(_TABLE_BODY).match(text, label.end)):
+        return
+    column = _line_before(label, text).count("|")
+    for row in re.compile(r"[^\n]++").finditer(text, *table.span(1)):
+        cells = row[0].split("|", column)
+        start = row.end() - len(cells[-1].lstrip())
+        if len(cells) > column > 0 and (span := _secret_at(start, text, label, "beside", "|")):
             yield span
 
 
-def _value_of(name: re.Match[str], text: str) -> Span | None:
-    link = re.compile(_LINK).match(text, name.end())
-    if not link:
-        return None
-    before = text[max(0, name.start() - 30) : name.start()]
-    role = next(role for role, found in name.groupdict().items() if found)
-    if role == "key" and not re.search(_KEY_OWNER, before + name[role]):
-        return None
-    if re.search(_HARMLESS, before) and not (role == "password" and before[-1:].isalpha()):
-        return None
-    manner = "beside" if link["below"] else link.lastgroup
-    if manner == "beside" and re.search(r"(?:(?:^|\s)--[a-z-]*|\bENV \w*)$", before):
-        manner = "flag"
-
-    if quoted := re.compile(_QUOTED).match(text, link.end()):
+def _secret_at(start: int, text: str, label: Label, manner: str, link: str) -> Span | None:
+    if quoted := re.compile(_QUOTED).match(text, start):
         group = quoted.lastindex or 0
-        return quoted.span(group) if _is_quoted_secret(quoted[group], role, manner) else None
-    bare = re.compile(_BARE).match(text, link.end())
+        return quoted.span(group) if _is_quoted_secret(quoted[group], label, manner) else None
+    # A generator's password may hold any sign, including those that would end a bare value.
+    word = re.compile(_LAST_WORD).match(text, start) if label.role == "password" else None
+    if word and values.is_scrambled(word[0]) and word[0][-1] not in ".,;":
+        return word.span()
+    bare = re.compile(_BARE).match(text, start)
     if not bare:
         return None
-    value = bare[0].rstrip(".,;:)]}?")
-    after = text[bare.start() + len(value) : bare.end() + 20]
-    shouted = name[0].isupper() and role in ("password", "secret")
-    if shouted and link[0] == "=" and not after.startswith((",", ")")):
-        manner = "env"
-    if not _is_bare_secret(value, role, manner, link[0], after):
+    value = bare[0].rstrip(_PUNCTUATION)
+    after = text[start + len(value) : bare.end() + 20]
+    # `f(password=other)` is code. Elsewhere, a sign without spaces is a shell's or a DSN's.
+    if manner == "assigned" and link == "=" and not re.match(r"\)|,(?!\w+=)", after):
+        shouted = text[label.start : label.end].isupper() and label.role in ("password", "secret")
+        flag = label.role == "password" and re.search(r"(?:^|\s)--[a-z-]*$", label.before)
+        manner = "environment" if shouted or flag else "setting"
+    if not _is_bare_secret(value, label, manner, link, after):
         return None
     # Only the start of a value is judged, so that a rejected one costs little.
     rest = re.compile(f"{_CHARACTER}*+").match(text, bare.end())
-    whole = text[bare.start() : (rest or bare).end()]
-    return bare.start(), bare.start() + len(whole.rstrip(".,;:)]}?"))
+    return start, start + len(text[start : (rest or bare).end()].rstrip(_PUNCTUATION))
 
 
-def _is_quoted_secret(value: str, role: str, manner: str | None) -> bool:
-    if value != value.strip() or not is_literal(value[:100]):
+def _is_quoted_secret(value: str, label: Label, manner: str) -> bool:
+    if value != value.strip() or not values.is_literal(value):
+        return label.role == "password" and values.is_scrambled(value)
+    linked = manner not in ("beside", "distant")
+    if " " in value:  # A passphrase, unless it is a caption or a message about one.
+        about = re.search(r"[{}]|%s|^[,.;:)]|[.:(=,]$", value) or names_password(value)
+        return label.role == "password" and linked and len(value) <= 64 and not about
+    if manner == "distant":
+        return _is_unmistakable(value, label)
+    if label.role == "password" and linked:
+        return len(value) >= 3 and not _is_caption(value)
+    if label.role == "password":
+        return _is_loose_password(value) or values.is_odd_word(value)
+    if label.role == "secret" and manner in ("assigned", "setting"):
+        return len(value) >= 8 or values.is_mixed(value)
+    return _looks_the_part(value, label, manner)
+
+
+def _is_caption(value: str) -> bool:
+    """A field's name or its translation, as in `"password": "Passwort"`."""
+    if value.isascii() and not is_label_word(value):
+        return bool(re.fullmatch(r"(?i)[a-z_.-]+[_.-]password", value))
+    return names_password(value) and not values.is_mixed(value)
+
+
+def _is_bare_secret(value: str, label: Label, manner: str, link: str, after: str) -> bool:
+    if not values.is_literal(value) or re.match(_UNIT_OR_PLACE, after):
         return False
-    if " " in value:  # A passphrase, unless it is a label or a message about one.
-        about = re.search(r"(?i)pass|비밀|암호|[{}]|%s|^[,.;:)]|[.:(=,]$", value)
-        return role == "password" and manner != "beside" and len(value) <= 64 and not about
-    if role == "password" and manner != "beside":
-        return len(value) >= 3 and not re.fullmatch(
-            r"(?i)[a-z_.-]+[_.-]password|비밀번호|암호", value
-        )
-    if role == "password":
-        return is_mixed(value) or is_odd_word(value)
-    if role == "secret" and manner in ("assigned", "flag"):
-        return len(value) >= 8 or is_mixed(value)
-    return _looks_the_part(value, role, manner)
-
-
-def _is_bare_secret(value: str, role: str, manner: str | None, link: str, after: str) -> bool:
-    if not is_literal(value) or re.match(_UNIT_OR_PLACE, after):
-        return False
-    last = bool(re.match(_ENDS_STATEMENT, after))
-    if manner == "env":  # No code stands there, unless it fetches the value.
+    if manner == "environment":  # No code stands there, unless it fetches the value.
         fetches = re.match(r"(?i).*(?:env(?:iron)?|config|settings|self|args|get\w*)[.(\[]", value)
-        enough = len(value) >= 4 if role == "password" else len(value) >= 8 and not value.isdigit()
-        return enough and not fetches
-    if is_code(value):
+        if label.role == "password":
+            return len(value) >= 4 and not fetches
+        return len(value) >= 8 and not value.isdigit() and not fetches
+    if manner == "distant":
+        return _is_unmistakable(value, label)
+    if label.role == "password":
+        return _is_bare_password(value, manner, link, after)
+    if values.is_code(value) or values.is_address(value):
+        return False
+    if label.role == "secret" and manner in ("assigned", "setting") and values.is_mixed(value):
+        return True
+    return _looks_the_part(value, label, manner)
+
+
+def _is_bare_password(value: str, manner: str, link: str, after: str) -> bool:
+    # "The password is hashed with…" goes on, so a plain word counts only where it comes last.
+    last = bool(re.match(_ENDS_STATEMENT, after))
+    if values.is_code(value):
         # In YAML, with no comma after it, a name in snake case is no variable.
         in_yaml = manner == "assigned" and link.strip() == ":" and last
-        snake_case = re.fullmatch(r"[a-z\d_]+(?<!password)", value)
-        return role == "password" and in_yaml and bool(snake_case)
-    if role == "password":
-        if value.isdigit():
-            return len(value) >= 4 and (manner != "beside" or last)
-        # `f(password=other)` is code, and "the password is hashed with…" goes on.
-        alone = manner == "flag" or (link == "=" and after[:1] not in (",", ")"))
-        alone = alone or (last and manner != "beside")
-        return is_mixed(value) or is_generated(value) or (alone and is_odd_word(value))
-    if role == "secret" and manner in ("assigned", "flag") and is_mixed(value):
-        return not is_path(value)
-    return _looks_the_part(value, role, manner)
+        return in_yaml and bool(re.fullmatch(r"[a-z\d_]+(?<!password)", value))
+    if value.isdigit():
+        return len(value) >= 4 and (manner != "beside" or last)
+    if manner == "beside":
+        return _is_loose_password(value)
+    if values.is_address(value) or (re.fullmatch("[A-Za-z]+!", value) and after[:1] in (",", ")")):
+        return False  # The latter is a GraphQL argument's type.
+    if values.is_mixed(value) or values.is_generated(value):
+        return True
+    if manner == "setting":
+        return values.is_odd_word(value, shortest=4 if link == "=" else 6) or value in _DEFAULTS
+    if value in _DEFAULTS and (manner, value) != ("said", "secret"):
+        return last or (after[:1] == "," and link != "=" and value != "secret")
+    return last and values.is_odd_word(value)
 
 
-def _looks_the_part(value: str, role: str, manner: str | None) -> bool:
-    if role == "key" or manner == "beside":
-        return len(value) >= 16 and is_generated(value)
-    made_up = len(value) >= 6 and is_mixed(value) and any(map(str.isdigit, value))
+def _is_loose_password(value: str) -> bool:
+    """For a value that merely stands next to the label, as the next word of a sentence does."""
+    made_up = values.is_mixed(value) or values.is_generated(value)
+    return made_up and not values.is_identifier(value) and not values.is_address(value)
+
+
+def _is_unmistakable(value: str, label: Label) -> bool:
+    if label.role == "password":
+        return values.is_strong(value)
+    return len(value) >= 20 and values.is_strong(value) and values.is_generated(value)
+
+
+def _looks_the_part(value: str, label: Label, manner: str) -> bool:
+    if label.role == "key" or manner == "beside":
+        return len(value) >= 16 and values.is_generated(value)
+    if values.is_address(value) or (label.ambiguous and values.is_identifier(value)):
+        return False
+    made_up = len(value) >= 6 and values.is_mixed(value) and any(map(str.isdigit, value))
     run_together = manner != "said" and re.fullmatch("[a-z]{16,}", value)
-    return is_generated(value) or bool(run_together) or (made_up and not is_path(value))
+    return made_up or values.is_generated(value) or bool(run_together)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from .values import is_code, is_generated, is_literal, is_mixed
+from .values import is_code, is_generated, is_literal, is_made_up, is_mixed, is_strong
 
 Span = tuple[int, int]
 
@@ -35,6 +35,10 @@ def _is_run(value: str) -> bool:
     return len(value) >= 16 and value.isalpha()
 
 
+def _is_long_key(value: str) -> bool:
+    return len(value) >= 16 and is_generated(value)
+
+
 def _has_key_material(block: str) -> bool:
     """False for code or prose that only names both markers."""
     return bool(re.search(r"(?:KEY|BLOCK)-----(?:\s*\n|\\[rn])|[A-Za-z0-9+/]{32}", block))
@@ -50,23 +54,31 @@ def _is_basic_login(value: str) -> bool:
     return ":" in login and login.isprintable()
 
 
-def _is_made_up(value: str) -> bool:
-    """Letters with a digit or a sign, and not the name of a file, a host or a region."""
-    password_like = value.isalnum() or re.search(r"[!#$%^&*]|@[^.]*$", value)
-    return bool(password_like) and is_literal(value) and is_mixed(value) and not is_code(value)
+def _is_beyond_doubt(value: str) -> bool:
+    """Upper and lower case, a digit and a sign, which password rules ask for and names lack."""
+    classes = ("[A-Z]", "[a-z]", r"\d", r"(?<=.)(?:[!$%^&*]|#(?!\d+$)|@(?=.*[A-Z]))")
+    return all(re.search(sort, value) for sort in classes) and is_strong(value)
+
+
+def by_hint(*shapes: Shape) -> dict[str, list[Shape]]:
+    table: dict[str, list[Shape]] = {}
+    for shape in shapes:
+        for hint in shape.hints.split("|"):
+            table.setdefault(hint, []).append(shape)
+    return table
 
 
 _KEY_BEGINS = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-_ARGUMENT = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([!#-&(-_a-~]++))"""
-_SAME_COMMAND = r"\b[^\n|;&]{0,160}? "
+_AUTHORIZATION = r"""(?i)authorization[\\"'\] ]{0,4}(?:[:=,]|=>)[\\"'` ]{0,4}"""
 
-_SHAPES = (
+# Each of these is one long word, so their hints are looked for in such words alone.
+_LONG_WORD = 20
+_TOKENS = by_hint(
     Shape("sk-", _WORD_START + r"sk-[\w-]{20,}+", lambda key: is_generated(key[3:])),
     _token("sk-", r"sk-(?:ant|proj|svcacct|admin|or-v1)-[\w-]{20,}+"),
     _token("k_live_|k_test_|whsec_", r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}+"),
     _token("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", r"(?:gh[pousr]|github_pat)_\w{20,}+"),
     _token("glpat-|glrt-|gldt-|glptt-", r"gl(?:pat|rt|dt|ptt)-[\w-]{20,}+"),
-    _token("xox|xapp-", r"(?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{9,}+"),
     _token("akia|asia", r"A[KS]IA[A-Z0-9]{16}\b"),
     _token("aiza|ya29.|gocspx-", r"AIza[\w-]{30,}+|(?:ya29\.|GOCSPX-)[\w-]{20,}+"),
     _token("hf_|npm_|gsk_|r8_|xai-|pplx-", r"(?:(?:hf|npm|gsk|r8)_|xai-|pplx-)[A-Za-z0-9]{30,}+"),
@@ -77,11 +89,16 @@ _SHAPES = (
     _token("age-secret-key-", r"AGE-SECRET-KEY-1[A-Z0-9]{50,}+"),
     _token("eyj", r"eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*+(?:\.[\w-]{8,}+){0,2}"),  # JWT and JWE.
     Shape(":aa", r"(?<!\d)\d{8,10}:AA[\w-]{30,}+", _is_not_sample),  # Telegram.
+    Shape("key=", r"[?&]key=([A-Za-z0-9]{20,}+)", is_generated),
+)
+_SHAPES = by_hint(
     Shape(
-        "hooks.slack.com|/api/webhooks/",
+        "/services/|/webhooks/",
         r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,}+)",
         _is_not_sample,
     ),
+    Shape("://", r"://([\w-]{20,}+)@", is_generated),
+    _token("xox|xapp-", r"(?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{9,}+"),
     Shape(
         "private key",
         rf"(?s){_KEY_BEGINS}(?:(?!-----).)*+-----END [A-Z0-9 ]{{1,40}}-----",
@@ -94,11 +111,23 @@ _SHAPES = (
     ),
     Shape(
         "authorization",
-        r"""(?i)authorization[\\"'\] ]{0,4}[:=,][\\"' ]{0,4}(?:bearer|basic|token|bot|apikey) +"""
-        r"([\w.~+/-]{5,}+=*)",
+        _AUTHORIZATION + r"(?:bearer|basic|token|bot|apikey) +([\w.~+/|:-]{5,}+=*+)(?![\w\"]\w)",
         lambda value: (
             is_literal(value) and (is_mixed(value) or is_generated(value) or _is_run(value))
         ),
+    ),
+    Shape(  # Any other scheme. The word before the value could also be prose.
+        "authorization",
+        _AUTHORIZATION + r"[a-z][\w-]{1,30}+ +([\w.~+/|:!@#$%^&*-]{8,}+=*+)(?![\w\"]\w)",
+        lambda value: (
+            is_strong(value) or (is_made_up(value) and value.islower()) or _is_long_key(value)
+        ),
+    ),
+    Shape(  # A scheme with parameters, such as Digest, OAuth 1 or AWS's.
+        "authorization",
+        _AUTHORIZATION + r"""[^\n]{1,500}?(?:response|signature|sig|mac|key|token)=\\?["']?"""
+        r"([\w%.~+/-]{8,}+=*)",
+        is_generated,
     ),
     Shape("bearer ", r"(?i)\bbearer +([\w.~+/-]{12,}+=*)", is_generated),
     Shape("basic ", r"\bBasic +([A-Za-z0-9+/]{8,}+=*)", _is_basic_login),
@@ -109,10 +138,28 @@ _SHAPES = (
         r"""@(?=[^\s@/"']{1,200}+(?!@))""",
         is_literal,
     ),
-    Shape("@tcp(", r"(?<![\w:])\w{1,40}:(\S{1,100}?)@tcp\(", is_literal),  # Go's MySQL driver.
     Shape("sig=|signature=", r"[?&](?:sig|X-Amz-Signature)=([\w%+/=-]{32,}+)", is_generated),
+    Shape("@tcp(", r"(?<![\w:])\w{1,40}:(\S{1,100}?)@tcp\(", is_literal),  # Go's MySQL driver.
     Shape(
-        "cookie:", r"(?i)\bcookie: [^\n]{0,200}?(?:sess\w{0,10}|sid)=([\w%.:-]{16,}+)", is_generated
+        "cookie",
+        r"(?i)(?:\bcookie:| --cookie) [^\n]{0,200}?(?:sess|sid|auth|jwt|remember)\w{0,20}="
+        r"([\w%.:+/-]{16,}+=*)",
+        is_generated,
+    ),
+    Shape(  # user:password@host, without a scheme.
+        "@", r":(?<=\w:)([^\s:/@\"'`]{8,64}+)@(?!sha\d)[\w.-]{2}", is_strong
+    ),
+    Shape(  # A line of .pgpass: host:port:database:user:password.
+        ":",
+        r":(?:\*|[56]43\d|(?<=\.[a-z]{3}:|host:)\d{4,5})(?::(?:[A-Za-z_][\w.@-]{0,62}+|\*)){2}"
+        r""":((?:[^\s:"'`\\]|\\[:\\]){1,200}+)(?!:)""",
+        is_literal,
+    ),
+    Shape("login", r"\bmachine \S+\s+login \S+\s+password (\S++)", is_literal),  # .netrc
+    Shape(" password", r"password is generated for \S{1,100}: (\S{8,}+)", bool),  # MySQL.
+    Shape("pin", r"PIN(?<![A-Za-z]PIN)(?: code)?(?: is| ?[:=]|[은는]) ?(\d{4,8})\b", bool),
+    Shape(  # After any label at all, so that no list of languages has to be complete.
+        ":", r"(?m): ([\w!@#$%^&*]{8,40}+)[ \t\r]*$", _is_beyond_doubt
     ),
     Shape(
         " password",
@@ -126,45 +173,39 @@ _SHAPES = (
         r"(?: (?:to|at|on|for) \S{1,60})?(?: (?:with|as|using|is|are)|은|는)?:? "
         r"`?[a-z][\w.@+-]{1,60}+`?(?: ?/ ?|:)`?([\w!#$%&*+.=?@^~-]{6,64})(?<![.?])"
         r"(?=[.?]?(?:[^!-~]|[`\"',;)]|$))",  # It ends there, as a path or a call would not.
-        _is_made_up,
-    ),
-    Shape("auth", r"""(?i)auth=?\(["'][^"'\n]{1,100}+["'], ?["']([^"'\n]{1,200}+)""", _is_made_up),
-    Shape("://", r"://([\w-]{20,}+)@", is_generated),
-    Shape("key=", r"[?&]key=([A-Za-z0-9]{20,}+)", is_generated),
-    Shape(
-        "curl",
-        rf"""\bcurl{_SAME_COMMAND}(?:-u ?|--user[ =])["']?[^\s:]{{1,100}}+:([^\s"'`]++)""",
-        is_literal,
+        is_made_up,
     ),
     Shape(
-        "mysql|mariadb",
-        rf"\b(?:mysql[a-z]{{0,6}}|mariadb){_SAME_COMMAND}-p(?!\d+:\d){_ARGUMENT}",
-        is_literal,
+        "auth",
+        r"""uth(?<=[Aa]uth)=?\(["'][^"'\n]{1,100}+["'], ?["']([^"'\n]{1,200}+)""",
+        is_made_up,
     ),
-    Shape(
-        "sshpass|docker login|mongo",
-        rf"\b(?:sshpass(?= -p)|docker login|mongo(?:sh|dump|restore)){_SAME_COMMAND}"
-        rf"-p ?{_ARGUMENT}",
-        is_literal,
-    ),
-    Shape("sqlcmd", rf"\bsqlcmd{_SAME_COMMAND}-P ?{_ARGUMENT}", is_literal),
-    Shape("requirepass", rf"\brequirepass {_ARGUMENT}", _is_made_up),
-    Shape("redis-cli", rf"\bredis-cli{_SAME_COMMAND}-a {_ARGUMENT}", is_literal),
     Shape(
         "identified ",
-        rf"""(?i)(?:'|\buser \w{{1,40}}) identified (?:with \w{{1,40}} )?by (?=["']){_ARGUMENT}""",
+        r"""(?i)(?:['"`]|\buser \w{1,40}) identified (?:with \w{1,40} )?by """
+        r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([\w#$]{4,60})(?=;))""",
         is_literal,
     ),
 )
-_BY_HINT = [(hint, shape) for shape in _SHAPES for hint in shape.hints.split("|")]
 
 
-def shaped_secrets(text: str, lowered: str) -> Iterator[Span]:
-    for shape in dict.fromkeys(shape for hint, shape in _BY_HINT if hint in lowered):
+def shaped_secrets(text: str, lowered: str) -> list[Span]:
+    spans = find_shapes(_SHAPES, text, lowered)
+    words = lowered.replace("/", " ").split()
+    long_words = " ".join([word for word in words if len(word) >= _LONG_WORD])
+    if long_words and re.search(r"[\w-]{16}", long_words):
+        spans += find_shapes(_TOKENS, text, long_words)
+    return spans
+
+
+def find_shapes(table: dict[str, list[Shape]], text: str, lowered: str) -> list[Span]:
+    spans = []
+    for shape in {shape for hint in table if hint in lowered for shape in table[hint]}:
         for match in re.finditer(shape.pattern, text, re.ASCII):
             group = match.lastindex or 0
             if shape.accept(match[group]):
-                yield match.span(group)
+                spans.append(match.span(group))
+    return spans
 
 
 def private_blocks(text: str, lowered: str) -> Iterator[Span]:
