@@ -91,7 +91,7 @@ def ablations(nest: Nest, cold: Nest, data: DataSet) -> Iterator[list[str]]:
     variants += [("default, MMR on near-duplicates", "adaptive", nest.services.searcher.diversity)]
     for name, fusion, diversity in variants:
         searcher = cold if fusion == "bm25" else nest
-        searcher.recall.fusion, searcher.recall.diversity = fusion, diversity
+        searcher.services.searcher.fusion, searcher.services.searcher.diversity = fusion, diversity
         outcomes = ask(searcher, hard, min_confidence=0)
         yield [name, *map(_figure, [*_ranking(outcomes), all_evidence(outcomes, 10)])]
 

@@ -21,7 +21,7 @@ from .store.database import LOCK_WAIT
 from .store.recalled import Told
 
 if TYPE_CHECKING:
-    from .capture.capture import Tally
+    from .capture.transcript import Tally
     from .memories.erasing import Plan
     from .reports.checks import Finding
     from .search.searcher import Found

@@ -2,12 +2,12 @@
 
 import hashlib
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 MEMORY_KINDS = ("fact", "decision", "preference", "correction", "fix", "config")
-CAPTURED_KINDS = ("turn", "summary")
+CAPTURED_KINDS = ("turn", "summary", "work", "failure")
 KINDS = MEMORY_KINDS + CAPTURED_KINDS
 
 SCOPES = ("both", "project", "user", "all")
@@ -18,8 +18,15 @@ MAX_TEXT_BYTES = 1 << 20
 MAX_TAGS = 20
 MAX_TAG_LENGTH = 64
 MAX_LABEL_LENGTH = 200  # An id, or the name of a project, session, agent or branch.
+MAX_REFERENCES = 200  # A record's paths, and its commits.
+MAX_PATH_LENGTH = 1000
 MAX_RESULTS = 100
 TRASH_DAYS = 30
+
+# The tags that capture gives. On turns: an approved plan, the user's answer to a question, and a
+# subagent's report. On work: a session's to-do list and its title. On any record: a program ran it.
+PLAN, ANSWER, REPORT, TODOS, TITLE = "plan", "answer", "report", "todos", "title"
+AUTOMATED = "automated"
 
 # Only active records are searched. A purged one is a tombstone: an id without text.
 State = Literal["active", "superseded", "trashed", "purged"]
@@ -28,7 +35,7 @@ STATES: tuple[State, ...] = ("active", "superseded", "trashed", "purged")
 # A record's plain fields. Storage, masking, purge, export, import and replies all go by these.
 LINKS = ("supersedes", "summarizes")  # Each names another record or a node, or is None.
 LABELS = ("agent", "branch", "session", "speaker")  # Each is a short text, or None.
-LISTS = ("tags",)  # Each is a tuple of short texts.
+LISTS = ("tags", "paths", "commits")  # Each is a tuple of short texts.
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +63,7 @@ class Revision(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
-    """A deliberate memory, a conversation turn or a summary. Times are UTC, to the millisecond."""
+    """A deliberate memory, or something captured. Times are UTC, to the millisecond."""
 
     id: str
     text: str
@@ -75,6 +82,11 @@ class Record:
     session: str | None = None
     speaker: str | None = None  # "user", "assistant", or a name in an imported conversation.
     history: tuple[Revision, ...] = ()  # Oldest first.
+    paths: tuple[str, ...] = ()  # Relative to the repository, with "/".
+    commits: tuple[str, ...] = ()  # Hashes, maybe abbreviated.
+    # Of an agent's turn: "outcome" if it ends its exchange, or "narration" if it only announces a
+    # step. The store works it out from the turns around it, so it is never exported.
+    role: str | None = field(default=None, compare=False)
 
     @property
     def captured(self) -> bool:

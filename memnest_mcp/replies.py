@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from .errors import InputError
 from .memories.lifecycle import Details, Saved
 from .nest import Listing, Nest
-from .records import LABELS, LINKS, LISTS, MAX_TEXT_BYTES, Record, Revision
+from .records import LABELS, LINKS, LISTS, MAX_TAGS, MAX_TEXT_BYTES, Record, Revision
 from .store.secrets import Secret
 from .system import times
 
@@ -38,7 +38,7 @@ class Replies:
 
     def record(self, record: Record, room: int = MAX_TEXT_BYTES, offset: int = 0) -> Reply:
         known = {
-            **{name: list(getattr(record, name)) for name in LISTS},
+            **{name: list(getattr(record, name)[: max(MAX_TAGS, room // 400)]) for name in LISTS},
             "pinned": record.pinned,
             "expires": record.expires and times.iso(record.expires),
             "expired": record.expired(times.now()),

@@ -7,7 +7,7 @@ from .index.indexes import Indexes
 from .memories.gate import Gate
 from .memories.lifecycle import Memories
 from .memories.outdated import Outdated
-from .projects import Projects
+from .projects.projects import Projects
 from .records import Project
 from .settings import Settings
 from .store.store import Store

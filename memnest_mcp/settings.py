@@ -24,6 +24,7 @@ class Settings:
     min_confidence: float | None = None
     secret_tools: bool = True
     capture: bool = False
+    capture_work: bool = True
     capture_exclude: tuple[str, ...] = ()
     openclaw_sessions: tuple[str, ...] = ("agent:*:main",)
     sync_dir: str | None = None

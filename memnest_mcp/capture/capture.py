@@ -1,19 +1,16 @@
 """Conversations into the store: all at once, or as they go on. One process at a time."""
 
-import math
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
 from ..errors import InputError, StoreError
-from ..hosts.transcripts.messages import Cursor, Message
 from ..memories.gate import Gate
-from ..projects import Projects
-from ..records import Entry, well_formed
+from ..projects.patterns import ProjectPatterns
+from ..projects.projects import Projects
+from ..records import well_formed
 from ..settings import Settings
 from ..store.cursors import Progress
 from ..store.store import Store
@@ -22,25 +19,16 @@ from ..system.locks import locked
 from ..vault import Vault
 from . import reading
 from .intake import PAUSED, Intake
+from .transcript import Tally, Transcript
 from .watching import FOLLOWED_SECONDS, Stamp, Watcher, globs, stamp, under
 
 SLICE_SECONDS = 2.0  # Of a server's round, so that its other chores get their turn.
 LOCK_WAIT = 30.0
+_KEPT_OPEN = 8
 
 _FOREIGN = "is in no format that this version knows; check the path"
 
 Stamps = dict[str, Stamp]
-
-
-@dataclass(slots=True)
-class Tally:
-    transcripts: int = 0
-    turns: int = 0
-    summaries: int = 0
-    redacted: int = 0
-    left_out: int = 0  # Messages of excluded projects and of other people's chats.
-    damaged: int = 0  # Lines or rows.
-    problems: list[str] = field(default_factory=list)
 
 
 class Capture:
@@ -51,24 +39,29 @@ class Capture:
         self._vault = vault
         self._settings = settings
         self._intake = partial(Intake, gate, vault, projects, settings)
+        self._projects = projects
         self._watcher = Watcher(globs())
+        self._open: dict[str, Transcript] = {}  # The last few that were read, oldest first.
 
     def backfill(
-        self, paths: Sequence[Path] = (), progress: Callable[[int, int], None] | None = None
+        self, paths: Sequence[Path] = (), progress: Callable[[int, int], object] = lambda *_: None
     ) -> Tally:
         """Read these files and folders, or every host's. `progress` gets bytes done and in all."""
-        stamps = _given(paths) if paths else _in_order(self._watcher.everything())
+        stamps = (
+            _given(paths) if paths else _in_order(self._watcher.everything() | self._unfinished())
+        )
+        total = sum(found.size for found in stamps.values())
         named = {str(path.resolve()) for path in paths}
-        run = _Round(self._store, self._intake(), thorough=True, named=named)
-        with locked(self._settings.home, "capture", wait=LOCK_WAIT) as held:
-            if not held:
-                raise StoreError("another process is capturing; try again when it has finished")
-            run.read(stamps, progress)
-        return run.tally
+        tally = Tally()
+        busy = StoreError("another process is capturing; try again when it has finished")
+        with locked(self._settings.home, "capture", wait=LOCK_WAIT, or_raise=busy):
+            for done in self._read(stamps, tally, thorough=True, named=named):
+                progress(done, total)
+        return tally
 
     def follow(self) -> bool:
         """A server's chore: read for a moment in what was written lately. True if more waits."""
-        return self._catch_up(self._watcher.recent, SLICE_SECONDS)
+        return self._catch_up(lambda: self._watcher.recent() | self._unfinished(), SLICE_SECONDS)
 
     def now(self, agent: str, transcript: str | Path | None, seconds: float = 2.0) -> None:
         """For hooks: catch up with one transcript, or without one with all of that host's."""
@@ -82,6 +75,12 @@ class Capture:
         found = []
         if self._settings.reloaded().capture and (locked_out := self._vault.problem()):
             found.append(PAUSED + locked_out)
+        excluded = ProjectPatterns(self._settings.reloaded().capture_exclude, self._projects)
+        found += (
+            f"capture_exclude has {entry!r}, which matches no folder or known project; "
+            f"give the folder's path in {self._settings.file}"
+            for entry in excluded.unmatched()
+        )
         since = times.now() - timedelta(seconds=FOLLOWED_SECONDS)
         troubles = [item for item in self._store.cursors.troubles(since).items() if stamp(item[0])]
         if troubles:
@@ -97,66 +96,53 @@ class Capture:
         changed = {p: s for p, s in stamps.items() if read.get(well_formed(p)) != _text(s)}
         if not changed or self._vault.problem():
             return False
-        run = _Round(self._store, self._intake(), seconds=seconds)
+        deadline = time.monotonic() + seconds
         with locked(self._settings.home, "capture") as held:
-            return held and not run.read(_in_order(changed))
+            return held and any(
+                time.monotonic() > deadline for _ in self._read(_in_order(changed), Tally())
+            )
 
+    def _unfinished(self) -> Stamps:
+        """These are read whatever their age. The cursor of one that is gone is dropped."""
+        found = {path: stamp(path) for path in self._store.cursors.unfinished()}
+        if gone := [path for path in found if not found[path]]:
+            self._store.cursors.remove(gone)
+        return {path: one for path, one in found.items() if one}
 
-class _Round:
-    """One pass over some transcripts, by the holder of the lock.
+    def _read(
+        self, stamps: Stamps, tally: Tally, *, thorough: bool = False, named: Collection[str] = ()
+    ) -> Iterator[int]:
+        """For the holder of the lock. Yields after each commit, about how many bytes are done.
 
-    A `thorough` one goes back over what earlier ones left out or could not understand.
-    """
-
-    def __init__(
-        self,
-        store: Store,
-        intake: Intake,
-        *,
-        seconds: float = math.inf,
-        thorough: bool = False,
-        named: Iterable[str] = (),
-    ) -> None:
-        self._store = store
-        self._intake = intake
-        self._deadline = time.monotonic() + seconds
-        self._thorough = thorough
-        self._named = set(named)
-        self.tally = Tally()
-
-    def read(self, stamps: Stamps, progress: Callable[[int, int], None] | None = None) -> bool:
-        """Whether the time was enough."""
-        self._intake.check_vault()
-        done, total = 0, sum(found.size for found in stamps.values())
+        A `thorough` pass goes back over what earlier ones left out or could not understand.
+        """
+        intake, done = self._intake(), 0
+        intake.check_vault()
+        work = intake.settings.capture_work
         for path, found in stamps.items():
-            self.tally.transcripts += 1
-            for offset in self._transcript(path, found):
-                if progress:
-                    progress(done + min(offset, found.size), total)
-                if time.monotonic() > self._deadline:
-                    return False
+            tally.transcripts += 1
+            saved = self._store.cursors.get(well_formed(path))
+            incomplete = saved.left_out or saved.trouble or saved.cursor.get("unknown")
+            if thorough and (incomplete or work > saved.cursor.get("work", work)):
+                saved = Progress({})
+            if saved.stamp != _text(found):
+                for offset in self._transcript(path, found, saved, intake, tally, path in named):
+                    yield done + min(offset, found.size)
             done += found.size
-        return True
 
-    def _transcript(self, path: str, found: Stamp) -> Iterable[int]:
-        """Yields after each commit, roughly how many bytes have been read."""
-        key = well_formed(path)
-        saved = self._store.cursors.get(key)
-        cursor, left_out = Cursor(**saved.cursor), saved.left_out
-        if self._thorough and (left_out or saved.trouble or cursor.unknown):
-            cursor, left_out = Cursor(), 0
-        elif saved.stamp == _text(found):
-            return
-        damaged, trouble = cursor.damaged, None
-        committed = asdict(cursor)
+    def _transcript(
+        self, path: str, found: Stamp, saved: Progress, intake: Intake, tally: Tally, named: bool
+    ) -> Iterator[int]:
+        transcript = self._open.pop(path, None)
+        if not transcript or transcript.progress.cursor != saved.cursor:
+            transcript = Transcript(path, saved)
+        cursor, trouble = transcript.cursor, None
         try:
-            with closing(reading.batches(Path(path), cursor)) as batches:
-                for batch in batches:
-                    entries, refused = self._admit(batch, cursor, path)
-                    left_out += refused
-                    committed = asdict(cursor)
-                    self._commit(key, entries, Progress(committed, left_out))
-                    yield cursor.place.get("start", 0)
+            for offset in transcript.read(self._store, intake, tally, named=named):
+                self._keep(path, transcript)  # The caller may stop here.
+                yield offset
+                del self._open[path]
+            self._keep(path, transcript)
         except OSError as error:
             trouble = f"cannot be read ({error.strerror or error}); check the file"
         if trouble is None and cursor.lost:
@@ -165,44 +151,22 @@ class _Round:
                 "records not understood); if a host wrote it, get a newer version from where "
                 "you got this one"
             )
-        if path in self._named and found.size and cursor.agent is None and not cursor.unknown:
+        if named and found.size and cursor.agent is None and not cursor.unknown:
             # No transcript at all. The user hears of the slip now, and `doctor` need not.
-            self.tally.problems.append(_problem(path, trouble or _FOREIGN))
+            tally.problems.append(_problem(path, trouble or _FOREIGN))
+            self._store.cursors.remove([well_formed(path)])
             return
-        self._commit(key, [], Progress(committed, left_out, _text(found), trouble))
-        self.tally.damaged += max(cursor.damaged - damaged, 0)
+        finished = transcript.progress._replace(stamp=_text(found), trouble=trouble)
+        self._store.save_captured(well_formed(path), [], finished)
+        tally.damaged += max(cursor.damaged - saved.cursor.get("damaged", 0), 0)
         if trouble:
-            self.tally.problems.append(_problem(path, trouble))
+            tally.problems.append(_problem(path, trouble))
         yield found.size
 
-    def _admit(self, batch: list[Message], cursor: Cursor, path: str) -> tuple[list[Entry], int]:
-        """The entries of the new messages, and how many messages the settings keep out."""
-        known = self._store.records.known(message.id for message in batch)
-        agent, file, named = cursor.agent or "", Path(path), path in self._named
-        entries: list[Entry] = []
-        refused = 0
-        for message in batch:
-            if message.id in known:
-                continue
-            known.add(message.id)
-            try:
-                if self._intake.allows(message, agent, file, named=named):
-                    entries += self._intake.entries(message, agent, file)
-                else:
-                    refused += 1
-            except (InputError, OSError):  # Such as a folder name that no system allows.
-                cursor.damaged += 1
-        if entries:
-            self._intake.check_vault()  # Had it failed meanwhile, the gate would have masked less.
-        self.tally.left_out += refused
-        return entries, refused
-
-    def _commit(self, path: str, entries: list[Entry], progress: Progress) -> None:
-        entries = self._store.save_captured(path, entries, progress)
-        turns = sum(entry.record.kind == "turn" for entry in entries)
-        self.tally.turns += turns
-        self.tally.summaries += len(entries) - turns
-        self.tally.redacted += sum(entry.redacted for entry in entries)
+    def _keep(self, path: str, transcript: Transcript) -> None:
+        self._open[path] = transcript
+        if len(self._open) > _KEPT_OPEN:
+            del self._open[next(iter(self._open))]
 
 
 def _given(paths: Iterable[Path]) -> Stamps:

@@ -2,13 +2,23 @@
 
 import json
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 from ..hosts.registry import HOSTS
 from ..hosts.transcripts import lines, rows
-from ..hosts.transcripts.messages import Cursor, Message, UnknownRecord
+from ..hosts.transcripts.messages import (
+    CALLS,
+    Command,
+    Cursor,
+    Event,
+    Json,
+    Message,
+    Step,
+    UnknownRecord,
+)
 from ..store.schema import SQLITE_MAGIC
 
 BATCH_RECORDS = 200
@@ -26,18 +36,27 @@ _COMPARED_TIMES = 50
 _FOLDER = re.compile(rb'"cwd": ?("[^"]+")')
 
 
-def batches(path: Path, cursor: Cursor) -> Generator[list[Message], None, None]:
-    """The messages past the cursor. At each batch, the cursor stands just after it.
+class Restart(NamedTuple):
+    """Stands before the events that open an exchange: a saved cursor from which they are read."""
+
+    cursor: Json
+
+
+def is_database(path: Path) -> bool:
+    return lines.head(path).startswith(SQLITE_MAGIC)
+
+
+def batches(path: Path, cursor: Cursor) -> Generator[list[Event | Restart], None, None]:
+    """The events past the cursor. At each batch, the cursor stands just after it.
 
     A batch may be empty. Raises OSError if the file cannot be read.
     """
-    database = lines.head(path).startswith(SQLITE_MAGIC)
-    batch: list[Message] = []
+    batch: list[Event | Restart] = []
     records = characters = 0
-    for messages in (_from_database if database else _from_lines)(path, cursor):
-        batch += messages
+    for events in (_from_database if is_database(path) else _from_lines)(path, cursor):
+        batch += events
         records += 1
-        characters += sum(len(message.text) for message in messages)
+        characters += sum(map(_size, events))
         if records >= BATCH_RECORDS or characters >= BATCH_CHARACTERS:
             yield batch
             batch, records, characters = [], 0, 0
@@ -59,9 +78,16 @@ def precedence(path: Path) -> tuple[bool, list[bytes], float]:
         return False, [], 0
 
 
-def _from_lines(path: Path, cursor: Cursor) -> Iterator[list[Message]]:
+def _size(event: Event | Restart) -> int:
+    if isinstance(event, Step) and isinstance(event.action, Command):
+        return len(event.action.output)
+    return len(event.text) if isinstance(event, Message) else 0
+
+
+def _from_lines(path: Path, cursor: Cursor) -> Iterator[Sequence[Event | Restart]]:
+    before = cursor.saved()
     for record in lines.records(path, cursor):
-        found: list[Message] = []
+        found: list[Event | Restart] = []
         with cursor.counting():
             if cursor.agent is None:
                 agents = (a for a, r in _LINE_READERS.items() if r.recognizes(record, path))
@@ -69,10 +95,15 @@ def _from_lines(path: Path, cursor: Cursor) -> Iterator[list[Message]]:
             if cursor.agent is None:
                 raise UnknownRecord
             found.extend(_LINE_READERS[cursor.agent].read(record, cursor.context, path))
+        if found and isinstance(found[0], Message) and found[0].opens_exchange:
+            found.insert(0, Restart(before))
+            cursor.context.pop(CALLS, None)
+        before = cursor.saved()
         yield found
 
 
-def _from_database(path: Path, cursor: Cursor) -> Iterator[list[Message]]:
+def _from_database(path: Path, cursor: Cursor) -> Iterator[Sequence[Event]]:
+    """A reader yields the whole of a session that has new rows, and nothing is carried over."""
     with rows.opened(path) as db:
         tables = rows.tables(db)
         for agent, reader in _READERS.items():

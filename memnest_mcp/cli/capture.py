@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ..capture.capture import Tally
+from ..capture.transcript import Tally
 from ..text.plurals import counted
 from .common import json_option, open_nest, say, say_json, warn
 from .progress import stages
@@ -18,9 +18,9 @@ from .progress import stages
 def capture(paths: tuple[Path, ...], as_json: bool) -> None:
     """Bring in past conversations from your agents' transcripts.
 
-    Reads the history of each host where it keeps it, or else the files and folders that you
-    name. It keeps what you and the agent said, with credentials masked, and no tool output. It is
-    safe to interrupt and to run again.
+    Reads the transcripts where each host keeps them, or else the files and folders that you name.
+    It keeps what was said, which files changed, what was committed, and the error lines of failed
+    commands, with credentials masked. It is safe to interrupt and to run again.
     """
     with stages(unit="B", unit_scale=True) as report:
         tally = open_nest().capture(paths, progress=partial(report, "Reading"))
@@ -42,6 +42,9 @@ def _report(tally: Tally) -> list[str]:
         f"{counted(tally.summaries, 'summary')} "
         f"from {counted(tally.transcripts, 'transcript')}."
     ]
+    if tally.work or tally.failures:
+        work, failures = counted(tally.work, "record"), counted(tally.failures, "failed command")
+        lines.append(f"Kept {work} of work and {failures}.")
     if tally.redacted:
         lines.append(f"Masked {counted(tally.redacted, 'credential')}.")
     if tally.left_out:

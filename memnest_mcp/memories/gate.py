@@ -11,6 +11,8 @@ from ..records import (
     LINKS,
     LISTS,
     MAX_LABEL_LENGTH,
+    MAX_PATH_LENGTH,
+    MAX_REFERENCES,
     MAX_TAG_LENGTH,
     MAX_TAGS,
     MAX_TEXT_BYTES,
@@ -64,6 +66,11 @@ def check(record: Record) -> None:
         raise InputError("the text is empty; say what to remember")
     check_choice("kind", record.kind, KINDS)
     check_tags(record.tags)
+    for name, items in (("paths", record.paths), ("commits", record.commits)):
+        if len(items) > MAX_REFERENCES or any(len(item) > MAX_PATH_LENGTH for item in items):
+            raise InputError(
+                f"give at most {MAX_REFERENCES} {name}, of up to {MAX_PATH_LENGTH:,} characters"
+            )
     for name in ("id", *LINKS, *LABELS):
         if len(getattr(record, name) or "") > MAX_LABEL_LENGTH:
             raise InputError(f"{name} is over {MAX_LABEL_LENGTH} characters; shorten it")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..errors import InputError, RecordNotFoundError, check_choice
-from ..projects import Projects
+from ..projects.projects import Projects
 from ..records import (
     LISTS,
     MAX_LABEL_LENGTH,
@@ -204,8 +204,10 @@ class Memories:
         return "superseded" if standing and record.state == "trashed" else "active"
 
     def _check_editable(self, record: Record) -> None:
-        if record.kind == "turn":
-            raise InputError("a conversation turn cannot be edited; delete it or save a correction")
+        if record.captured and record.kind != "summary":
+            raise InputError(
+                f"a captured {record.kind} cannot be edited; delete it or save a correction"
+            )
         if record.state == "trashed":
             raise InputError(f"{record.id} is in the trash for {TRASH_DAYS} days; restore it first")
         if record.state == "superseded":

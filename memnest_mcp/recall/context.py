@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ..errors import InputError, StoreError
 from ..index.indexes import Indexes
 from ..memories.outdated import Outdated
-from ..projects import Location
+from ..projects.projects import Location
 from ..records import Project, Record, Shard, well_formed
 from ..search import query
 from ..store.recalled import Known, Recalled, Told

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..errors import InputError, check_choice
 from ..memories.gate import check_tags
-from ..projects import Projects
+from ..projects.projects import Projects
 from ..records import CAPTURED_KINDS, KINDS, well_formed
 from ..store.selection import Selection
 from ..system import times

@@ -35,6 +35,14 @@ class Cursors(Table):
         sql = f"SELECT path, stamp FROM cursors WHERE path {AMONG}"
         return dict(self._db.rows(sql, (array(paths),)))
 
+    def unfinished(self) -> list[str]:
+        """The transcripts not yet read to their end, as none is after an upgrade."""
+        return self._db.column("SELECT path FROM cursors WHERE stamp IS NULL")
+
+    def remove(self, paths: Iterable[str]) -> None:
+        with self._db.write(durable=False):
+            self._db.execute(f"DELETE FROM cursors WHERE path {AMONG}", (array(paths),))
+
     def troubles(self, since: datetime) -> dict[str, str]:
         """By path, the latest first."""
         sql = "SELECT path, trouble FROM cursors WHERE trouble IS NOT NULL AND read_at >= ?"

@@ -13,7 +13,8 @@ Vectors = list[tuple[int, bytes]]  # Passage keys with little-endian float16 vec
 
 _STORE_MODEL = "(SELECT value FROM meta WHERE meta.key = 'model')"
 _UNEMBEDDED = (  # The model's name is filled in.
-    "FROM records WHERE state = 'active' AND NOT EXISTS (SELECT 1 FROM embeddings "
+    "FROM records WHERE state = 'active' AND role IS NOT 'narration' "
+    "AND NOT EXISTS (SELECT 1 FROM embeddings "
     f"WHERE key = records.number << {ORDINAL_BITS} AND model = {{}})"
 )
 _ENQUEUE = "REPLACE INTO backlog SELECT number, shard % 2, created_at "

@@ -7,9 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ..records import LABELS, LINKS, LISTS, Entry, Project, Record, Revision, Shard, State
 from ..system.times import from_millis, to_millis
+from . import roles
 from .changes import Changes
 from .database import AMONG, Parameters, Row, Table, array
 from .embeddings import Embeddings
+from .lookups import Lookups
 from .passages import Passages, Stored, key_of
 from .selection import Selection
 
@@ -19,7 +21,7 @@ _TIMES = ("created_at", "updated_at", "expires")
 _COLUMNS = (*_PLAIN, *_TIMES, *LISTS, "project", "pinned", "history")
 _SELECT = (
     "SELECT records.number, (SELECT name FROM projects WHERE projects.number = records.project), "
-    + ", ".join(f"records.{column}" for column in _COLUMNS)
+    + ", ".join(f"records.{column}" for column in ("role", *_COLUMNS))
     + " FROM records"
 )
 _FIELDS = f"({', '.join(_COLUMNS)}, digest)"
@@ -54,6 +56,9 @@ class Records(Table):
                 for ordinal, passage in enumerate(written[number].passages)
             ]
             Passages(self._db).replace(numbers, passages)
+            records = {number: entry.record for number, entry in written.items()}
+            Lookups(self._db).replace(records)
+            numbers = sorted({*numbers, *roles.assign(self._db, records.values())})
             Embeddings(self._db).requeue(numbers, outdated=outdated)
             Changes(self._db).append(numbers)
 
@@ -75,9 +80,10 @@ class Records(Table):
     def by_id(self, ids: Iterable[str]) -> dict[str, Record]:
         return {record.id: record for record in self.select(f"WHERE id {AMONG}", (array(ids),))}
 
-    def known(self, ids: Iterable[str]) -> set[str]:
-        """Those of `ids` that exist, in any state."""
-        return set(self._db.column(f"SELECT id FROM records WHERE id {AMONG}", (array(ids),)))
+    def inactive(self, ids: Iterable[str]) -> set[str]:
+        """Those of `ids` that exist, but are deleted, purged or taken out of search."""
+        sql = f"SELECT id FROM records WHERE id {AMONG} AND state != 'active'"
+        return set(self._db.column(sql, (array(ids),)))
 
     def by_number(self, numbers: Iterable[int]) -> dict[int, Record]:
         rows = self._db.rows(f"{_SELECT} WHERE number {AMONG}", (array(numbers),))
@@ -212,7 +218,7 @@ def _to_row(record: Record) -> Row:
 
 def _from_row(row: Row) -> Record:
     *_, project, pinned, history = row
-    fields = dict(zip(_COLUMNS, row[2:], strict=True))
+    fields = dict(zip(("role", *_COLUMNS), row[2:], strict=True))
     for name in _TIMES:
         fields[name] = None if fields[name] is None else from_millis(fields[name])
     for name in LISTS:

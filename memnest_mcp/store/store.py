@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..records import Entry
+from ..records import Entry, Record
 from .changes import Changes
 from .cursors import Cursors, Progress
 from .database import LOCK_WAIT, Database
 from .embeddings import Embeddings
+from .lookups import Lookups
 from .meta import Meta
 from .passages import Passages
 from .projects import ProjectTable
@@ -24,19 +25,20 @@ class Store:
         self.passages = Passages(self.db)
         self.embeddings = Embeddings(self.db)
         self.records = Records(self.db)
+        self.lookups = Lookups(self.db)
         self.projects = ProjectTable(self.db)
         self.secrets = Secrets(self.db)
         self.cursors = Cursors(self.db)
 
-    def save_captured(self, path: str, entries: Sequence[Entry], progress: Progress) -> list[Entry]:
-        """Save a transcript's entries and its cursor together. Returns the entries that are new."""
+    def save_captured(
+        self, path: str, changes: Sequence[tuple[Entry, Record | None]], progress: Progress
+    ) -> None:
+        """Save a transcript's cursor with the entries whose records are still as seen."""
         # Not durable: a power cut takes the cursor back with the turns, and they are read again.
         with self.db.write(durable=False):
-            known = self.records.known(entry.record.id for entry in entries)
-            if new := [entry for entry in entries if entry.record.id not in known]:
-                self.records.put(*new)
+            stored = self.records.by_id(entry.record.id for entry, _ in changes)
+            self.records.put(*(e for e, seen in changes if stored.get(e.record.id) == seen))
             self.cursors.put(path, progress)
-        return new
 
 
 class Queries:

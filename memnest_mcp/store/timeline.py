@@ -13,7 +13,10 @@ Span = tuple[int, int]  # The first and the last millisecond.
 ALWAYS: Span = (-(1 << 62), 1 << 62)
 
 # An agent's summary of a node is shown with that node, and is a source of none.
-_SOURCE = "state = 'active' AND summarizes IS NULL"
+_SOURCE = (
+    "state = 'active' AND summarizes IS NULL AND role IS NOT 'narration' "
+    "AND kind NOT IN ('work', 'failure')"
+)
 _IN_SPAN = f"INDEXED BY records_by_time WHERE shard {AMONG} AND created_at BETWEEN ? AND ?"
 _HEAD = "SELECT number, id, shard / 2, kind, session, speaker, created_at, updated_at FROM records"
 

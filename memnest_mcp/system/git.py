@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 _REMOTE = re.compile(r'^\s*\[remote "([^"]*)"\][^\[]*?^\s*url\s*=\s*"?(.+?)"?\s*$', re.I | re.M)
@@ -66,6 +67,14 @@ class Repository:
     def has_commit(self, commit: str) -> bool:
         """True also of one on another branch, or one that was rewritten in the last weeks."""
         return commit.isalnum() and self._git("cat-file", "-t", commit) == "commit"
+
+    def commit_named(self, subject: str, near: datetime) -> str | None:
+        """The hash of the commit with this subject that was made within minutes of a moment."""
+        at = int(near.timestamp())
+        window = f"--since={at - 600}", f"--until={at + 600}"
+        log = self._git("log", "--all", "--reflog", *window, "--format=%h %s") or ""
+        named = (line.partition(" ") for line in log.splitlines())
+        return next((commit for commit, _, its in named if its == subject), None)
 
     def _git(self, *arguments: str) -> str | None:
         import subprocess

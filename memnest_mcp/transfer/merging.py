@@ -39,7 +39,7 @@ def loses_text(before: Record, after: Record) -> bool:
 
 
 def _precedence(record: Record) -> tuple[bool, datetime, int, bytes, str]:
-    content = json.dumps(astuple(replace(record, project=None, history=())), default=iso)
+    content = json.dumps(astuple(replace(record, project=None, history=(), role=None)), default=iso)
     return (
         record.state == "purged",
         record.updated_at,

@@ -12,7 +12,7 @@ from ..system.times import iso
 from ..text.dates import read_date
 from .drafts import UNDATED, USER, Owner
 
-FIELDS = frozenset((*Record.__slots__, "scope", "aliases"))
+FIELDS = frozenset((*Record.__slots__, "scope", "aliases")) - {"role"}
 _ALIAS_KINDS = {"id": "id", "origin": "origin", "root": "root", "folder": "elsewhere"}
 _SWITCHES = {"true": True, "yes": True, "y": True, "1": True}
 _SWITCHES |= {"false": False, "no": False, "n": False, "0": False}

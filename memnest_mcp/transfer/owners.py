@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..memories.lifecycle import Memories
-from ..projects import Projects
+from ..projects.projects import Projects
 from ..records import MAX_LABEL_LENGTH, Alias, Project, derived_id, well_formed
 from ..redaction import redact
 from ..store.store import Store

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Literal
 
 from ..errors import InputError
-from ..projects import Location
+from ..projects.projects import Location
 from ..store.timeline import ALWAYS
 from ..store.topics import OTHER, TopicRow
 from ..store.tree import Episode

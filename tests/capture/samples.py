@@ -9,7 +9,7 @@ from pathlib import Path
 import apsw
 
 from memnest_mcp.capture.reading import batches
-from memnest_mcp.hosts.transcripts.messages import Cursor
+from memnest_mcp.hosts.transcripts.messages import HOST, Cursor, Message
 
 DATA = Path(__file__).parent.parent / "data" / "transcripts"
 SAMPLES = {  # Forks follow their parents.
@@ -57,7 +57,11 @@ def expected(name):
 
 
 def read(path, cursor=None):
-    return [message for batch in batches(path, cursor or Cursor()) for message in batch]
+    return said(event for batch in batches(path, cursor or Cursor()) for event in batch)
+
+
+def said(events):
+    return [event for event in events if isinstance(event, Message) and event.speaker != HOST]
 
 
 def texts(path, cursor=None):

@@ -4,7 +4,6 @@ import json
 import os
 import tempfile
 import time
-from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -22,6 +21,7 @@ from tests.capture.samples import (
     append,
     claude_line,
     read,
+    said,
     sample,
     texts,
 )
@@ -38,7 +38,7 @@ SAVED_AS = {
 
 
 def stored(cursor):
-    return Cursor(**json.loads(json.dumps(asdict(cursor))))
+    return Cursor(**json.loads(json.dumps(cursor.saved())))
 
 
 @pytest.mark.parametrize("way", SAVED_AS)
@@ -74,7 +74,7 @@ def test_reading_can_stop_after_any_batch_and_go_on(name, tmp_path, monkeypatch)
     monkeypatch.setattr(reading, "BATCH_RECORDS", 1)
     for _ in range(50):
         cursor = stored(cursor)
-        found += next(reading.batches(path, cursor))
+        found += said(next(reading.batches(path, cursor)))
     assert found == whole
 
 

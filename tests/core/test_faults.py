@@ -83,7 +83,7 @@ def test_a_suspended_holder_of_every_file_lock_stops_no_call(nest, settings):
     nest.remember(FACT)
     script = """if True:
         import contextlib, sys
-        from memnest_mcp.locks import locked
+        from memnest_mcp.system.locks import locked
         from memnest_mcp.settings import Settings
         with contextlib.ExitStack() as stack:
             for name in sys.argv[1:]:

@@ -153,7 +153,7 @@ def test_an_index_of_another_history_is_noticed(indexed, settings, tmp_path):
     for fact in reversed(FACTS):  # As many changes as the other store has, but not the same.
         put(twin, fact)
     twin.warm()
-    assert twin.store.changes.head().number == indexed.services.store.changes.head().number
+    assert twin.services.store.changes.head().number == indexed.services.store.changes.head().number
     shutil.rmtree(settings.home / "index")
     shutil.copytree(tmp_path / "index", settings.home / "index")
     assert answers(indexed) == RIGHT

@@ -68,7 +68,7 @@ def test_copies_give_way_to_a_second_fact_and_are_still_found(either, add):
     found = ranked(either, "what do deploys to production need")
     assert found[1] == other
     assert {found[0], *found[2:]} == set(copies)
-    either.recall.diversity = "none"
+    either.services.searcher.diversity = "none"
     assert ranked(either, "what do deploys to production need")[3] == other
 
 
@@ -133,5 +133,5 @@ def test_a_save_names_the_memory_that_it_may_replace_and_no_other(either, add, f
     old = either.remember("The staging database listens on port 6543.").record
     new = either.remember("The staging database moved to port 7654.").record
     unrelated = either.remember("Design reviews are held on Tuesdays.").record
-    assert either.recall.similar(new) == [old]
-    assert either.recall.similar(unrelated) == []
+    assert either.services.searcher.similar(new) == [old]
+    assert either.services.searcher.similar(unrelated) == []

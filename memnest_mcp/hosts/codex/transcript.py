@@ -5,11 +5,31 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...records import derived_id
-from ..transcripts.messages import Json, Message, UnknownRecord, instant, text_blocks, visible
+from ..transcripts.messages import (
+    CALLS,
+    HOST,
+    Event,
+    Json,
+    Message,
+    Step,
+    UnknownRecord,
+    instant,
+    text_blocks,
+    visible,
+)
+from . import tools
 
 AGENT = "codex"
 
 _TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted", "world_state")
+_BOOKKEEPING = (
+    *("token_usage_record", "dynamic_tools_updated", "security_risk_score", "realtime_item"),
+    *("inter_agent_communication", "inter_agent_communication_metadata"),
+)
+# The IDE extension puts its open tabs and the attached files before the request.
+_IDE_PREAMBLES = ("# Context from my IDE setup", "# Files mentioned by the user")
+_REQUEST = "## My request for Codex:"
+_FROM_HOST = ("<hook_prompt", "<subagent_notification>", "<turn_aborted>", "<environment_context>")
 _SPEAKERS = {
     "UserMessage": "user",
     "AgentMessage": "assistant",
@@ -23,7 +43,9 @@ def recognizes(record: Json, path: Path) -> bool:
     return record.get("type") in _TYPES and "payload" in record
 
 
-def read(record: Json, context: Json, path: Path) -> Iterator[Message]:
+def read(record: Json, context: Json, path: Path) -> Iterator[Event]:
+    if record.get("type") in _BOOKKEEPING:
+        return
     if record.get("type") not in _TYPES:
         raise UnknownRecord
     payload = record["payload"]
@@ -34,19 +56,40 @@ def read(record: Json, context: Json, path: Path) -> Iterator[Message]:
         context["cwd"] = payload.get("cwd") or context.get("cwd")
         if len(turn := payload.get("turn_id") or "") >= _UUID_LENGTH:
             _start(turn, context)
+    elif context.get("subagent"):
+        return  # What it found reaches its parent's transcript as a report.
     elif said := _said(kind, payload, context):
         speaker, text, identity = said
-        if text and not context.get("subagent"):
-            yield Message(
-                id=derived_id(AGENT, context.get("turn", ""), identity),
-                speaker=speaker,
-                text=text,
-                at=instant(record["timestamp"]),
-                session=context.get("session") or _session_in_name(path),
-                cwd=context.get("cwd"),
-                branch=context.get("branch"),
-                remote=context.get("remote"),
-            )
+        fields = _message(speaker, text)
+        if fields["text"]:
+            identity = derived_id(AGENT, context.get("turn", ""), identity)
+            yield Message(id=identity, **fields, **_where(record, context, path))
+    else:
+        for key, done in tools.finished(payload, context.setdefault(CALLS, {})):
+            where = _where(record, context, path)
+            if isinstance(done, dict):
+                yield Message(id=derived_id(AGENT, key), **done, **where)
+            else:
+                yield Step(id=derived_id(AGENT, key), action=done, **where)
+
+
+def _where(record: Json, context: Json, path: Path) -> Json:
+    return {
+        "at": instant(record["timestamp"]),
+        "session": context.get("session") or _session_in_name(path),
+        "automated": bool(context.get("automated")),
+        **{name: context.get(name) for name in ("cwd", "branch", "remote")},
+    }
+
+
+def _message(speaker: str | None, text: str) -> Json:
+    """Who really said it, and what."""
+    if speaker == "user" and text.startswith(_IDE_PREAMBLES):
+        request = text.partition(_REQUEST)[2].strip()
+        return {"speaker": "user", "text": request} if request else {"speaker": HOST, "text": text}
+    if speaker == "user" and text.startswith(_FROM_HOST):
+        return {"speaker": HOST, "text": text}
+    return {"speaker": speaker, "text": text}
 
 
 def _open(meta: Json, context: Json) -> None:
@@ -60,6 +103,7 @@ def _open(meta: Json, context: Json) -> None:
             branch=git.get("branch"),
             remote=_without_credentials(git.get("repository_url") or "") or None,
             subagent=isinstance(source, dict) and "subagent" in source,
+            automated=source == "exec",
         )
 
 

@@ -4,31 +4,103 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
+from ...records import ANSWER
 from ...system import times
+from ...work.notes import Todo
 
 Json = dict[str, Any]
 
+HOST = "host"  # The speaker of what a host writes in the user's name. It is not kept.
+COMMAND = "command"  # The form of a slash command with the user's words.
+# The key in a reader's context for tool calls that await their results. They hold text, so they
+# are never saved, and they are dropped when the next exchange opens.
+CALLS = "calls"
+_OPTIONAL = ("old_path", "exit_code", "status", "text")
+
+
+class Edit(NamedTuple):
+    verb: str  # Created, Edited, Deleted or Renamed.
+    path: str  # Absolute, or relative to the session's folder.
+    old_path: str | None = None
+
+
+class Command(NamedTuple):
+    """One that ran to its end. A refused or interrupted one is no step."""
+
+    line: str
+    output: str
+    exit_code: int | None  # None if the host does not tell.
+    folder: str = ""  # If it is not the session's.
+
+
+class TodoList(NamedTuple):
+    items: list[Todo]
+
+
+class TodoChange(NamedTuple):
+    """For a host that adds and updates items one by one. The status "deleted" removes one."""
+
+    key: str
+    text: str | None
+    status: str | None
+
+
+class Title(NamedTuple):
+    text: str
+
+
+Action = Edit | Command | TodoList | TodoChange | Title
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Message:
-    """Something that the user saw said, or a summary that the host made of it."""
+class Event:
+    """Something that happened in a session."""
 
     id: str  # The same in every fork and copy of the transcript, on every machine.
-    speaker: str | None  # "user", "assistant", or None for a summary.
-    text: str
     at: datetime
     session: str
     cwd: str | None
     branch: str | None = None
     remote: str | None = None  # The repository's URL, where the host notes it.
-    chat: str | None = None  # Whose conversation it is, in a host that serves several people.
+    chat: str | None = None  # The host's name for the chat, where it tells whose this is.
+    automated: bool = False  # Whether a program runs the session, rather than a person.
 
     def __post_init__(self) -> None:
         labels = (self.cwd, self.branch, self.remote, self.chat)
         if not isinstance(self.session, str) or any(not isinstance(v, str | None) for v in labels):
             raise TypeError("a session, folder or branch is not text")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Message(Event):
+    """Something that was said, or a summary that the host made of it."""
+
+    speaker: str | None  # user, assistant, subagent, teammate or HOST. None for a summary.
+    text: str
+    form: str | None = None  # PLAN, ANSWER, REPORT or COMMAND, if it is no ordinary message.
+    prompts: bool = False  # Whether it opens an exchange though it is no plain request.
+
+    @property
+    def opens_exchange(self) -> bool:
+        return self.prompts or (self.speaker == "user" and self.form != ANSWER)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step(Event):
+    """Something that the agent did with a tool."""
+
+    action: Action
+
+    def __post_init__(self) -> None:
+        Event.__post_init__(self)
+        parts = self.action.items if isinstance(self.action, TodoList) else [self.action]
+        for part in parts:
+            for name, value in part._asdict().items():
+                kind = int if name == "exit_code" else str
+                if not isinstance(value, kind) and (value is not None or name not in _OPTIONAL):
+                    raise TypeError(f"a step's {name} has another type")
 
 
 class UnknownRecord(Exception):
@@ -37,7 +109,7 @@ class UnknownRecord(Exception):
 
 @dataclass(slots=True, kw_only=True)
 class Cursor:
-    """How far a transcript has been read, and what was met. It never holds what was said."""
+    """How far a transcript has been read, and what was met. Saved, it holds no text."""
 
     agent: str | None = None  # None until the format is recognized.
     place: Json = field(default_factory=dict)
@@ -45,6 +117,11 @@ class Cursor:
     known: int = 0
     unknown: int = 0
     damaged: int = 0
+
+    def saved(self) -> Json:
+        context = {key: value for key, value in self.context.items() if key != CALLS}
+        counts = {"known": self.known, "unknown": self.unknown, "damaged": self.damaged}
+        return {"agent": self.agent, "place": dict(self.place), "context": context, **counts}
 
     def rewind(self) -> None:
         self.agent, self.place, self.context = None, {}, {}
@@ -91,6 +168,10 @@ def text_blocks(content: str | list[Json] | None) -> list[str]:
     return [block["text"] for block in content or () if block.get("type") in ("text", "Text")]
 
 
+def question_and_answer(question: str, answer: str) -> str:
+    return f"Asked: {question.strip()}\nAnswered: {answer.strip()}"
+
+
 def visible(blocks: Iterable[str], *elements: str) -> str:
     """The blocks as one text, without those elements, nor any context that we injected."""
     kept = []
@@ -99,6 +180,12 @@ def visible(blocks: Iterable[str], *elements: str) -> str:
             block = cut(block, f"<{name}", f"</{name}>")
         kept.append(block.strip())
     return "\n\n".join(filter(None, kept))
+
+
+def element(text: str, name: str) -> str:
+    """The content of the first such element, or nothing."""
+    inside = text.partition(f"<{name}")[2].partition(">")[2]
+    return inside.rpartition(f"</{name}>")[0].strip()
 
 
 def cut(text: str, opening: str, closing: str) -> str:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from .errors import InputError, StoreError, check_choice
-from .hosts.registry import PROJECT_VARIABLES
-from .records import (
+from ..errors import InputError, StoreError, check_choice
+from ..hosts.registry import PROJECT_VARIABLES
+from ..records import (
     MAX_LABEL_LENGTH,
     SCOPES,
     SOURCES,
@@ -18,8 +18,8 @@ from .records import (
     Shard,
     well_formed,
 )
-from .store.store import Store
-from .system import git
+from ..store.store import Store
+from ..system import git
 
 _MAX_PATH_LENGTH = 4096
 
@@ -90,6 +90,13 @@ class Projects:
 
     def here(self, folder: Path | None) -> Location:
         return self.at(folder) if folder else self.resolve()
+
+    def folders(self, project: Project) -> list[str]:
+        """The tops of the worktrees that it was seen in."""
+        return self._values(project, "path")
+
+    def all(self) -> list[Project]:
+        return self._table.all()
 
     def known(self, project: str) -> Project:
         """The stored project that a name or an absolute path means."""

@@ -1,0 +1,59 @@
+"""What a shell command did to the repository, as far as its words and its output show. Pure."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from ..hosts.transcripts.messages import Edit
+from ..work.notes import Commit
+from ..work.shell import Simple
+
+_ANNOUNCED = re.compile(r"^\[[^\]\n]{1,300}? ([\da-f]{7,40})\] (.+)$", re.MULTILINE)
+_BARE_HASH = re.compile(r"^(?:commit )?([\da-f]{7,40})\b(?: \(.*\))?$", re.MULTILINE)
+_EXPANDED = re.compile(r"[*?$`{]")
+
+
+def edits(command: Simple) -> Iterator[Edit]:
+    """Paths are as the command gives them. Those that the shell would expand are not known."""
+    words = command.words[command.name[:2] in (("git", "rm"), ("git", "mv")) :]
+    files = [word for word in words[1:] if word and not word.startswith("-")]
+    found = [Edit("Edited", path) for path in command.writes if not command.acts]
+    if words[0] == "rm" and "--cached" not in words:
+        found += (Edit("Deleted", path) for path in files)
+    elif words[0] == "mv" and len(files) == 2:
+        old, new = files
+        into_folder = new.endswith("/") or ("." in old[1:] and "." not in new[1:])
+        new = posixpath.join(new, posixpath.basename(old)) if into_folder else new
+        found.append(Edit("Renamed", new, old))
+    elif words[0] in ("sed", "perl") and any(re.match(r"-p?i", word) for word in words):
+        found += (Edit("Edited", path) for path in files[1:] if re.fullmatch(r"[\w./-]+\w", path))
+    return (edit for edit in found if not _EXPANDED.search(edit.path + (edit.old_path or "")))
+
+
+def announced_commits(output: str) -> list[Commit]:
+    """Git announces each commit that it makes, unless it is told to be quiet."""
+    return [Commit(hash_, subject.strip()) for hash_, subject in _ANNOUNCED.findall(output)]
+
+
+def subject(command: Simple) -> str | None:
+    """That of the message in a `git commit`."""
+    if (
+        command.program != "git"
+        or "commit" not in command.words[:6]
+        or "--dry-run" in command.words
+    ):
+        return None
+    for flag, word in zip(command.words, command.words[1:], strict=False):
+        if heredoc := re.search(r"<<(.+?)(?:'\s*\))?$", word, re.DOTALL):
+            return heredoc[1].strip()
+        if re.fullmatch(r"-[a-z]*m|--message", flag) or word.startswith("--message="):
+            return word.removeprefix("--message=").strip().partition("\n")[0]
+    return None
+
+
+def listed_hash(subject: str, output: str, *, alone: bool) -> str:
+    """From `git log` in `output` or, if the hash may stand `alone`, from `git rev-parse`."""
+    start = re.escape(subject.partition("’")[0][:60])
+    found = re.search(rf"(?m)^[* ]*([\da-f]{{7,40}}) (?:\(.*?\) )?{start}", output)
+    found = found or (_BARE_HASH.search(output) if alone else None)
+    return found[1] if found else ""

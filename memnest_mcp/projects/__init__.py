@@ -1,0 +1,1 @@
+"""Which project a folder or a name means, and which folders a setting covers."""

@@ -1,0 +1,88 @@
+"""Settings that list projects, such as `capture_exclude`, in the forms that people type."""
+
+import glob
+import ntpath
+import os
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from ..system import git
+from .projects import Location, Projects
+
+
+class ProjectPatterns:
+    """An entry is a project's name, a remote, or a folder with its worktrees and clones.
+
+    It may hold `~`, variables and wildcards. Answers are kept, so make a new one for each round.
+    """
+
+    def __init__(self, entries: Sequence[str], projects: Projects) -> None:
+        self._patterns = {entry: _expanded(entry) for entry in entries}
+        self._projects = projects
+        self._answers: dict[tuple[Path, str | None], bool] = {}
+
+    def cover(self, folder: Path, remote: str | None = None) -> bool:
+        """`folder` may be gone; `remote` is its repository's URL, if that is known."""
+        if (folder, remote) not in self._answers:
+            covering = (self._covers(p, folder, remote) for p in self._patterns.values())
+            self._answers[folder, remote] = any(covering)
+        return self._answers[folder, remote]
+
+    def unmatched(self) -> list[str]:
+        """The entries that name no folder on this machine and no known project."""
+        known = self._projects.all()
+        folders = [Path(folder) for project in known for folder in self._projects.folders(project)]
+        return [
+            entry
+            for entry, pattern in self._patterns.items()
+            if not _existing(pattern)
+            and not any(_matches(project.name, pattern) for project in known)
+            and not any(self._covers(pattern, folder, None) for folder in (*folders, Path.cwd()))
+        ]
+
+    def _covers(self, pattern: str, folder: Path, remote: str | None) -> bool:
+        here = self._projects.at(folder, origin=remote)
+        marks = _marks(here, remote)
+        if "/" not in pattern:
+            return _matches(here.name or "", pattern)
+        anchored = (
+            pattern if Path(pattern).is_absolute() else f"*/{git.normalize_url(pattern) or pattern}"
+        )
+        places = (folder, folder.resolve(), *marks)
+        spelled = (p.as_posix() if isinstance(p, Path) else f"/{p}" for p in places)
+        if any(_matches(f"{place}/", f"{anchored}/*") for place in spelled):
+            return True
+        return any(self._is_same(path, folder, here, marks) for path in _existing(pattern))
+
+    def _is_same(self, listed: Path, folder: Path, here: Location, marks: set[Path | str]) -> bool:
+        if folder.resolve().is_relative_to(listed.resolve()):
+            return True
+        there = self._projects.at(listed)
+        return bool(
+            (there.project and there.project == here.project) or marks & _marks(there, None)
+        )
+
+
+def _expanded(entry: str) -> str:
+    text = os.path.expanduser(ntpath.expandvars(entry.strip()))  # Takes $X, ${X} and %X%.
+    return text.replace("\\", "/").removeprefix("./").rstrip("/") or "/"
+
+
+def _existing(pattern: str) -> list[Path]:
+    if not Path(pattern).is_absolute():
+        return []
+    found = [pattern] if os.path.exists(pattern) else glob.glob(pattern)  # noqa: PTH207
+    return [Path(path) for path in found]
+
+
+def _matches(text: str, pattern: str) -> bool:
+    """Without regard to case: to exclude too much is the safer mistake."""
+    return fnmatchcase(text.casefold(), pattern.casefold().replace("**/", "*"))
+
+
+def _marks(place: Location, remote: str | None) -> set[Path | str]:
+    """What identifies a repository that the store does not know, as it never will if excluded."""
+    found = git.find(place.folder) if place.folder else None
+    marks = {found.common, found.origin()} if found else {remote and git.normalize_url(remote)}
+    return {mark for mark in marks if mark}

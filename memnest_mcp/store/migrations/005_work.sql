@@ -1,0 +1,109 @@
+PRAGMA secure_delete = on;  -- Or the old table's text would linger in free pages.
+
+-- SQLite cannot change a generated column, so the table is made anew, with its indexes and triggers.
+CREATE TABLE new_records (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    project INTEGER REFERENCES projects,
+    kind TEXT NOT NULL,
+    shard INTEGER NOT NULL
+        AS (coalesce(project, 0) * 2 + (kind IN ('turn', 'summary', 'work', 'failure'))) STORED,
+    state TEXT NOT NULL CHECK (state IN ('active', 'superseded', 'trashed', 'purged')),
+    created_at INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL,
+    pinned INTEGER NOT NULL,
+    expires INTEGER,
+    supersedes TEXT,
+    summarizes TEXT,
+    agent TEXT,
+    branch TEXT,
+    session TEXT,
+    speaker TEXT,
+    digest INTEGER,  -- Of an active memory's text, to find its twin.
+    tags TEXT,       -- JSON: [tag, ...]
+    role TEXT,       -- 'outcome' or 'narration', derived from the turns around it.
+    paths TEXT,      -- JSON: [path, ...]
+    commits TEXT,    -- JSON: [hash, ...]
+    text TEXT NOT NULL,
+    history TEXT     -- JSON: [[text, replaced_at], ...]
+) STRICT;
+
+INSERT INTO new_records (
+    number, id, project, kind, state, created_at, updated_at, pinned, expires, supersedes,
+    summarizes, agent, branch, session, speaker, digest, tags, text, history)
+SELECT
+    number, id, project, kind, state, created_at, updated_at, pinned, expires, supersedes,
+    summarizes, agent, branch, session, speaker, digest, tags, text, history
+FROM records;
+DROP TABLE records;
+ALTER TABLE new_records RENAME TO records;
+
+CREATE INDEX records_by_time ON records (shard, state, created_at);
+CREATE INDEX records_by_session ON records (session, created_at) WHERE session IS NOT NULL;
+CREATE INDEX records_by_digest ON records (digest) WHERE digest IS NOT NULL;
+CREATE INDEX records_by_predecessor ON records (supersedes) WHERE supersedes IS NOT NULL;
+CREATE INDEX records_in_trash ON records (updated_at) WHERE state = 'trashed';
+CREATE INDEX records_corrected ON records (shard)
+WHERE shard % 2 = 0 AND (state IN ('superseded', 'trashed') OR history IS NOT NULL);
+CREATE INDEX records_standing ON records (shard, pinned, created_at)
+WHERE state = 'active' AND (pinned OR kind IN ('preference', 'correction'));
+CREATE INDEX records_summarizing ON records (summarizes) WHERE summarizes IS NOT NULL;
+
+CREATE TRIGGER memory_added AFTER INSERT ON records WHEN new.shard % 2 = 0
+BEGIN
+    UPDATE memories_version SET version = random();
+END;
+
+CREATE TRIGGER memory_changed AFTER UPDATE ON records WHEN old.shard % 2 = 0 OR new.shard % 2 = 0
+BEGIN
+    UPDATE memories_version SET version = random();
+END;
+
+CREATE TRIGGER tree_follows_records AFTER UPDATE ON records
+WHEN old.state != new.state OR old.shard != new.shard OR old.text != new.text
+    OR old.tags IS NOT new.tags
+BEGIN
+    DELETE FROM tree_quotes WHERE record = old.number;
+    UPDATE tree_episodes SET fingerprint = 0
+    WHERE number = (SELECT episode FROM tree_members WHERE record = old.number);
+    UPDATE tree_topics SET stale = 1, named = 0
+    WHERE number IN (SELECT topic FROM tree_keywords WHERE record = old.number);
+    DELETE FROM tree_keywords WHERE record = old.number;
+    -- A topic's centre is a mean of its members' vectors, so it goes with a deleted one's.
+    UPDATE tree_topics SET stale = 1, centre = NULL
+    WHERE new.state IN ('trashed', 'purged') AND number = (
+        SELECT topic FROM tree_members JOIN tree_episodes ON number = episode
+        WHERE record = old.number);
+    -- A doomed summary may repeat deleted words, so the next refresh puts it in the trash.
+    UPDATE tree_summaries
+    SET standing = iif(new.state IN ('trashed', 'purged'), 'doomed', 'withdrawn')
+    WHERE standing != 'doomed'
+        AND (old.state != new.state OR old.shard != new.shard OR old.text != new.text)
+        AND record IN (SELECT summary FROM tree_sources WHERE record = old.number);
+END;
+
+-- What active records can be looked up by: a `path`, a file's `name`, the start of a `commit`'s
+-- hash, or the signature of an `error`.
+CREATE TABLE lookups (
+    kind TEXT NOT NULL,
+    value TEXT NOT NULL,
+    record INTEGER NOT NULL,
+    PRIMARY KEY (kind, value, record)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX lookups_by_record ON lookups (record);
+
+-- As store/roles.py does for new turns.
+UPDATE records SET role = found.role FROM (
+    SELECT number, CASE
+        WHEN speaker = 'user' THEN NULL
+        WHEN length(text) < 200 AND (lead(speaker) OVER turns = 'assistant' OR text LIKE '%:')
+            THEN 'narration'
+        WHEN lead(speaker) OVER turns IS NOT 'assistant' THEN 'outcome' END AS role
+    FROM records WHERE kind = 'turn' AND session IS NOT NULL AND speaker IN ('user', 'assistant')
+    WINDOW turns AS (PARTITION BY session, shard ORDER BY created_at, number)
+) AS found WHERE found.number = records.number AND found.role IS NOT NULL;
+DELETE FROM backlog WHERE record IN (SELECT number FROM records WHERE role = 'narration');
+
+-- Have every transcript read again, for its work.
+UPDATE cursors SET stamp = NULL, cursor = '{}';
+CREATE INDEX cursors_unfinished ON cursors (path) WHERE stamp IS NULL;

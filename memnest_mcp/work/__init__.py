@@ -1,0 +1,1 @@
+"""Commands, their errors, and the texts of `work` and `failure` records. Pure."""

@@ -1,0 +1,85 @@
+"""The lines of a command's output that say what went wrong, and their signatures."""
+
+import re
+from collections.abc import Iterable
+
+MOST_LINES = 12
+LINE_LENGTH = 240
+_LAST_LINES = 3
+
+# How compilers, test runners and most programs open a report, whatever language they are for.
+_LOCATED = re.compile(r"(?:\S+ )?[^\s:()]+\.[A-Za-z]\w{0,6}(?::\d+(?::\d+)?:|\(\d+,\d+\):) +\S")
+_LABELLED = re.compile(
+    r"""
+    \W{0,5} (?:[\w./\[\]-]+:?\ ){0,2}                      # After a program's name, or two words.
+    (?: (?i:error|fatal|panic|exception)(?:\[\w+\]|\ \w+\d)?: | [\w.]+(?:Error|Exception):
+      | ERR(?:OR\b|!|_) | FAIL(?:ED|URE)?\b | CONFLICT\b )
+    | E\ {3}\S | [✗✕×✘]\ | \(fail\)\ | not\ ok\ \d
+    """,
+    re.VERBOSE,
+)
+_TROUBLE = re.compile(
+    r"""(?ix) \b(?: errors? | fail(?:s|ed|ure)? | cannot | can't | could\ ?n[o']t | unable
+      | no\ such | not\ found | denied | refused | rejected | invalid | undefined | unknown
+      | unexpected | missing | expected | timed\ out | already\ in\ use )\b""",
+)
+_SUCCESS = re.compile(
+    r"\W*(?:PASS|ok\b|RUN\b|CONT\b|PAUSE\b)|\s*[✓✔]|\(pass\)|.*\b0 (?:error|fail)"
+)
+_HARMLESS = re.compile(r"(?i)\b(?:warn(?:ing)?|note|info|debug)\b")
+_VARYING = re.compile(
+    r"""
+      (?:[A-Za-z]:)?(?<![\w.])[/\\]?(?:[\w.@~+-]+[/\\])++(?=\w)     # The folders of a path.
+    | \b(?:tmp|temp)[\w.-]{4,} | \b0x[\da-f]+ | \b(?=[a-f-]*\d)[\da-f][\da-f-]{6,}\b
+    | (?:(?<=[:(,])|(?<=line\ ))\d+
+    | \b(?![45]\d\d\b(?!\.\d))\d[\d.]*(?:[a-zµ]{1,3}\b|T\d\d)?     # Numbers, but an HTTP status.
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_WORD = re.compile(r"\w+")
+
+
+def error_lines(output: str, *, sure: bool = False) -> list[str]:
+    """Those of a failed command, the most telling first.
+
+    With `sure`, only lines in the form of a report count, for output that may hold a file's text.
+    """
+    lines = list(filter(None, map(str.strip, output.splitlines())))
+    ranked = sorted(((_rank(line), line) for line in lines), key=lambda pair: -pair[0])
+    found = [line for rank, line in ranked if rank > sure]
+    return _distinct(found or ([] if sure else lines[-_LAST_LINES:]))
+
+
+def reports_failure(output: str) -> bool:
+    """For a build or test whose exit status is unknown, as after `| tail`."""
+    return any(
+        _LABELLED.match(line)
+        or (_LOCATED.match(line) and line == raw and not _HARMLESS.search(line))
+        for raw in output.splitlines()
+        if (line := raw.strip()[:LINE_LENGTH]) and not _SUCCESS.match(line)
+    )
+
+
+def signature(line: str) -> str:
+    """An error line without what varies between runs: numbers, folders, times and addresses."""
+    return " ".join(_WORD.findall(_VARYING.sub(" ", line[:LINE_LENGTH]))).lower()
+
+
+def _rank(line: str) -> int:
+    line = line[:LINE_LENGTH]
+    if _SUCCESS.match(line):
+        return 0
+    if _LOCATED.match(line):
+        return 4 if _TROUBLE.search(line) or not _HARMLESS.search(line) else 1
+    if label := _LABELLED.match(line):
+        return 4 if len(line) - label.end() > 15 else 2  # "FAIL" alone tells little.
+    return bool(_TROUBLE.search(line))
+
+
+def _distinct(lines: Iterable[str]) -> list[str]:
+    found: dict[str, str] = {}
+    for line in lines:
+        found.setdefault(signature(line), line[:LINE_LENGTH])
+        if len(found) == MOST_LINES:
+            break
+    return [line for key, line in found.items() if key]

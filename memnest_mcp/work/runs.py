@@ -1,0 +1,98 @@
+"""How a command line ended, and whether a later one shows that a failure has passed."""
+
+import re
+from difflib import SequenceMatcher
+from itertools import pairwise
+from typing import NamedTuple
+
+from . import diagnostics
+from .shell import Simple
+
+_RESPELLED = 0.75  # So alike is a command that was typed again with a slip mended.
+_NOT_FOUND = 127
+_SIGNALLED = (130, 137, 141, 143)  # Interrupted, killed, or cut off by `| head`.
+
+
+class Run(NamedTuple):
+    passed: list[Simple]
+    failed: Simple | None = None
+    errors: tuple[str, ...] = ()
+
+
+def judge(commands: list[Simple], exit_code: int | None, output: str) -> Run:
+    """A line has one exit status, its last command's. The output has to tell the rest."""
+    main = [c for c in commands if not (c.is_housekeeping or c.only_views)]
+    if not main or exit_code in _SIGNALLED:
+        return Run([])
+    if not exit_code and not any(_may_fail_unseen(c, commands, exit_code) for c in main):
+        return Run(main)
+    if not exit_code and not diagnostics.reports_failure(output):
+        return Run(main)
+    # What a viewer or a query printed is a file's or a page's text, and must not be kept.
+    shows = any(not (c.acts or c.is_housekeeping or c.piped) for c in commands)
+    errors = diagnostics.error_lines(output, sure=shows) or _complaints(main, output)
+    last = commands[-1]
+    if exit_code == 1 and last.only_views and not diagnostics.reports_failure(output):
+        return Run([])  # A `grep` that found nothing.
+    if not errors:
+        return Run([])
+    suspects = [c for c in main if c.checks or exit_code == _NOT_FOUND] or main
+    failed = max(reversed(suspects), key=lambda c: _last_mention(c, output))
+    return Run(
+        main[: main.index(failed)] if _last_mention(failed, output) >= 0 else [],
+        failed,
+        tuple(errors),
+    )
+
+
+def covers(passed: Simple, failed: Simple, errors: str) -> bool:
+    """Whether `passed` is the command that failed, on the same things or on more."""
+    same_name = len(passed.name) >= len(failed.name) and all(
+        ours == theirs or ours.startswith(f"{theirs}:")  # As test:all does for test.
+        for ours, theirs in zip(passed.name, failed.name, strict=False)
+    )
+    targets = (_stem(word) for word in passed.operands[len(failed.name) - 1 :])
+    tried = [_stem(word) for word in failed.operands]
+    return same_name and all(
+        target in errors or any(word.startswith(target) for word in tried) for target in targets
+    )
+
+
+def runs_inside(passed: Simple, output: str, failed: Simple) -> bool:
+    """Whether a task runner, such as `make test`, says that it ran the program that failed."""
+    echoed = re.search(rf"(?m)^(?:\S+ )?[$>+] .*\b{re.escape(' '.join(failed.name))}\b", output)
+    return passed.checks and failed.checks and passed.program != failed.program and bool(echoed)
+
+
+def respells(passed: Simple, failed: Simple) -> bool:
+    """Whether it is the failed command with a slip mended, such as python3 for python."""
+    if passed.checks and passed.name == failed.name:
+        return False  # The same check on other things.
+    longer = passed.words[-len(failed.words) :] == failed.words  # As `uv run` before it.
+    return (
+        longer or SequenceMatcher(None, failed.text[:300], passed.text[:300]).ratio() > _RESPELLED
+    )
+
+
+def _may_fail_unseen(command: Simple, line: list[Simple], exit_code: int | None) -> bool:
+    following = line[line.index(command) :]
+    hidden = any(one.then != "&&" for one, _ in pairwise(following))
+    return command.checks and (hidden or exit_code is None)
+
+
+def _complaints(commands: list[Simple], output: str) -> list[str]:
+    """Lines that a program signed with its name, as in "curl: (7) Failed to connect"."""
+    names = tuple(f"{command.program}: " for command in commands)
+    signed = (line for line in output.splitlines() if line.startswith(names))
+    return diagnostics.error_lines("\n".join(signed))
+
+
+def _last_mention(command: Simple, output: str) -> int:
+    """Where the output last opens a line with the command's name, as "[lint]" or "> build" do."""
+    name = re.escape(command.name[-1])
+    found = re.finditer(rf"(?m)^(?:\W{{0,2}}|> \S+ ){name}(?![\w./-])", output)
+    return max((match.start() for match in found), default=-1)
+
+
+def _stem(path: str) -> str:
+    return path.removeprefix("./").rstrip(".*/")
