@@ -19,6 +19,7 @@ from .services import Services
 from .settings import Settings
 from .store.database import LOCK_WAIT
 from .store.recalled import Told
+from .store.selection import Selection
 
 if TYPE_CHECKING:
     from .capture.transcript import Tally
@@ -95,7 +96,7 @@ class Nest:
             raise InputError("the query is empty; give some words, or list the memories instead")
         if len(query) > MAX_QUERY_LENGTH:
             raise InputError(f"the query is over {MAX_QUERY_LENGTH:,} characters; shorten it")
-        selection = filters.selection(self.services.projects, **where)
+        selection = self._selection(**where)
         with suppress(StoreError):  # A store that cannot be written can still be searched.
             self.services.indexes.embed_small_backlog()
         return self.services.searcher.search(
@@ -110,8 +111,10 @@ class Nest:
         self, *, trash: bool = False, limit: int = 20, cursor: str | None = None, **where: Any
     ) -> Listing:
         """A page of records. The cursor is the id of the last one on the page before."""
+        if trash and where.get("path"):
+            raise InputError("the trash cannot be listed by path; leave out one of the two")
         source = "all" if trash or where.get("kind") in CAPTURED_KINDS else "memories"
-        selection = filters.selection(self.services.projects, source=source, **where)
+        selection = self._selection(source=source, **where)
         records = self.services.store.records
         before = records.get(well_formed(cursor)) if cursor else None
         if cursor and not before:
@@ -142,7 +145,7 @@ class Nest:
         self.services.context.saved(record)
 
     def recalled(self, limit: int, **where: Any) -> list[Told]:
-        selection = filters.selection(self.services.projects, **where)
+        selection = self._selection(**where)
         return self.services.context.recalled(selection.shards, limit)
 
     # The tree
@@ -313,6 +316,9 @@ class Nest:
         from .reports.checks import examine
 
         return examine(self.services)
+
+    def _selection(self, **where: Any) -> Selection:
+        return filters.selection(self.services.store, self.services.projects, **where)
 
     def _embedded(self, saved: Saved) -> Saved:
         with suppress(StoreError):  # The memory is saved, and waits in the backlog.

@@ -26,6 +26,8 @@ _scope_option = click.option(
 )
 _kind_option = click.option("--kind", type=click.Choice(records.KINDS), help="Only this kind.")
 _tag_option = click.option("--tag", "tags", multiple=True, help="Only with this tag; repeatable.")
+_path_option = click.option("--path", metavar="PATH", help="Only about this file or folder.")
+_branch_option = click.option("--branch", metavar="NAME", help="Only from this git branch.")
 
 
 @click.command()
@@ -72,6 +74,8 @@ def remember(text: tuple[str, ...], tags: tuple[str, ...], as_json: bool, **opti
 @click.option("--source", type=click.Choice(records.SOURCES), default="all", help="Default: all.")
 @_kind_option
 @_tag_option
+@_path_option
+@_branch_option
 @click.option("--since", metavar="DATE", help="From this day or time on.")
 @click.option("--until", metavar="DATE", help="Up to and including this day or time.")
 @click.option("--min-confidence", type=click.FloatRange(0, 1), help="0 withholds nothing.")
@@ -99,6 +103,8 @@ def search(query: tuple[str, ...], as_json: bool, **options: Any) -> None:
 @project_option
 @_kind_option
 @_tag_option
+@_path_option
+@_branch_option
 @click.option("--trash", is_flag=True, help="List deleted records instead.")
 @click.option("--recalled", is_flag=True, help="List what agents were told unasked instead.")
 @click.option("--limit", type=click.IntRange(1, 1_000_000), default=20, help="Default: 20.")

@@ -46,7 +46,7 @@ class Projects:
     def resolve(self, project: str | None = None, *, create: bool = False) -> Location:
         """Read a `project` argument: an absolute path, a known name, or None for "here"."""
         if not project:
-            folder = _working_folder()
+            folder = working_folder()
             return self.at(folder, create=create) if folder else Location()
         if len(project) > _MAX_PATH_LENGTH or "\0" in project:
             raise InputError("project must be a folder's absolute path or a known project's name")
@@ -255,7 +255,7 @@ def _path(kind: Literal["git", "path"], path: Path) -> Alias:
     return Alias(kind, well_formed(os.path.normcase(path)))
 
 
-def _working_folder() -> Path | None:
+def working_folder() -> Path | None:
     for variable in PROJECT_VARIABLES:
         folder = Path(os.environ.get(variable, ""))
         if folder.is_absolute() and os.path.isdir(folder):  # A host may leave "${...}" unexpanded.

@@ -4,13 +4,17 @@ from collections.abc import Sequence
 
 from ..errors import InputError, check_choice
 from ..memories.gate import check_tags
+from ..projects.paths import RepositoryPath, locate
 from ..projects.projects import Projects
-from ..records import CAPTURED_KINDS, KINDS, well_formed
+from ..records import CAPTURED_KINDS, KINDS, Shard, well_formed
+from ..store.exchanges import Exchanges
 from ..store.selection import Selection
+from ..store.store import Store
 from ..system import times
 
 
 def selection(
+    store: Store,
     projects: Projects,
     *,
     scope: str = "both",
@@ -20,19 +24,31 @@ def selection(
     tags: Sequence[str] = (),
     since: str | None = None,
     until: str | None = None,
+    path: str | None = None,
+    branch: str | None = None,
 ) -> Selection:
     if kind:
         check_choice("kind", kind, KINDS)
     if kind and source == ("memories" if kind in CAPTURED_KINDS else "conversations"):
         raise InputError(f"{source} hold no {kind}; leave out source or kind")
     check_tags(tags)
+    place = projects.resolve(project)
+    shards = projects.shards(place, scope, source)
     chosen = Selection(
-        projects.shards(projects.resolve(project), scope, source),
+        shards,
         kind,
         tuple(well_formed(tag).strip() for tag in tags if tag.strip()),
         since=times.parse(since, "since") if since else None,
         until=times.parse(until, "until", end_of_day=True) if until else None,
+        branch=well_formed(branch).strip().removeprefix("refs/heads/") if branch else None,
+        among=_about(store, locate(path, place, projects), shards) if path else None,
     )
     if chosen.since and chosen.until and chosen.since > chosen.until:
         raise InputError("since is later than until; swap them")
     return chosen
+
+
+def _about(store: Store, located: RepositoryPath, shards: Sequence[Shard]) -> tuple[int, ...]:
+    """The records that name a file or folder, and all of each exchange that worked on it."""
+    naming = store.lookups.of_path(located.path, shards, whole=located.whole)
+    return tuple({*naming, *Exchanges(store).members(naming)})

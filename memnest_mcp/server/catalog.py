@@ -33,6 +33,8 @@ _PROJECT = Argument("string", "Absolute path or known name. Default: the current
 _TAGS = Argument("array")
 _HAVING_TAGS = Argument("array", "Must have all")
 _KIND = Argument("string", choices=KINDS)
+_PATH = Argument("string", "Only about this file or folder; a bare name is enough")
+_BRANCH = Argument("string", "Only from this git branch")
 _READ_SCOPE = Argument("string", "Default both: this project and user. all: every project", SCOPES)
 _PINNED = Argument("boolean", "Always in the briefing")
 _CURSOR = Argument("string", "From the previous page")
@@ -72,6 +74,8 @@ MEMORY_TOOLS = (
             "source": Argument("string", "Default all", SOURCES),
             "kind": _KIND,
             "tags": _HAVING_TAGS,
+            "path": _PATH,
+            "branch": _BRANCH,
             "since": Argument("string", "ISO date or time, inclusive"),
             "until": Argument("string", "ISO date or time, inclusive"),
             "min_confidence": Argument("number", "0 to 1. 0 withholds nothing", within=(0, 1)),
@@ -96,6 +100,8 @@ MEMORY_TOOLS = (
             "project": _PROJECT,
             "kind": _KIND,
             "tags": _HAVING_TAGS,
+            "path": _PATH,
+            "branch": _BRANCH,
             "trash": Argument("boolean", "List deleted records instead"),
             "limit": Argument("integer", "Default 20, at most 100", within=(1, MAX_RESULTS)),
             "cursor": _CURSOR,

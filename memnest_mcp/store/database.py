@@ -4,6 +4,7 @@ import json
 import os
 import threading
 import time
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
@@ -25,6 +26,11 @@ AMONG = "IN (SELECT value FROM json_each(?))"  # Its parameter is an `array`.
 def array(values: Iterable[object]) -> str:
     """Any number of values as one parameter, for AMONG or `json_each`."""
     return json.dumps(list(values), ensure_ascii=False)
+
+
+def _caseless(*values: Any) -> str:
+    """For comparing without regard to case. SQLite's own `lower` knows only ASCII."""
+    return unicodedata.normalize("NFD", values[0]).casefold()
 
 
 class Database:
@@ -117,6 +123,7 @@ class Database:
             schema.create(self.path, self.lock_wait)
         connection = apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
         connection.set_busy_handler(self._wait_for_lock)
+        connection.create_scalar_function("caseless", _caseless, 1, deterministic=True)
         try:
             schema.prepare(connection, self.path, self.lock_wait)
             connection.execute(

@@ -3,9 +3,10 @@
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 
-from ..records import Record
+from ..records import Record, Shard
+from ..text.paths import tails
 from ..work.notes import Failure
-from .database import Table, array
+from .database import AMONG, Table, array
 
 HASH_PREFIX = 7  # Git's shortest abbreviation.
 
@@ -24,6 +25,32 @@ class Lookups(Table):
             "SELECT value, record FROM lookups "
             "WHERE kind = ? AND value IN (SELECT wanted.value FROM json_each(?) AS wanted)",
             (kind, array(values)),
+        )
+
+    def of_path(self, path: str, shards: Iterable[Shard], *, whole: bool = False) -> list[int]:
+        """The numbers of the records about a file, or about any in a folder, newest first.
+
+        A `whole` path starts at the top of the repository, and is one indexed look-up. Any other
+        may also be a bare name or a path's tail, and takes a scan of the paths.
+        """
+        if path == ".":
+            matching = "kind IN ('path', 'mention')"
+        elif whole:  # "0" is the character after "/".
+            matching = "kind IN ('path', 'mention') AND value >= ?1 AND value < ?1 || '0'"
+            matching += " AND (value = ?1 OR value > ?1 || '/')"
+        else:
+            matching = (
+                "kind IN ('path', 'mention') AND instr('/' || value || '/', '/' || ?1 || '/')"
+            )
+        return self._db.column(
+            f"""
+            SELECT number FROM records WHERE number IN (
+                SELECT record FROM lookups WHERE {matching}
+                UNION SELECT record FROM lookups
+                WHERE kind = 'mention' AND value IN (SELECT tail.value FROM json_each(?2) AS tail))
+            AND +shard {AMONG.replace("?", "?3")} ORDER BY created_at DESC, number DESC
+            """,
+            (path, array(tails(path)), array(shards)),
         )
 
 

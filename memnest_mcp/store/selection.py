@@ -15,11 +15,13 @@ class Selection:
     tags: tuple[str, ...] = ()  # A record must have them all, in any letter case.
     since: datetime | None = None
     until: datetime | None = None
+    branch: str | None = None
+    among: tuple[int, ...] | None = None  # The numbers of the only records allowed.
 
     @property
     def filtered(self) -> bool:
         """Whether this may be less than the whole of its shards."""
-        return bool(self.kind or self.tags or self.since or self.until)
+        return self != Selection(self.shards)
 
     def condition(self) -> tuple[str, list[object]]:
         """SQL on the table `records`, and its parameters."""
@@ -28,8 +30,10 @@ class Selection:
             ("records.kind = ?", self.kind),
             ("records.created_at >= ?", self.since and to_millis(self.since)),
             ("records.created_at <= ?", self.until and to_millis(self.until)),
+            ("records.branch = ?", self.branch),
+            (f"records.number {AMONG}", None if self.among is None else array(self.among)),
             *(
-                ("lower(?) IN (SELECT lower(value) FROM json_each(records.tags))", tag)
+                ("caseless(?) IN (SELECT caseless(value) FROM json_each(records.tags))", tag)
                 for tag in self.tags
             ),
         ]
