@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-MEMORY_KINDS = ("fact", "decision", "preference", "correction", "fix", "config")
+MEMORY_KINDS = ("fact", "decision", "preference", "correction", "fix", "config", "todo")
 CAPTURED_KINDS = ("turn", "summary", "work", "failure")
 KINDS = MEMORY_KINDS + CAPTURED_KINDS
 
@@ -74,6 +74,7 @@ class Record:
     state: State = "active"
     tags: tuple[str, ...] = ()
     pinned: bool = False
+    done: bool = False  # Of a todo, or of a session's to-do list: it is no longer open.
     expires: datetime | None = None
     supersedes: str | None = None
     summarizes: str | None = None  # The tree node that an agent wrote this summary for.

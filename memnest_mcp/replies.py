@@ -40,6 +40,7 @@ class Replies:
         known = {
             **{name: list(getattr(record, name)[: max(MAX_TAGS, room // 400)]) for name in LISTS},
             "pinned": record.pinned,
+            "done": record.done,
             "expires": record.expires and times.iso(record.expires),
             "expired": record.expired(times.now()),
             "state": record.state != "active" and record.state,

@@ -96,7 +96,8 @@ class Intake:
             if new.updated_at < stored.updated_at:
                 return None
             fields = {name: getattr(new, name) for name in ("text", "paths", "commits")}
-            revised = replace(stored, updated_at=new.updated_at, **fields)
+            done = stored.done and new.text == stored.text  # A to-do list that changes is open.
+            revised = replace(stored, updated_at=new.updated_at, done=done, **fields)
         else:
             # Release 0.1.0 took some of a host's words for the user's, and marked no program's.
             text = new.text if new.text in stored.text else stored.text

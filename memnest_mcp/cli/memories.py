@@ -206,6 +206,7 @@ def _show(record: Record, text: str, *marks: str) -> None:
         record.speaker or record.kind,
         *(f"#{tag}" for tag in record.tags),
         "pinned" if record.pinned else "",
+        "done" if record.done else "",
         "expired" if record.expired(times.now()) else "",
         record.state if record.state != "active" else "",
         *marks,

@@ -10,6 +10,7 @@ from ..records import (
     LISTS,
     MAX_LABEL_LENGTH,
     MEMORY_KINDS,
+    TODOS,
     TRASH_DAYS,
     Entry,
     Project,
@@ -94,7 +95,11 @@ class Memories:
         **given: Any,
     ) -> Saved:
         record, fields = self.get(record_id), _fields(given)
-        check(replace(record, **fields))
+        check(changed := replace(record, **fields))
+        if changed.done and changed.kind != "todo" and not _is_todo_list(changed):
+            if fields.get("done"):
+                raise InputError(f"{record.id} is a {changed.kind}; only a todo can be done")
+            fields["done"] = False
         if scope or project:
             fields["project"] = self._projects.owner(scope, project, record.project)
         if not fields and not restore:
@@ -131,7 +136,7 @@ class Memories:
         def edited(old: Record) -> Entry:
             current = replace(old, state=self._restored_state(old)) if restore else old
             if fields:
-                self._check_editable(current)
+                self._check_editable(current, fields)
             entry = self._changed(current, **fields)
             if "text" not in fields or entry.record.text == old.text:
                 return entry
@@ -203,8 +208,9 @@ class Memories:
             raise InputError(f"{record.id} was replaced by {standing[0].id}; delete that first")
         return "superseded" if standing and record.state == "trashed" else "active"
 
-    def _check_editable(self, record: Record) -> None:
-        if record.captured and record.kind != "summary":
+    def _check_editable(self, record: Record, fields: dict[str, Any]) -> None:
+        closing = _is_todo_list(record) and fields.keys() == {"done"}
+        if record.captured and record.kind != "summary" and not closing:
             raise InputError(
                 f"a captured {record.kind} cannot be edited; delete it or save a correction"
             )
@@ -231,6 +237,10 @@ def _fields(given: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
+def _is_todo_list(record: Record) -> bool:
+    return record.kind == "work" and TODOS in record.tags
+
+
 def _folded(twin: Record, again: Record) -> Record:
     """`twin` with whatever saying it again adds."""
     return replace(
@@ -238,6 +248,7 @@ def _folded(twin: Record, again: Record) -> Record:
         kind=twin.kind if again.kind == "fact" else again.kind,
         tags=tuple(dict.fromkeys(twin.tags + again.tags)),
         pinned=twin.pinned or again.pinned,
+        done=twin.done and again.kind == "fact",
         expires=again.expires or (None if twin.expired(again.created_at) else twin.expires),
         supersedes=twin.supersedes if again.supersedes in (None, twin.id) else again.supersedes,
     )

@@ -49,7 +49,7 @@ MEMORY_TOOLS = (
             "text": Argument(
                 "string", "Kept verbatim, credentials masked. Up to 1 MB", required=True
             ),
-            "kind": Argument("string", "Default fact", MEMORY_KINDS),
+            "kind": Argument("string", "Default fact. A todo stays open until done", MEMORY_KINDS),
             "scope": Argument("string", "Default project. user: in every project", WRITE_SCOPES),
             "project": _PROJECT,
             "tags": _TAGS,
@@ -119,6 +119,7 @@ MEMORY_TOOLS = (
             "project": Argument("string", "Absolute path or known name to move it to"),
             "pinned": _PINNED,
             "expires": Argument("string", "ISO date, or never", may_be_empty=True),
+            "done": Argument("boolean", "Close or reopen a todo, or a session's to-do list"),
             "restore": Argument("boolean", "Take it out of the trash"),
         },
         effect="changes",

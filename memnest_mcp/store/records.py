@@ -18,7 +18,7 @@ from .selection import Selection
 BATCH = 200  # Records to read, or to rewrite, at a time.
 _PLAIN = ("id", "text", "kind", "state", *LINKS, *LABELS)
 _TIMES = ("created_at", "updated_at", "expires")
-_COLUMNS = (*_PLAIN, *_TIMES, *LISTS, "project", "pinned", "history")
+_COLUMNS = (*_PLAIN, *_TIMES, *LISTS, "done", "project", "pinned", "history")
 _SELECT = (
     "SELECT records.number, (SELECT name FROM projects WHERE projects.number = records.project), "
     + ", ".join(f"records.{column}" for column in ("role", *_COLUMNS))
@@ -209,6 +209,7 @@ def _to_row(record: Record) -> Row:
         *(getattr(record, name) for name in _PLAIN),
         *((moment := getattr(record, name)) and to_millis(moment) for name in _TIMES),
         *(array(items) if (items := getattr(record, name)) else None for name in LISTS),
+        record.done,
         record.project and record.project.number,
         record.pinned,
         array(history) if history else None,
@@ -217,7 +218,7 @@ def _to_row(record: Record) -> Row:
 
 
 def _from_row(row: Row) -> Record:
-    *_, project, pinned, history = row
+    *_, done, project, pinned, history = row
     fields = dict(zip(("role", *_COLUMNS), row[2:], strict=True))
     for name in _TIMES:
         fields[name] = None if fields[name] is None else from_millis(fields[name])
@@ -225,5 +226,7 @@ def _from_row(row: Row) -> Record:
         fields[name] = tuple(json.loads(fields[name])) if fields[name] else ()
     revisions = json.loads(history) if history else ()
     fields["history"] = tuple(Revision(text, from_millis(at)) for text, at in revisions)
-    fields.update(project=project and Project(project, row[1]), pinned=bool(pinned))
+    fields.update(
+        project=project and Project(project, row[1]), pinned=bool(pinned), done=bool(done)
+    )
     return Record(**fields)

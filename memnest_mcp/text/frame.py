@@ -33,7 +33,7 @@ def inert(text: str) -> str:
 
 def label(record: Record) -> str:
     """A record's id, date and origin. It has yet to pass `inert`."""
-    origin = record.kind
+    origin = f"{record.kind} (done)" if record.done else record.kind
     if record.captured:
         origin = record.speaker if record.kind == "turn" and record.speaker else record.kind
         if record.agent:

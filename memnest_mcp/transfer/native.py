@@ -34,6 +34,7 @@ def dump(record: Record, aliases: Sequence[Alias]) -> str:
     where_known = {
         **{name: getattr(record, name) for name in LISTS},
         "pinned": record.pinned,
+        "done": record.done,
         "expires": record.expires and iso(record.expires),
         **{name: getattr(record, name) for name in LINKS + LABELS},
         "history": [{"text": text, "replaced_at": iso(at)} for text, at in record.history],
@@ -73,7 +74,8 @@ def load(fields: Mapping[str, Any]) -> tuple[Record, Owner | None]:
         state=state,
         created_at=created or updated or UNDATED,
         updated_at=updated or created or UNDATED,
-        pinned=_switch(fields.get("pinned") or False),
+        pinned=_switch(fields, "pinned"),
+        done=_switch(fields, "done"),
         expires=read_date(expires, "expires", end_of_day=True) if expires else None,
         history=_history(fields.get("history") or []),
         **plain,
@@ -121,10 +123,11 @@ def _moment(fields: Mapping[str, Any], name: str) -> datetime | None:
     return moment
 
 
-def _switch(value: object) -> bool:
+def _switch(fields: Mapping[str, Any], name: str) -> bool:
+    value = fields.get(name) or False
     switch = _SWITCHES.get(str(value).strip().lower())
     if switch is None:
-        raise InputError(f"pinned must be true or false, not {str(value)[:40]}")
+        raise InputError(f"{name} must be true or false, not {str(value)[:40]}")
     return switch
 
 

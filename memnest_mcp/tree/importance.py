@@ -18,6 +18,7 @@ KIND_WEIGHTS = {
     "fix": 2.4,
     "config": 2.2,
     "fact": 2.2,
+    "todo": 2.0,
 }
 _PINNED = 0.5
 _SUMMARY_VOICE = 0.9

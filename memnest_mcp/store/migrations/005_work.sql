@@ -24,6 +24,7 @@ CREATE TABLE new_records (
     role TEXT,       -- 'outcome' or 'narration', derived from the turns around it.
     paths TEXT,      -- JSON: [path, ...]
     commits TEXT,    -- JSON: [hash, ...]
+    done INTEGER NOT NULL DEFAULT 0,
     text TEXT NOT NULL,
     history TEXT     -- JSON: [[text, replaced_at], ...]
 ) STRICT;
@@ -48,6 +49,10 @@ WHERE shard % 2 = 0 AND (state IN ('superseded', 'trashed') OR history IS NOT NU
 CREATE INDEX records_standing ON records (shard, pinned, created_at)
 WHERE state = 'active' AND (pinned OR kind IN ('preference', 'correction'));
 CREATE INDEX records_summarizing ON records (summarizes) WHERE summarizes IS NOT NULL;
+CREATE INDEX records_captured ON records (shard, created_at, session, kind)
+WHERE state = 'active' AND shard % 2 = 1 AND summarizes IS NULL;
+CREATE INDEX records_todos ON records (shard, created_at)
+WHERE state = 'active' AND (kind = 'todo' OR tags = '["todos"]');
 
 CREATE TRIGGER memory_added AFTER INSERT ON records WHEN new.shard % 2 = 0
 BEGIN
