@@ -1,7 +1,8 @@
 """BERT and XLM-RoBERTa weights, as safetensors, to an int8 ONNX graph, without torch.
 
-The graph takes the ids of one text, unpadded, and gives a vector for each token. Its weights lie
-in a file beside it, which onnxruntime maps, so that processes share them.
+The graph takes the ids of one text, unpadded, and gives a vector for each token, or for the first
+alone where no other is used. Its weights lie in a file beside it, which onnxruntime maps, so that
+processes share them.
 """
 
 import json
@@ -31,7 +32,7 @@ def convertible(config: dict[str, Any]) -> bool:
     )
 
 
-def convert(source: Path, target: Path) -> None:
+def convert(source: Path, target: Path, *, first_token_only: bool = False) -> None:
     config = read_json(source / CONFIG)
     if not convertible(config) or not (source / WEIGHTS).is_file():
         raise EngineError(
@@ -40,15 +41,16 @@ def convert(source: Path, target: Path) -> None:
     with target.with_suffix(".weights").open("wb") as file:
         graph = _Graph(config, _Tensors(source / WEIGHTS), file)
         states = graph.embeddings("input_ids")
-        for layer in range(config["num_hidden_layers"]):
-            states = graph.layer(states, f"encoder.layer.{layer}")
-    shape: list[int | str] = [1, "tokens"]
+        *layers, last = (f"encoder.layer.{n}" for n in range(config["num_hidden_layers"]))
+        for layer in layers:
+            states = graph.layer(states, states, layer)
+        states = graph.layer(graph.first(states) if first_token_only else states, states, last)
     model = helper.make_model(
         helper.make_graph(
             graph.nodes,
             "encoder",
-            [helper.make_tensor_value_info("input_ids", TensorProto.INT64, shape)],
-            [helper.make_tensor_value_info(states, TensorProto.FLOAT, [*shape, "width"])],
+            [helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, "tokens"])],
+            [helper.make_tensor_value_info(states, TensorProto.FLOAT, [1, "vectors", "width"])],
             graph.constants,
         ),
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)],
@@ -102,14 +104,16 @@ class _Graph:
             self._tensors["embeddings.position_embeddings.weight"][first_position(self._config) :]
             + self._tensors["embeddings.token_type_embeddings.weight"][0]
         )
-        length = self._node("Shape", ids, start=1)
-        start, axis = np.zeros(1, np.int64), np.ones(1, np.int64)
-        used = self._node("Slice", places[None], start, length, axis)
+        used = self._leading(places[None], self._node("Shape", ids, start=1))
         return self._normalized(words, used, "embeddings")
 
-    def layer(self, states: str, name: str) -> str:
-        parts = (f"{name}.attention.self.{part}" for part in ("query", "key", "value"))
-        projections = [self._linear(states, part) for part in parts]
+    def first(self, states: str) -> str:
+        return self._leading(states, np.ones(1, np.int64))
+
+    def layer(self, states: str, context: str, name: str) -> str:
+        """The next states of the tokens in `states`, which attend to those in `context`."""
+        parts = {"query": states, "key": context, "value": context}
+        projections = [self._linear(of, f"{name}.attention.self.{p}") for p, of in parts.items()]
         heads = self._config["num_attention_heads"]
         attended = self._node("MultiHeadAttention", *projections, domain=_FUSED, num_heads=heads)
         mixed = self._linear(attended, f"{name}.attention.output.dense")
@@ -127,14 +131,16 @@ class _Graph:
 
     def _normalized(self, states: str, skipped: str, name: str) -> str:
         return self._node(
-            "SkipLayerNormalization",
-            states,
-            skipped,
+            "LayerNormalization",
+            self._node("Add", states, skipped),
             self._tensors[f"{name}.LayerNorm.weight"],
             self._tensors[f"{name}.LayerNorm.bias"],
-            domain=_FUSED,
             epsilon=self._config.get("layer_norm_eps", 1e-12),
         )
+
+    def _leading(self, tokens: str | NDArray[Any], count: str | NDArray[Any]) -> str:
+        start, axis = np.zeros(1, np.int64), np.ones(1, np.int64)
+        return self._node("Slice", tokens, start, count, axis)
 
     def _node(self, operator: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]

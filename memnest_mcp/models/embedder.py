@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from .calibration import Calibration, Vectors
 from .fetching import canonical
 
 _CHARACTERS_PER_TOKEN = 8  # More than any language needs: the rest is cut before tokenizing.
+_TEXTS_PER_THREAD = 32  # With fewer, threads often stand idle at the end of a batch.
 
 
 class Embedder:
@@ -29,6 +31,7 @@ class Embedder:
         except Exception as error:  # Neither library has a root class for its errors.
             raise EngineError(f"cannot load the model {name}: {error}") from error
         self.dimensions: int = self.calibration.nuisances.shape[1]
+        self.batch_size = 1 if threads == 1 else threads * _TEXTS_PER_THREAD
 
     def embed_query(self, text: str) -> Vectors:
         (vector,) = self._encoder.queries([text])
@@ -41,30 +44,37 @@ class Embedder:
 class Encoder:
     """A tokenizer and a graph.
 
-    Texts run one at a time. That needs no padding and little memory, and a vector never depends
-    on its neighbours in a batch, as it would when activations are quantized together.
+    Each text runs alone, on one thread. That needs no padding and little memory, and a vector never
+    depends on its neighbours in a batch, as it would when activations are quantized together.
     """
 
     def __init__(self, model: model_cache.Model, threads: int = 1) -> None:
         self._card = model.card
         self._tokenize = tokenizer.load(model.folder)
+        self._map = map if threads == 1 else ThreadPoolExecutor(threads).map
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
+        options.intra_op_num_threads = 1
         options.log_severity_level = 3
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(
-            str(model.graph), options, providers=["CPUExecutionProvider"]
+            str(model.graph),
+            options,
+            providers=["CPUExecutionProvider"],
+            # The fused operator takes six times as long as Add and LayerNormalization apart.
+            disabled_optimizers=["SkipLayerNormFusion"],
         )
         self._inputs = [node.name for node in self._session.get_inputs()]
         outputs = [node.name for node in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
 
     def queries(self, texts: Sequence[str]) -> Vectors:
-        return np.array([self._encode(self._card.query_prefix + t) for t in texts], np.float32)
+        return self._encode_all(self._card.query_prefix, texts)
 
     def passages(self, texts: Sequence[str]) -> Vectors:
-        return np.array([self._encode(self._card.passage_prefix + t) for t in texts], np.float32)
+        return self._encode_all(self._card.passage_prefix, texts)
+
+    def _encode_all(self, prefix: str, texts: Sequence[str]) -> Vectors:
+        return np.array([*self._map(self._encode, [prefix + text for text in texts])], np.float32)
 
     def _encode(self, text: str) -> Vectors:
         ids = np.array([self._ids(text)], np.int64)

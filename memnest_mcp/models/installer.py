@@ -28,12 +28,12 @@ def install(name: str, folder: Path) -> None:
     try:
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
+        card = Card.read(source, name)
         if weights.name == WEIGHTS:
-            convert(source, draft / GRAPH)
+            convert(source, draft / GRAPH, first_token_only=card.first_token_pooling)
         elif source == download:
             weights.rename(draft / GRAPH)
         tokenizer.prepare(source / TOKENIZER, draft)
-        card = Card.read(source, name)
         _measure(model_cache.Model(draft, model_cache.own_graph(name) or draft / GRAPH, card))
         model_cache.seal(draft, card)
         shutil.rmtree(folder, ignore_errors=True)

@@ -72,6 +72,7 @@ def test_a_vector_depends_on_neither_its_batch_nor_other_threads():
     with ThreadPoolExecutor(4) as pool:
         alone = np.vstack(list(pool.map(lambda text: model.embed_passages([text]), TEXTS[:24])))
     assert np.array_equal(alone, model.embed_passages(TEXTS[:24]))
+    assert np.array_equal(alone, Embedder(model.name, CACHE, threads=3).embed_passages(TEXTS[:24]))
 
 
 def test_an_embedder_never_downloads(tmp_path):

@@ -10,8 +10,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
+from onnxruntime import InferenceSession
 
 from memnest_mcp.errors import EngineError
+from memnest_mcp.models.convert import convert
 from memnest_mcp.models.embedder import Embedder
 from memnest_mcp.models.fetching import DEFAULT_MODELS, cached, fetch
 
@@ -172,6 +174,19 @@ def test_a_folder_is_named_by_its_absolute_path_and_left_untouched(hub, tmp_path
     assert red @ green < 0.99
     assert {file.name for file in folder.iterdir()} == set(hub.files)
     assert hub.requests == []
+
+
+def test_computing_the_first_token_alone_gives_the_vector_that_all_tokens_give(hub, tmp_path):
+    for file, body in hub.files.items():
+        (tmp_path / file).write_bytes(body)
+    states = []
+    for alone in (False, True):
+        convert(tmp_path, tmp_path / f"{alone}.onnx", first_token_only=alone)
+        session = InferenceSession(tmp_path / f"{alone}.onnx")
+        states.append(session.run(None, {"input_ids": np.array([[1, 2, 0, 2]])})[0][0])
+    every, (first,) = states
+    assert first == pytest.approx(every[0], abs=0.05)
+    assert first != pytest.approx(every[1], abs=0.05)
 
 
 @pytest.mark.parametrize("name", ["./no-such-folder", "not a/valid/name"])
