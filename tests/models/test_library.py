@@ -25,15 +25,23 @@ def tiny_model():
     shapes = {
         f"embeddings.{table}_embeddings.weight": (rows, 8)
         for table, rows in {"word": len(words), "position": 32, "token_type": 2}.items()
-    } | {"embeddings.LayerNorm.weight": (8,), "embeddings.LayerNorm.bias": (8,)}
+    }
+    layer = "encoder.layer.0"
+    for part in ("embeddings", f"{layer}.attention.output", f"{layer}.output"):
+        shapes |= {f"{part}.LayerNorm.weight": (8,), f"{part}.LayerNorm.bias": (8,)}
+    linear = [f"attention.self.{part}" for part in ("query", "key", "value")]
+    for part in (*linear, "attention.output.dense", "intermediate.dense", "output.dense"):
+        shapes |= {f"{layer}.{part}.weight": (8, 8), f"{layer}.{part}.bias": (8,)}
     header, data = {}, b""
     for name, shape in shapes.items():
-        values = np.random.default_rng(len(data)).normal(size=shape).astype("<f4").tobytes()
+        mean = 1 if name.endswith("LayerNorm.weight") else 0
+        values = np.random.default_rng(len(data)).normal(mean, 0.3, shape).astype("<f4").tobytes()
         offsets = [len(data), len(data) + len(values)]
         header[name] = {"dtype": "F32", "shape": shape, "data_offsets": offsets}
         data += values
     head = json.dumps(header).encode()
-    config = {"model_type": "bert", "num_hidden_layers": 0, "max_position_embeddings": 32}
+    sizes = {"num_hidden_layers": 1, "num_attention_heads": 2, "max_position_embeddings": 32}
+    config = {"model_type": "bert", **sizes}
     tokenizer = {
         "version": "1.0",
         "added_tokens": [],
