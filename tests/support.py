@@ -1,11 +1,15 @@
 """Ways to drive the product as its users do."""
 
+import io
 import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
+import zipfile
 from contextlib import asynccontextmanager
+from functools import cache
 from pathlib import Path
 
 from memnest_mcp.records import Record, new_id
@@ -41,6 +45,21 @@ def run(*arguments, input=None, cwd=None, env=None, status=0):
     )
     assert done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def run_release(*arguments, env=None, **options):
+    """Like `run`, with the real 0.1.0, taken from this repository's history."""
+    return run(*arguments, env={"PYTHONPATH": _release().name, **(env or {})}, **options)
+
+
+@cache
+def _release():
+    folder = tempfile.TemporaryDirectory()
+    archive = ["git", "-C", Path(__file__).parents[1], "archive", "--format=zip", "2913658"]
+    zipfile.ZipFile(io.BytesIO(subprocess.check_output([*archive, "memnest_mcp"]))).extractall(
+        folder.name
+    )
+    return folder
 
 
 def put(nest, text, **fields):

@@ -1,6 +1,7 @@
 """Following a session's failed commands until they pass."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from ..hosts.transcripts.messages import Event, Message, Step
@@ -12,9 +13,11 @@ from ..work.runs import Run
 from ..work.shell import Simple
 
 COMMAND_LENGTH = 200
+_STEP_LENGTH = 120
 _MOST_BETWEEN = 10
 _RESPELLING_WINDOW = 2  # A slip is mended within so many commands, or not at all.
 _EXPLANATION_READ = 2000
+_LEAST_EXPLAINING = 0.2
 
 
 @dataclass
@@ -25,8 +28,10 @@ class Followed:
     failure: Failure
     turns: list[str] = field(default_factory=list)  # Of the exchanges that its record draws on.
     steps: dict[str, str | None] = field(default_factory=dict)  # Since it failed, with their paths.
+    last_check: str = ""  # Told if nothing else happened: a build can mend a stale artifact.
     commands_since: int = 0
     moved_on: bool = False  # The command still fails, but no longer with this error.
+    terms: frozenset[str] = frozenset()  # Of its first error lines.
     explained: float = 0  # How well, by the best message so far.
 
     @property
@@ -52,21 +57,26 @@ class Failures:
     def said(self, message: Message) -> None:
         """The explanation is the agent's message that has most words of the error, for its size."""
         terms = set(analyzer.terms(message.text[:_EXPLANATION_READ])) if self._followed else set()
+        substance = min(len(terms), 12) / (len(terms) + 30)  # Highest for a sentence or two.
         for followed in self._followed:
-            shared = terms.intersection(analyzer.terms("\n".join(followed.failure.errors[:3])))
-            first_words = not (followed.steps or followed.moved_on or followed.failure.passed)
-            score = (len(shared) + 2 * first_words) * min(len(terms), 12) / (len(terms) + 30)
-            if score > max(followed.explained, 0.2):
+            is_first_reaction = not (followed.steps or followed.failure.passed)
+            score = (len(terms & followed.terms) + 2 * is_first_reaction) * substance
+            # A closing summary touches on everything, so it must be twice as good.
+            if score > max(followed.explained * (1 + followed.failure.passed), _LEAST_EXPLAINING):
                 followed.explained, followed.last = score, message
                 followed.failure.explanation = message.id
 
-    def ran(self, step: Step, run: Run, output: str) -> None:
+    def ran(self, step: Step, run: Run, output: str, own: Collection[Simple]) -> None:
+        """`own` are the commands that ran inside the repository."""
         for command in run.passed:
             for followed in self._unresolved():
                 if self._shows_passed(command, output, followed):
                     self._resolve(followed, command, step)
-            if command.acts and not _only_reports(command):
-                self.changed(f"Ran {one_line(command.text)}")
+            if command in own and _may_mend(command):
+                self.changed(f"Ran {one_line(command.text, _STEP_LENGTH)}")
+            elif command.checks:
+                for followed in self._unresolved():
+                    followed.last_check = f"Ran {one_line(command.text, _STEP_LENGTH)}"
         for followed in self._unresolved():
             followed.commands_since += 1
         if run.failed:
@@ -79,24 +89,27 @@ class Failures:
         signatures, known = set(map(signature, errors)), set[str]()
         for followed in self._unresolved():
             known.update(followed.failure.signatures)
-            if runs.covers(command, followed.command, "\n".join(followed.failure.errors)):
-                followed.moved_on = followed.failure.signatures[0] not in signatures
+            if runs.covers(command, followed.command, followed.failure.errors):
+                gone = followed.failure.signatures[0] not in signatures
+                followed.moved_on = gone and bool(followed.steps)
         if not signatures <= known:
             failure = Failure(one_line(command.text), errors)
-            self._followed.append(Followed(step, step, command, failure))
+            terms = frozenset(analyzer.terms(" ".join(failure.signatures[:3])))
+            self._followed.append(Followed(step, step, command, failure, terms=terms))
 
     def _shows_passed(self, command: Simple, output: str, followed: Followed) -> bool:
         failed = followed.command
         just_failed = followed.commands_since < _RESPELLING_WINDOW and not followed.steps
         comparable = failed.acts or command.words == failed.words
-        if comparable and runs.covers(command, failed, "\n".join(followed.failure.errors)):
+        if comparable and runs.covers(command, failed, followed.failure.errors):
             return True
         return runs.runs_inside(command, output, failed) or (
             just_failed and runs.respells(command, failed)
         )
 
     def _resolve(self, followed: Followed, command: Simple, step: Step) -> None:
-        failure, steps = followed.failure, list(followed.steps)
+        failure = followed.failure
+        steps = list(followed.steps or filter(None, [followed.last_check]))
         failure.passed, followed.last = True, step
         failure.between = steps[:_MOST_BETWEEN]
         if more := len(steps[_MOST_BETWEEN:]):
@@ -110,6 +123,8 @@ def one_line(text: str, length: int = COMMAND_LENGTH) -> str:
     return line if len(line) <= length else f"{line[: length - 1]}…"
 
 
-def _only_reports(command: Simple) -> bool:
-    """Whether it is a test or a check, which mends nothing."""
-    return command.checks and not any("install" in word for word in command.name)
+def _may_mend(command: Simple) -> bool:
+    """False for a test or a check that changes nothing, and for git's bookkeeping."""
+    if command.checks:
+        return any(re.search("install|^--(?:fix|write|update)", word) for word in command.words)
+    return command.acts and command.name[:2] not in (("git", "add"), ("git", "commit"))

@@ -20,7 +20,9 @@ class Checkout:
         self._git = git.find(Path(folder)) if os.path.isdir(folder) else None
         self._tops = {*map(_slashed, known_tops)}
         if self._git:
-            self._tops |= {_slashed(str(top)) for top in (self._git.top, *self._git.worktrees())}
+            main = [self._git.common.parent] if self._git.common.name == ".git" else []
+            tops = (self._git.top, *main, *self._git.worktrees())
+            self._tops |= {_slashed(str(top)) for top in tops}
         elif self._below_top(_slashed(folder)) is None:
             self._tops.add(_slashed(folder))
 

@@ -49,10 +49,11 @@ class Surroundings(Protocol):
 
 @dataclass
 class _Exchange:
-    turns: list[str] = field(default_factory=list)
+    turns: list[str] = field(default_factory=list)  # Its ordinary ones, which every release kept.
     held: list[Draft] = field(default_factory=list)  # Until it is known which turns are around.
     steps: list[Step] = field(default_factory=list)  # The first and the last that did something.
     changes: dict[str, Change] = field(default_factory=dict)
+    commands: dict[str, tuple[shell.Simple, str]] = field(default_factory=dict)  # With endings.
     work: Work = field(default_factory=Work)
     seen: set[str] = field(default_factory=set)  # Some hosts write an event again.
 
@@ -62,6 +63,7 @@ class Session:
         self._exchange = _Exchange()
         self._failures = Failures()
         self._todos: dict[str, Todo] = {}
+        self._earlier_turns: list[str] = []  # Of the last exchange that had any.
         self._busy_for = 0
 
     @property
@@ -73,8 +75,7 @@ class Session:
         if event.id in self._exchange.seen:
             return
         if isinstance(event, Message) and event.opens_exchange:
-            yield from self.drafts()
-            self._next_exchange()
+            yield from self._next_exchange()
         self._exchange.seen.add(event.id)
         if isinstance(event, Message):
             yield from self._said(event)
@@ -84,38 +85,47 @@ class Session:
     def drafts(self) -> Iterator[Draft]:
         """The records of the present exchange as it stands, and of the failures being followed."""
         exchange = self._exchange
-        yield from (draft._replace(around=exchange.turns) for draft in exchange.held)
+        around = exchange.turns or self._earlier_turns
+        yield from (draft._replace(around=around) for draft in exchange.held)
         work = exchange.work
         work.changes = list(exchange.changes.values())[:MAX_REFERENCES]
+        work.commands = {one_line(text): ending for text, (_, ending) in exchange.commands.items()}
         if work.text:
             first, last = exchange.steps
             paths = [path for change in work.changes for path in change[1:] if path]
             commits = [commit.hash for commit in work.commits if commit.hash]
             draft = _draft("work", work.text, first, last, paths=paths, commits=commits)
-            yield draft._replace(around=exchange.turns)
+            yield draft._replace(around=around)
         for one in self._failures:
             draft = _draft("failure", one.failure.text, one.first, one.last, paths=one.paths)
-            yield draft._replace(around=[*one.turns, *exchange.turns])
+            yield draft._replace(around=[*one.turns, *around])
 
-    def _next_exchange(self) -> None:
+    def _next_exchange(self) -> Iterator[Draft]:
+        drafts, turns = list(self.drafts()), self._exchange.turns
         self._failures.end_exchange()
         for followed in self._failures:
-            followed.turns += self._exchange.turns
-        self._exchange = _Exchange()
+            followed.turns += turns
+        # What no turn vouches for is judged together with the next exchange.
+        self._exchange = _Exchange(held=[] if turns else drafts)
+        self._earlier_turns = turns or self._earlier_turns
         self._busy_for += 1
         unfinished = any(todo.status != "completed" for todo in self._todos.values())
-        if self._busy_for > _LONGEST_FOLLOWED or not (unfinished or any(self._failures)):
-            self._failures, self._todos, self._busy_for = Failures(), {}, 0
+        busy = unfinished or any(self._failures) or self._exchange.held
+        if self._busy_for > _LONGEST_FOLLOWED or not busy:
+            self._exchange, self._failures, self._todos = _Exchange(), Failures(), {}
+            self._busy_for = 0
+        if not self._exchange.held:
+            yield from drafts
 
     def _said(self, message: Message) -> Iterator[Draft]:
         kind = "turn" if message.speaker else "summary"
         tags = [message.form] if message.form and message.form != COMMAND else []
         fields = {"id": message.id, "speaker": message.speaker, "tags": tags}
         draft = _draft(kind, message.text, message, message, **fields)
-        self._exchange.turns.append(message.id)
-        if message.form:
+        if message.form or message.speaker not in ("user", "assistant", None):
             self._exchange.held.append(draft)
         else:
+            self._exchange.turns.append(message.id)
             yield draft
         if message.speaker == "assistant":
             self._failures.said(message)
@@ -159,10 +169,7 @@ class Session:
             return
         old_path, changes = own(edit.old_path), self._exchange.changes
         change = Change("Created" if edit.old_path and not old_path else edit.verb, path, old_path)
-        before = changes.get(path)
-        if before and before.verb == "Created" and change.verb == "Deleted":
-            del changes[path]  # A scratch file.
-        elif not before or change.verb != "Edited":
+        if path not in changes or change.verb != "Edited":
             changes[path] = change
         work = self._exchange.work
         if work.commits and path not in work.uncommitted:
@@ -186,19 +193,20 @@ class Session:
             for edit in effects.edits(one):
                 self._edited(step, edit, folders[one], world)
         self._committed(step, own, run, output, world)
-        self._failures.ran(step, run, output)
+        self._failures.ran(step, run, output, own)
         passed = "Ran" if command.exit_code is None else "Passed"
         endings = dict.fromkeys(run.passed, passed) | ({run.failed: "Failed"} if run.failed else {})
         for one, ending in endings.items():
             if one in own and _is_worth_listing(one):
-                self._list(step, one_line(one.text), ending)
+                self._list(step, one, ending)
 
-    def _list(self, step: Step, command: str, ending: str) -> None:
-        listed = self._exchange.work.commands
-        listed.pop(command, None)
-        listed[command] = ending
+    def _list(self, step: Step, command: shell.Simple, ending: str) -> None:
+        """The last few are kept, builds and tests before any others."""
+        listed = self._exchange.commands
+        listed.pop(command.text, None)
+        listed[command.text] = command, ending
         if len(listed) > _MOST_COMMANDS:
-            del listed[next(iter(listed))]
+            del listed[min(listed, key=lambda text: listed[text][0].checks)]
         self._note(step)
 
     def _committed(

@@ -14,7 +14,7 @@ _LABELLED = re.compile(
     \W{0,5} (?:[\w./\[\]-]+:?\ ){0,2}                      # After a program's name, or two words.
     (?: (?i:error|fatal|panic|exception)(?:\[\w+\]|\ \w+\d)?: | [\w.]+(?:Error|Exception):
       | ERR(?:OR\b|!|_) | FAIL(?:ED|URE)?\b | CONFLICT\b )
-    | E\ {3}\S | [✗✕×✘]\ | \(fail\)\ | not\ ok\ \d
+    | E\ {3}\S | Exception\ in\  | [✗✕×✘]\ | \(fail\)\ | not\ ok\ \d
     """,
     re.VERBOSE,
 )
@@ -23,9 +23,7 @@ _TROUBLE = re.compile(
       | no\ such | not\ found | denied | refused | rejected | invalid | undefined | unknown
       | unexpected | missing | expected | timed\ out | already\ in\ use )\b""",
 )
-_SUCCESS = re.compile(
-    r"\W*(?:PASS|ok\b|RUN\b|CONT\b|PAUSE\b)|\s*[✓✔]|\(pass\)|.*\b0 (?:error|fail)"
-)
+_SUCCESS = re.compile(r"\W*(?:PASS|ok\b|RUN\b|CONT\b|PAUSE\b)|.*[✓✔]|\(pass\)|.*\b0 (?:error|fail)")
 _HARMLESS = re.compile(r"(?i)\b(?:warn(?:ing)?|note|info|debug)\b")
 _VARYING = re.compile(
     r"""
@@ -70,7 +68,7 @@ def _rank(line: str) -> int:
     if _SUCCESS.match(line):
         return 0
     if _LOCATED.match(line):
-        return 4 if _TROUBLE.search(line) or not _HARMLESS.search(line) else 1
+        return 4 if _TROUBLE.search(line) else 1 if _HARMLESS.search(line) else 3
     if label := _LABELLED.match(line):
         return 4 if len(line) - label.end() > 15 else 2  # "FAIL" alone tells little.
     return bool(_TROUBLE.search(line))

@@ -1,6 +1,7 @@
 """How a command line ended, and whether a later one shows that a failure has passed."""
 
 import re
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
@@ -34,9 +35,11 @@ def judge(commands: list[Simple], exit_code: int | None, output: str) -> Run:
     last = commands[-1]
     if exit_code == 1 and last.only_views and not diagnostics.reports_failure(output):
         return Run([])  # A `grep` that found nothing.
-    if not errors:
+    viewers = tuple(f"{c.program}: " for c in commands if c.only_views)
+    if not errors or errors[0].startswith(viewers):
         return Run([])
-    suspects = [c for c in main if c.checks or exit_code == _NOT_FOUND] or main
+    acting = [c for c in main if c.acts]
+    suspects = [c for c in main if c.checks or exit_code == _NOT_FOUND] or acting or main
     failed = max(reversed(suspects), key=lambda c: _last_mention(c, output))
     return Run(
         main[: main.index(failed)] if _last_mention(failed, output) >= 0 else [],
@@ -45,7 +48,7 @@ def judge(commands: list[Simple], exit_code: int | None, output: str) -> Run:
     )
 
 
-def covers(passed: Simple, failed: Simple, errors: str) -> bool:
+def covers(passed: Simple, failed: Simple, errors: Sequence[str]) -> bool:
     """Whether `passed` is the command that failed, on the same things or on more."""
     same_name = len(passed.name) >= len(failed.name) and all(
         ours == theirs or ours.startswith(f"{theirs}:")  # As test:all does for test.
@@ -54,7 +57,8 @@ def covers(passed: Simple, failed: Simple, errors: str) -> bool:
     targets = (_stem(word) for word in passed.operands[len(failed.name) - 1 :])
     tried = [_stem(word) for word in failed.operands]
     return same_name and all(
-        target in errors or any(word.startswith(target) for word in tried) for target in targets
+        any(word.startswith(target) for word in tried) or _is_the_one_named(target, errors)
+        for target in targets
     )
 
 
@@ -72,6 +76,12 @@ def respells(passed: Simple, failed: Simple) -> bool:
     return (
         longer or SequenceMatcher(None, failed.text[:300], passed.text[:300]).ratio() > _RESPELLED
     )
+
+
+def _is_the_one_named(target: str, errors: Sequence[str]) -> bool:
+    """Whether the errors name this test or file, and no other in a line that starts alike."""
+    starts = tuple(line[:6] for line in errors if target in line)
+    return bool(starts) and all(target in line for line in errors if line.startswith(starts))
 
 
 def _may_fail_unseen(command: Simple, line: list[Simple], exit_code: int | None) -> bool:

@@ -97,7 +97,8 @@ class Simple:
     def acts(self) -> bool:
         """Whether it does anything but look. A script given inline is taken to be a probe."""
         inline = not {"-c", "-e", "-"}.isdisjoint(self.words[1:2])
-        asks = not _QUERIES.isdisjoint((*self.name, *self.words[1:][-1:]))
+        verbs = (*self.name, *(word.partition("-")[0] for word in self.name[1:]))
+        asks = not _QUERIES.isdisjoint((*verbs, *self.words[1:][-1:]))
         return not (self.is_housekeeping or self.only_views or asks or inline)
 
     @property

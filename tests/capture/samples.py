@@ -89,5 +89,11 @@ def append(path, *lines):
 
 def stored(nest):
     """The active turns and summaries, oldest first."""
-    clauses = "WHERE shard % 2 AND state = 'active' ORDER BY created_at, number"
-    return nest.services.store.records.select(clauses)
+    return of_kind(nest, "turn", "summary")
+
+
+def of_kind(nest, *kinds):
+    records = nest.services.store.records.select(
+        "WHERE state = 'active' ORDER BY created_at, number"
+    )
+    return [record for record in records if record.kind in kinds]

@@ -66,9 +66,9 @@ def test_a_released_export_imports_whole(release, nest):
     assert_holds(nest, release)
 
 
-def test_the_current_format_has_a_released_store():
+def test_every_format_but_one_in_the_making_has_a_released_store():
     headers = [path.read_bytes()[:100] for path in RELEASED.glob("*/home/memory.db")]
-    assert schema.VERSION in {int.from_bytes(header[60:64]) for header in headers}
+    assert schema.VERSION - max(int.from_bytes(header[60:64]) for header in headers) in (0, 1)
 
 
 def release(scratch):
