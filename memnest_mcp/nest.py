@@ -11,10 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from .errors import InputError, StoreError
-from .index.indexes import Progress
-from .memories.lifecycle import Details, Saved, new_record
 from .records import CAPTURED_KINDS, Project, Record, well_formed
-from .search import filters
 from .services import Services
 from .settings import Settings
 from .store.database import LOCK_WAIT
@@ -23,7 +20,9 @@ from .store.selection import Selection
 
 if TYPE_CHECKING:
     from .capture.transcript import Tally
+    from .index.indexes import Progress
     from .memories.erasing import Plan
+    from .memories.lifecycle import Details, Saved
     from .reports.checks import Finding
     from .search.searcher import Found
     from .store.secrets import Secret
@@ -59,6 +58,8 @@ class Nest:
 
     def summarize(self, node: str, text: str, caller: Caller, **given: Any) -> Saved:
         """Save an agent's summary, to be shown in place of the tree's extract for `node`."""
+        from .memories.lifecycle import new_record
+
         scope, project, tags = (given.pop(name, None) for name in ("scope", "project", "tags"))
         if refused := [name for name, value in given.items() if value and name != "kind"]:
             raise InputError(f"a summary lasts as long as its sources; leave out {refused[0]}")
@@ -318,6 +319,8 @@ class Nest:
         return examine(self.services)
 
     def _selection(self, **where: Any) -> Selection:
+        from .search import filters
+
         return filters.selection(self.services.store, self.services.projects, **where)
 
     def _embedded(self, saved: Saved) -> Saved:

@@ -3,37 +3,62 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, BinaryIO
 
-from .index.indexes import Indexes
-from .memories.gate import Gate
-from .memories.lifecycle import Memories
-from .memories.outdated import Outdated
 from .projects.projects import Projects
 from .records import Project
 from .settings import Settings
 from .store.store import Store
-from .vault import Vault
 
 if TYPE_CHECKING:
     from .capture.capture import Capture
+    from .index.indexes import Indexes
     from .memories.erasing import Eraser
+    from .memories.gate import Gate
+    from .memories.lifecycle import Memories
+    from .memories.outdated import Outdated
     from .recall.context import Context
     from .search.searcher import Searcher
     from .transfer.backups import Backups
     from .transfer.importing import Import
     from .transfer.sync import Sync
     from .tree.tree import Tree
+    from .vault import Vault
 
 
 class Services:
     def __init__(self, settings: Settings, lock_wait: float) -> None:
         self.settings = settings
         self.store = Store(settings.home, lock_wait)
-        self.vault = Vault(self.store)
-        self.gate = Gate(self.vault)
         self.projects = Projects(self.store)
-        self.memories = Memories(self.store, self.gate, self.projects)
-        self.outdated = Outdated(self.store)
-        self.indexes = Indexes(self.store, settings)
+
+    @cached_property
+    def vault(self) -> "Vault":
+        from .vault import Vault
+
+        return Vault(self.store)
+
+    @cached_property
+    def gate(self) -> "Gate":
+        from .memories.gate import Gate
+
+        return Gate(self.vault)
+
+    @cached_property
+    def memories(self) -> "Memories":
+        from .memories.lifecycle import Memories
+
+        return Memories(self.store, self.gate, self.projects)
+
+    @cached_property
+    def outdated(self) -> "Outdated":
+        from .memories.outdated import Outdated
+
+        return Outdated(self.store)
+
+    @cached_property
+    def indexes(self) -> "Indexes":
+        from .index.indexes import Indexes
+
+        return Indexes(self.store, self.settings)
 
     @cached_property
     def searcher(self) -> "Searcher":
