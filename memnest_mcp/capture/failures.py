@@ -17,7 +17,7 @@ _STEP_LENGTH = 120
 _MOST_BETWEEN = 10
 _RESPELLING_WINDOW = 2  # A slip is mended within so many commands, or not at all.
 _EXPLANATION_READ = 2000
-_LEAST_EXPLAINING = 0.2
+_LEAST_SCORE, _LEAST_SHARE = 0.15, 0.05  # A closing summary shares a few words with any error.
 
 
 @dataclass
@@ -59,10 +59,11 @@ class Failures:
         terms = set(analyzer.terms(message.text[:_EXPLANATION_READ])) if self._followed else set()
         substance = min(len(terms), 12) / (len(terms) + 30)  # Highest for a sentence or two.
         for followed in self._followed:
-            is_first_reaction = not (followed.steps or followed.failure.passed)
-            score = (len(terms & followed.terms) + 2 * is_first_reaction) * substance
-            # A closing summary touches on everything, so it must be twice as good.
-            if score > max(followed.explained * (1 + followed.failure.passed), _LEAST_EXPLAINING):
+            late = followed.failure.passed or followed.moved_on
+            shared = len(terms & followed.terms) + 2 * (not followed.steps and not late)
+            score = shared * substance if shared >= _LEAST_SHARE * len(terms) else 0
+            # What is said later is mostly about other things, so it must be twice as good.
+            if score > max(followed.explained * (1 + late), _LEAST_SCORE):
                 followed.explained, followed.last = score, message
                 followed.failure.explanation = message.id
 

@@ -42,7 +42,7 @@ def error_lines(output: str, *, sure: bool = False) -> list[str]:
 
     With `sure`, only lines in the form of a report count, for output that may hold a file's text.
     """
-    lines = list(filter(None, map(str.strip, output.splitlines())))
+    lines = [line for line in output.splitlines() if line.strip()]
     ranked = sorted(((_rank(line), line) for line in lines), key=lambda pair: -pair[0])
     found = [line for rank, line in ranked if rank > sure]
     return _distinct(found or ([] if sure else lines[-_LAST_LINES:]))
@@ -63,12 +63,16 @@ def signature(line: str) -> str:
     return " ".join(_WORD.findall(_VARYING.sub(" ", line[:LINE_LENGTH]))).lower()
 
 
-def _rank(line: str) -> int:
-    line = line[:LINE_LENGTH]
+def _rank(raw: str) -> int:
+    line = raw.strip()[:LINE_LENGTH]
     if _SUCCESS.match(line):
         return 0
     if _LOCATED.match(line):
-        return 4 if _TROUBLE.search(line) else 1 if _HARMLESS.search(line) else 3
+        troubled, is_frame = bool(_TROUBLE.search(line)), ": in " in line
+        if not troubled and (is_frame or _HARMLESS.search(line)):
+            return 1
+        # A compiler's report starts at the margin. What is indented may be a test's own log.
+        return 3 + troubled if raw[0].isspace() else 5
     if label := _LABELLED.match(line):
         return 4 if len(line) - label.end() > 15 else 2  # "FAIL" alone tells little.
     return bool(_TROUBLE.search(line))
@@ -76,7 +80,7 @@ def _rank(line: str) -> int:
 
 def _distinct(lines: Iterable[str]) -> list[str]:
     found: dict[str, str] = {}
-    for line in lines:
+    for line in map(str.strip, lines):
         found.setdefault(signature(line), line[:LINE_LENGTH])
         if len(found) == MOST_LINES:
             break

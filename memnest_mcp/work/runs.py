@@ -72,10 +72,14 @@ def respells(passed: Simple, failed: Simple) -> bool:
     """Whether it is the failed command with a slip mended, such as python3 for python."""
     if passed.checks and passed.name == failed.name:
         return False  # The same check on other things.
+    if passed.program == failed.program and not _alike(passed.name[1:2], failed.name[1:2]):
+        return False  # Another subcommand.
     longer = passed.words[-len(failed.words) :] == failed.words  # As `uv run` before it.
-    return (
-        longer or SequenceMatcher(None, failed.text[:300], passed.text[:300]).ratio() > _RESPELLED
-    )
+    return longer or _alike(passed.words, failed.words)
+
+
+def _alike(one: Sequence[str], other: Sequence[str]) -> bool:
+    return SequenceMatcher(None, " ".join(one)[:300], " ".join(other)[:300]).ratio() > _RESPELLED
 
 
 def _is_the_one_named(target: str, errors: Sequence[str]) -> bool:
