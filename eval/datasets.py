@@ -5,6 +5,7 @@ Records are in the native import format, so `DataSet.write` gives a file for `me
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -23,6 +24,12 @@ class Question:
     relevant: tuple[str, ...]  # Record ids, or session ids. Empty if nothing should be returned.
     type: str
     language: str = "en"
+    quotes: tuple[str, ...] = ()  # Words from the sessions that answer it.
+
+    def quoted_in(self, text: str) -> bool:
+        """Whether `text` holds one of the quotes, whatever its case and punctuation."""
+        words = _words(text)
+        return any(_words(quote) in words for quote in self.quotes)
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,7 @@ class DataSet:
     records: list[dict[str, Any]]
     questions: list[Question]
     by_session: bool = False  # Whether questions name their evidence by session.
+    transcripts: Sequence[Path] = ()  # To be captured, instead of `records`.
 
     def write(self, path: Path) -> Path:
         lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in self.records)
@@ -116,6 +124,27 @@ def memaware(folder: Path) -> DataSet:
         if evidence := tuple(session for session in named if session in sessions):
             questions.append(Question(asked["question"], "memaware", evidence, asked["difficulty"]))
     return DataSet("memaware", records, questions, by_session=True)
+
+
+def sessions(transcripts: Path, questions: Path) -> DataSet:
+    """A folder of one repository's transcripts, and questions with quotes that answer them."""
+    asked = [
+        Question(
+            row["query"],
+            "sessions",
+            tuple(evidence["session"] for evidence in row["evidence"]),
+            row["type"],
+            row["lang"],
+            tuple(evidence["quote"] for evidence in row["evidence"]),
+        )
+        for row in json.loads(questions.read_bytes())
+    ]
+    files = sorted(transcripts.glob("*.jsonl"))
+    return DataSet("sessions", [], asked, by_session=True, transcripts=files)
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.lower()))
 
 
 def _scope(project: str | None) -> dict[str, str]:

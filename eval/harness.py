@@ -57,12 +57,24 @@ def stored(data: DataSet, model: str | None = None, keep: Path | None = None) ->
         name = f"{data.name}-{Path(model or 'default').name}"
         settings = Settings(home=(keep or Path(scratch)) / name, cache=Settings.load().cache)
         with closing(Nest(replace(settings, model=model))) as nest:
-            nest.import_files([data.write(Path(scratch, "records.jsonl"))])
+            if data.transcripts:
+                _capture(nest, data)
+            else:
+                nest.import_files([data.write(Path(scratch, "records.jsonl"))])
             nest.services.indexes.start(foreground=True)
             nest.services.indexes.finish()
             if notices := nest.notices():
                 raise SystemExit("; ".join(notices))
             yield nest
+
+
+def _capture(nest: Nest, data: DataSet) -> None:
+    """The project with the most turns gets the set's name, which its questions ask for."""
+    if not nest.count():
+        nest.capture(data.transcripts)
+    largest = max(nest.projects(), key=lambda project: project["turns"])["name"]
+    if largest != data.name:
+        nest.rename_project(largest, data.name)
 
 
 @contextmanager
@@ -92,25 +104,25 @@ def answerable(outcomes: Iterable[Outcome]) -> list[Outcome]:
 
 
 def any_hit(outcomes: Sequence[Outcome], k: int) -> float:
-    return _mean(outcome.evidence_in(k) > 0 for outcome in answerable(outcomes))
+    return mean(outcome.evidence_in(k) > 0 for outcome in answerable(outcomes))
 
 
 def fractional(outcomes: Sequence[Outcome], k: int) -> float:
-    return _mean(outcome.evidence_in(k) for outcome in answerable(outcomes))
+    return mean(outcome.evidence_in(k) for outcome in answerable(outcomes))
 
 
 def all_evidence(outcomes: Sequence[Outcome], k: int) -> float:
-    return _mean(outcome.evidence_in(k) == 1 for outcome in answerable(outcomes))
+    return mean(outcome.evidence_in(k) == 1 for outcome in answerable(outcomes))
 
 
 def mrr(outcomes: Sequence[Outcome]) -> float:
-    return _mean(outcome.reciprocal_rank for outcome in answerable(outcomes))
+    return mean(outcome.reciprocal_rank for outcome in answerable(outcomes))
 
 
 def no_result(outcomes: Sequence[Outcome]) -> float:
     """The share of the questions without an answer that got no hit."""
-    return _mean(not outcome.found for outcome in outcomes if not outcome.question.relevant)
+    return mean(not outcome.found for outcome in outcomes if not outcome.question.relevant)
 
 
-def _mean(values: Iterable[float]) -> float:
+def mean(values: Iterable[float]) -> float:
     return fmean(list(values) or [float("nan")])

@@ -27,7 +27,7 @@ from .harness import (
     stored,
     without_engines,
 )
-from .tables import print_table
+from .tables import figure, print_table
 
 KS = (1, 3, 5, 10)
 FUSIONS = {
@@ -51,7 +51,7 @@ def print_summary(results: Mapping[str, Results]) -> None:
         figures += [any_hit(default, 3), any_hit(default, 10)]
         figures += [no_result(default), no_result(off_topic.default)]
         milliseconds = 1000 * median(outcome.seconds for outcome in default)
-        rows.append([name, *map(_figure, figures), f"{milliseconds:.0f}"])
+        rows.append([name, *map(figure, figures), f"{milliseconds:.0f}"])
     header = [*(f"R@{k}" for k in KS), "MRR", "fractional R@10", "all-evidence R@10"]
     header += ["R@3, threshold", "R@10, threshold", "no result", "of off-topic", "median ms"]
     print_table(["Set", *header], rows)
@@ -64,7 +64,7 @@ def print_breakdown(name: str, results: Results) -> None:
             part = results.where(lambda q, field=field, value=value: getattr(q, field) == value)
             figures = [*_ranking(part.ranked), any_hit(part.default, 3), no_result(part.default)]
             hits = fmean(min(len(outcome.found), 5) for outcome in part.default)
-            rows.append([value, str(len(part.ranked)), *map(_figure, figures), f"{hits:.1f}"])
+            rows.append([value, str(len(part.ranked)), *map(figure, figures), f"{hits:.1f}"])
     header = [*(f"R@{k}" for k in KS), "MRR", "R@3, threshold", "no result", "hits shown of 5"]
     print_table([name, "queries", *header], rows)
 
@@ -79,7 +79,7 @@ def print_calibration(results: Mapping[str, Results]) -> None:
             for found, confidence in zip(outcome.found[:5], outcome.confidences, strict=False)
         ]
         bands = [[right for c, right in hits if low < c <= high] for low, high in pairwise(_BANDS)]
-        rows.append([name, *(_figure(fmean(band or [math.nan])) for band in bands)])
+        rows.append([name, *(figure(fmean(band or [math.nan])) for band in bands)])
     print_table(["Confidence", *(f"{low} to {high}" for low, high in pairwise(_BANDS))], rows)
 
 
@@ -93,7 +93,7 @@ def ablations(nest: Nest, cold: Nest, data: DataSet) -> Iterator[list[str]]:
         searcher = cold if fusion == "bm25" else nest
         searcher.services.searcher.fusion, searcher.services.searcher.diversity = fusion, diversity
         outcomes = ask(searcher, hard, min_confidence=0)
-        yield [name, *map(_figure, [*_ranking(outcomes), all_evidence(outcomes, 10)])]
+        yield [name, *map(figure, [*_ranking(outcomes), all_evidence(outcomes, 10)])]
 
 
 def report(sets: Sequence[DataSet], model: str | None, options: argparse.Namespace) -> None:
@@ -114,10 +114,6 @@ def report(sets: Sequence[DataSet], model: str | None, options: argparse.Namespa
 
 def _ranking(outcomes: Sequence[Outcome]) -> list[float]:
     return [*(any_hit(outcomes, k) for k in KS), mrr(outcomes)]
-
-
-def _figure(value: float) -> str:
-    return "" if math.isnan(value) else f"{value:.2f}".removeprefix("0")
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..records import Shard
+from ..store.candidates import Candidates
 from ..store.changes import Position
 from ..store.passages import Corpus, record_of
 from ..store.selection import Selection
@@ -99,23 +100,25 @@ def _gather(
     shards = [shard for shard in selection.shards if shard in filled]
     if len(shards) > 4:  # Every project at once: they share what one project would get.
         limit = max(limit * 4 // len(shards), min(limit, 10))
+    # A session's title is a result for whoever asks for it by its tag.
+    eligible = store.passages.present if selection.tags else Candidates(store.db).major
     found: list[int] = []
     for shard in shards:
         within = replace(selection, shards=(shard,))
         among = store.passages.selected(within) if selection.filtered else None
         if among != []:
-            found += _distinct(store, shard, limit, partial(search, shard, among))
+            found += _distinct(limit, partial(search, shard, among), partial(eligible, shard=shard))
     return found
 
 
 def _distinct(
-    store: Store, shard: Shard, limit: int, search: Callable[[int], list[int]]
+    limit: int, search: Callable[[int], list[int]], eligible: Callable[[list[int]], list[int]]
 ) -> list[int]:
-    """Look deeper where deleted records, or the passages of one long text, fill the top."""
+    """Look deeper where deleted records, narration or one long text's passages fill the top."""
     for depth in (limit, limit * 8, limit * 64):
         keys = list(dict.fromkeys(search(depth)))
         by_record: dict[int, list[int]] = {}
-        for key in store.passages.present(keys, shard):
+        for key in eligible(keys):
             by_record.setdefault(record_of(key), []).append(key)
         if len(keys) < depth or len(by_record) * 2 >= limit:
             break

@@ -19,12 +19,11 @@ from ..text.calendar import Period
 from ..text.languages import LANGUAGES
 from ..text.words import sound_keys
 from .bm25 import score
-from .query import Query
+from .query import RARE, Query
 
 Column = NDArray[Any]
 
 _WORDS_WORTH = 1.6  # Matching every word counts as this much closeness.
-_RARE = 5  # Passages. An identifier in more of them names a subject, not a record.
 _AFTERGLOW_DAYS = 7
 
 
@@ -91,7 +90,7 @@ class Matches:
         query, frequencies = self.pool.subject, self.pool.corpus.frequencies
         alone = len(query.words) == 1 and query.terms[0].isascii()
         wanted = query.identifiers.union(query.terms[:alone])
-        return self.holding({term for term in wanted if frequencies.get(term, 0) <= _RARE}) > 0
+        return self.holding({term for term in wanted if frequencies.get(term, 0) <= RARE}) > 0
 
     @cached_property
     def borrowed(self) -> Column:

@@ -10,6 +10,7 @@ from ..system import times
 from ..text import analyzer, dates, intent, languages, sentences
 from ..text.languages import SCRIPTS
 
+RARE = 5  # Passages. A term in more of them names a subject, not a record.
 _LONGEST_WHOLE = 300  # Characters. One vector cannot stand for more, nor coverage mean much.
 _PART = re.compile(r"\S.{0,239}(?=\s|$)|\S.{0,239}")
 _RAREST_PARTS = 3

@@ -27,6 +27,9 @@ class Ranked(NamedTuple):
     relevance: float  # What it is ordered by: the confidence, unless another fusion was chosen.
     vector: Vectors | None
 
+    def scaled(self, factor: float) -> "Ranked":
+        return self._replace(confidence=self.confidence * factor, relevance=self.relevance * factor)
+
 
 def fused(fusion: str, matches: Matches) -> Column:
     """Scores from 0 to 1 by a textbook method, from BM25 and raw cosines alone."""

@@ -8,14 +8,14 @@ from itertools import pairwise
 
 from ..index.indexes import Indexes
 from ..models.calibration import Vectors
-from ..store.candidates import Candidate, Turns
+from ..store.candidates import MINOR_ROLES, Candidate, Candidates
 from ..store.passages import Corpus, key_of
 from ..store.selection import Selection
 from ..store.store import Store
 from ..system import times
 from ..text.calendar import Period
 from .matches import Matches, Pool
-from .query import Query
+from .query import RARE, Query
 
 MEMORY_DEPTH, TURN_DEPTH = 20, 40  # Candidates from each index, for each shard.
 _SEEDS, _REACH = 16, 4  # The best turns bring this many neighbours on each side.
@@ -28,7 +28,7 @@ class Retriever:
     def __init__(self, store: Store, indexes: Indexes) -> None:
         self._store = store
         self._indexes = indexes
-        self._turns = Turns(store.db)
+        self._candidates = Candidates(store.db)
         self._embedder = indexes.embedder()
         self._calibration = self._embedder.calibration if self._embedder else None
         self._vector = cache(self._embed)
@@ -46,6 +46,7 @@ class Retriever:
         depth = max(depth, TURN_DEPTH)
         corpus = self._store.passages.corpus(selection.shards, query.terms)
         found = self._load(self._hits(query, corpus, None, selection, depth), selection)
+        found += self._with_rare_terms(query, corpus, selection, found)
         subject = query.about(_speakers(found))
         vector = self._vector(subject.text)
         if vector is not None:
@@ -61,10 +62,27 @@ class Retriever:
         pool = Pool(query, subject, corpus, found, vector, self._calibration, self._vector, periods)
         if not found:
             return pool
-        stretches = self._turns.stretches(Matches(pool).most_promising(_SEEDS), _REACH)
+        stretches = self._candidates.stretches(Matches(pool).most_promising(_SEEDS), _REACH)
         around = (key_of(number, 0) for stretch in stretches for number in stretch)
         links = {before: after for stretch in stretches for before, after in pairwise(stretch)}
         return pool._replace(candidates=found + self._load(around, selection, found), links=links)
+
+    def _with_rare_terms(
+        self, query: Query, corpus: Corpus, selection: Selection, loaded: list[Candidate]
+    ) -> list[Candidate]:
+        """Narration too, if it holds a rare identifier, or a rare word and all the others."""
+        rare = {term: 1 / count for term, count in corpus.frequencies.items() if count <= RARE}
+        if not rare:
+            return []
+        matching, exact = self._store.passages.matching, query.identifiers & rare.keys()
+        keys = (key for s in selection.shards for key in matching(s, rare, TURN_DEPTH, None))
+        return [
+            candidate
+            for candidate in self._load(keys, selection, loaded)
+            if candidate.role not in MINOR_ROLES
+            or exact & (terms := set(candidate.terms.split()))
+            or terms.issuperset(query.terms)
+        ]
 
     def _embed(self, text: str) -> Vectors | None:
         return self._embedder.embed_query(text) if self._embedder else None
@@ -88,7 +106,7 @@ class Retriever:
     ) -> list[Candidate]:
         wanted = set(keys).difference(candidate.key for candidate in loaded)
         model = self._embedder.name if self._embedder else None
-        return self._turns.candidates(wanted, selection, model)
+        return self._candidates.load(wanted, selection, model)
 
 
 def _speakers(candidates: list[Candidate]) -> list[str]:

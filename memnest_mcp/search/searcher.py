@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ..index.indexes import Indexes
 from ..index.vectors import decode
 from ..memories.outdated import Outdated
-from ..records import Project, Record
+from ..records import CAPTURED_KINDS, Project, Record
 from ..settings import Settings
 from ..store.passages import key_of
 from ..store.selection import Selection
@@ -16,6 +16,7 @@ from . import ranking
 from .matches import Matches
 from .query import Query
 from .ranking import Ranked
+from .references import References
 from .retrieval import Retriever
 from .scoring import DEFAULT_THRESHOLD, Scored, fitted_weights
 
@@ -79,6 +80,7 @@ class Searcher:
             for part in parts:
                 scored_pools = list(self.score(part, selection, retriever, limit))
                 found += self._ranked(scored_pools, factor=_PART_DISCOUNT)
+            found = self._with_references(query, selection, found, limit)
             hits, withheld = self._hits(found, limit, threshold)
         best = max((hit.confidence for hit in found), default=0)
         return Found(hits, withheld, self._better_projects(others, best))
@@ -151,6 +153,19 @@ class Searcher:
                 scores = float(confidences[row]), float(relevance[row])
                 found.append(Ranked(candidate, scored.captured, *scores, vector))
         return found
+
+    def _with_references(
+        self, query: str, selection: Selection, found: list[Ranked], limit: int
+    ) -> list[Ranked]:
+        """Adds what the query refers to by hash, error or path, before talk that only matches."""
+        passages = [hit.candidate for hit in found]
+        references = References(self._store, selection).find(query, passages, limit)
+        matched = {hit.candidate.record: hit.candidate for hit in found}
+        rest = 1 - max((sure for _, sure in references), default=0) / 2
+        return [hit.scaled(rest) if hit.captured else hit for hit in found] + [
+            Ranked(matched.get(c.record, c), c.kind in CAPTURED_KINDS, sure, sure, None)
+            for c, sure in references
+        ]
 
     def _hits(self, found: list[Ranked], limit: int, threshold: float) -> tuple[list[Hit], int]:
         """The hits to show, and how many of the best `limit` are held back."""

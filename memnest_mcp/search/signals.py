@@ -12,6 +12,7 @@ from .matches import Column, Matches
 from .query import Query
 
 _RULES = ("correction", "preference")
+_ROLES = ("outcome", "work", "retelling")
 _NUMBER = re.compile(r"(?:^| )\d")
 _NOT_LATIN = re.compile("[\u0370-\u1fff\u3040-\ud7a3]")
 _HUB_NEIGHBOURS = 5
@@ -76,6 +77,7 @@ def of_turns(matches: Matches) -> dict[str, Column]:
         "closeness nearby": matches.closeness_of_blends(blend[:-1, :-1]),
         "answers a match": (lift * asks)[previous[:-1]],
         "asks": asks[:-1],
+        **{role: np.array([c.role == role for c in candidates]) for role in _ROLES},
         "session": np.array([sessions[c.session or c.record] for c in candidates]),
         "speaker": matches.speaks,
         "date": matches.timely,

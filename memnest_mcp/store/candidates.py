@@ -1,18 +1,30 @@
 """What ranking needs to know of its candidates, and of the turns around them."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .database import Table, array
+from ..records import REPORT, TITLE, Shard
+from .database import AMONG, Table, array
 from .passages import record_of
 from .selection import Selection
+
+_TAGGED = "'{}' IN (SELECT value FROM json_each(tags))"
+# What a record is to ranking, beyond its words.
+_ROLE = f"""
+    CASE WHEN role IS NOT NULL THEN role
+    WHEN kind = 'work' AND {_TAGGED.format(TITLE)} THEN 'title'
+    WHEN kind IN ('work', 'failure') THEN 'work'
+    WHEN kind = 'summary' AND summarizes IS NULL OR kind = 'turn' AND {_TAGGED.format(REPORT)}
+        THEN 'retelling' END
+"""
+MINOR_ROLES = ("narration", "title")  # These are results only for a rare word in them.
 
 _SIDE = """
     SELECT json_group_array(number) FROM (
         SELECT number FROM records INDEXED BY records_by_session
         WHERE session = seed.session AND shard = seed.shard AND state = 'active' AND kind = 'turn'
-        AND created_at {0}= seed.created_at
+        AND role IS NOT 'narration' AND created_at {0}= seed.created_at
         AND (created_at, number) {0} (seed.created_at, seed.number)
         ORDER BY created_at {1}, number {1} LIMIT :reach)
 """
@@ -31,6 +43,7 @@ class Candidate(NamedTuple):
     created_at: int
     session: str | None
     speaker: str | None
+    role: str | None  # outcome, narration, title, work, retelling, or None for anything else.
     text: str  # Empty for a turn.
     asks: bool  # Whether the record is a turn that ends in a question.
 
@@ -39,15 +52,13 @@ class Candidate(NamedTuple):
         return record_of(self.key)
 
 
-class Turns(Table):
-    def candidates(
-        self, keys: Iterable[int], selection: Selection, model: str | None
-    ) -> list[Candidate]:
+class Candidates(Table):
+    def load(self, keys: Iterable[int], selection: Selection, model: str | None) -> list[Candidate]:
         """Those of `keys` that `selection` allows now, whatever an index believes."""
         condition, parameters = selection.condition()
         rows = self._db.rows(
             "SELECT passages.key, start, end, terms, vector, kind, project, created_at, session, "
-            "speaker, iif(kind = 'turn', '', substr(text, start + 1, end - start)), "
+            f"speaker, {_ROLE}, iif(kind = 'turn', '', substr(text, start + 1, end - start)), "
             "kind = 'turn' AND start = 0 AND substr(text, end, 1) IN ('?', '？') "
             "FROM json_each(?) AS wanted CROSS JOIN passages ON passages.key = wanted.value "
             "CROSS JOIN records ON number = passages.key >> 12 "
@@ -57,8 +68,24 @@ class Turns(Table):
         )
         return list(map(Candidate._make, rows))
 
+    def major(self, keys: Sequence[int], shard: Shard) -> list[int]:
+        """Those of `keys`, in order, that are in `shard` now and have no minor role."""
+        found = self._db.value(
+            "SELECT json_group_array(key) FROM passages CROSS JOIN records ON number = key >> 12 "
+            f"WHERE key {AMONG} AND +passages.shard = ? AND coalesce({_ROLE}, '') NOT {AMONG}",
+            (array(keys), shard, array(MINOR_ROLES)),
+        )
+        live = set(json.loads(found))
+        return [key for key in keys if key in live]
+
+    def selected(self, records: Iterable[int], selection: Selection) -> set[int]:
+        condition, parameters = selection.condition()
+        condition = condition.replace("records.shard", "+records.shard")
+        sql = f"SELECT number FROM records WHERE number {AMONG} AND {condition}"
+        return set(self._db.column(sql, (array(records), *parameters)))
+
     def stretches(self, records: Iterable[int], reach: int) -> list[list[int]]:
-        """For each turn in a session, its number amid those of up to `reach` turns a side."""
+        """For each turn in a session, its number amid up to `reach` a side, narration aside."""
         rows = self._db.rows(
             f"SELECT ({_SIDE.format('<', 'DESC')}), number, ({_SIDE.format('>', 'ASC')}) "
             "FROM records AS seed WHERE number IN (SELECT value FROM json_each(:seeds)) "

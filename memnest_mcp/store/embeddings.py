@@ -1,9 +1,14 @@
-"""Embeddings, kept with their model's name, and the backlog of records that lack one."""
+"""Embeddings, kept with their model's name, and the backlog of records that lack one.
+
+Embedding is the slowest part of indexing, so vectors go where people search by meaning. Narration
+has none, nor have work and failures, which are found by their words, files, commits and errors.
+Subagents' reports and compaction summaries retell other text at length: only their start has one.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..records import Shard
+from ..records import REPORT, Shard
 from .changes import Changes, Position
 from .database import AMONG, Table, array
 from .meta import Meta
@@ -14,8 +19,13 @@ Vectors = list[tuple[int, bytes]]  # Passage keys with little-endian float16 vec
 _STORE_MODEL = "(SELECT value FROM meta WHERE meta.key = 'model')"
 _UNEMBEDDED = (  # The model's name is filled in.
     "FROM records WHERE state = 'active' AND role IS NOT 'narration' "
+    "AND kind NOT IN ('work', 'failure') "
     "AND NOT EXISTS (SELECT 1 FROM embeddings "
     f"WHERE key = records.number << {ORDINAL_BITS} AND model = {{}})"
+)
+_RETELLS = (
+    "kind = 'summary' AND summarizes IS NULL "
+    f"OR kind = 'turn' AND '{REPORT}' IN (SELECT value FROM json_each(tags))"
 )
 _ENQUEUE = "REPLACE INTO backlog SELECT number, shard % 2, created_at "
 _ENQUEUE += _UNEMBEDDED.format(_STORE_MODEL)
@@ -76,7 +86,8 @@ class Embeddings(Table):
             sql = f"SELECT text {_UNEMBEDDED.format('?')} AND number = ?"
             text = self._db.value(sql, (model, record))
             spans = self._db.rows(
-                f"SELECT start, end FROM passages WHERE key {OF_RECORD.format('?1')} ORDER BY key",
+                f"SELECT start, end FROM records JOIN passages ON key {OF_RECORD.format('number')} "
+                f"WHERE number = ? AND (start = 0 OR NOT ({_RETELLS})) ORDER BY key",
                 (record,),
             )
         return None if text is None else Unembedded(record, text, [text[a:b] for a, b in spans])

@@ -27,6 +27,11 @@ class Lookups(Table):
             (kind, array(values)),
         )
 
+    def of_commit(self, abbreviated: str) -> list[int]:
+        """The numbers of the records with a hash that starts alike, as far as git abbreviates."""
+        sql = "SELECT record FROM lookups WHERE kind = 'commit' AND value BETWEEN ?1 AND ?1 || 'g'"
+        return self._db.column(sql, (abbreviated[:HASH_PREFIX].lower(),))
+
     def of_path(self, path: str, shards: Iterable[Shard], *, whole: bool = False) -> list[int]:
         """The numbers of the records about a file, or about any in a folder, newest first.
 

@@ -1,0 +1,179 @@
+"""The records that a query refers to by a commit's hash, an error's text or a path.
+
+These are look-ups, not matches of words. Each record comes with the turn that explains it.
+"""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from typing import NamedTuple
+
+from ..records import Record
+from ..store.candidates import Candidate, Candidates
+from ..store.exchanges import Exchanges
+from ..store.passages import key_of
+from ..store.selection import Selection
+from ..store.store import Store
+from ..text import intent
+from ..text.paths import normalized, tails
+from ..work.diagnostics import error_lines, signature
+from ..work.notes import Failure
+
+# Confidences. They are set by rule: a hash or an error is the very thing asked for, but a file's
+# history only may hold it.
+_COMMIT, _ERROR, _PATH = 0.98, 0.95, 0.8
+_NEXT = 0.85  # Each further record gets this share of the confidence of the one before.
+_EXPLANATION = 0.95  # The share of its record's confidence that an explanation gets.
+_PLAIN_REQUEST = 5  # Words beside a path. With more, the query is less about the file as such.
+_TELLING_WORDS = 3  # A shorter signature counts only as a whole line.
+_MOST_NAMED = 8  # Hashes, or paths, in one query.
+_MOST_WORDS = 500
+_MOST_READ = 60  # Records.
+
+_HEX = re.compile(r"(?<![\w-])[0-9a-f]{4,64}(?![\da-z_-])", re.IGNORECASE | re.ASCII)
+_SURELY_A_HASH = re.compile(r".{7,}|(?=.*\d).*[a-f].*")  # Not "8080" or "face".
+_PATH_LIKE = re.compile(r"[\w.@~+/\\-]+", re.ASCII)
+
+
+class Reference(NamedTuple):
+    candidate: Candidate
+    confidence: float
+
+
+class References:
+    """Serves one search."""
+
+    def __init__(self, store: Store, selection: Selection) -> None:
+        self._store = store
+        self._selection = selection
+        self._candidates = Candidates(store.db)
+
+    def find(self, text: str, matched: Iterable[Candidate], limit: int) -> list[Reference]:
+        """`matched` are the passages that the query's words found."""
+        failures = {candidate.record for candidate in matched if candidate.kind == "failure"}
+        # The files in an error's text are not what is asked about.
+        found = dict(self._by_error(text, failures)) or dict(self._by_path(text))
+        found |= self._by_commit(text)
+        best = sorted(found, key=lambda number: -found[number])[:limit]
+        confidences = {number: found[number] for number in best}
+        for number, record in self._store.records.by_number(best).items():
+            if explanation := self._explanation(record):
+                turn = self._store.records.number(explanation.id)
+                confidences[turn] = max(confidences.get(turn, 0), found[number] * _EXPLANATION)
+        return [Reference(c, confidences[c.record]) for c in self._allowed(confidences)]
+
+    def _by_commit(self, text: str) -> Iterator[tuple[int, float]]:
+        named = [word.lower() for word in dict.fromkeys(_HEX.findall(text))]
+        if "commit" not in text.lower() and len(text.split()) > 1:
+            named = [word for word in named if _SURELY_A_HASH.fullmatch(word)]
+        certainty = _COMMIT * _attention(text, named, 4 * _PLAIN_REQUEST)
+        for word in named[:_MOST_NAMED]:
+            for number, record in self._read(self._store.lookups.of_commit(word)).items():
+                hashes = map(str.lower, record.commits)
+                if any(known.startswith(word) or word.startswith(known) for known in hashes):
+                    yield number, certainty
+
+    def _by_error(self, text: str, similar: set[int]) -> Iterator[tuple[int, float]]:
+        """Failures, by how much of the error they share. A line that many share tells little."""
+        lines = dict.fromkeys(filter(None, (signature(line.strip()) for line in text.splitlines())))
+        listed = self._store.lookups.find("error", lines)
+        holders = Counter(line for line, _ in listed)
+        rarest_first = sorted(listed, key=lambda row: (holders[row[0]], -row[1]))
+        records = self._read([*similar, *(number for _, number in rarest_first)])
+        failures = {number: Failure.parse(record.text) for number, record in records.items()}
+
+        def weight(line: str) -> float:
+            return len(line.split()) / math.sqrt(holders[line] or 1)
+
+        # A line may also stand within a sentence, or after a log's prefix.
+        pasted = f" {' '.join(lines)} "
+        shared = {
+            number: {
+                line
+                for line in failure.signatures
+                if line in lines or (len(line.split()) >= _TELLING_WORDS and f" {line} " in pasted)
+            }
+            for number, failure in failures.items()
+        }
+        reported = set(map(signature, error_lines(text))).union(*shared.values())
+        most = max(map(weight, reported), default=0)
+        words = intent.subject(text)
+
+        def merit(number: int) -> tuple[float, int, bool, int]:
+            failure = failures[number]
+            # A signature has no folders or numbers, but the same ones make a closer match.
+            alike = len(words & intent.subject(" ".join(failure.errors)))
+            return sum(map(weight, shared[number])), alike, failure.passed, number
+
+        for rank, number in enumerate(sorted(filter(shared.get, shared), key=merit, reverse=True)):
+            yield number, _ERROR * min(merit(number)[0] / most, 1) ** 2 * _NEXT**rank
+
+    def _by_path(self, text: str) -> Iterator[tuple[int, float]]:
+        """Memories about the files, then the work on them, a different session's each time."""
+        named = dict(self._paths(text))
+        certainty = _PATH * _attention(text, named, _PLAIN_REQUEST)
+        records = self._read(_interleaved(named.values()))
+        others = intent.subject(text) - intent.subject(" ".join(named))
+
+        def merit(number: int) -> float:
+            """An exchange that changed thirty files says little about one."""
+            record = records[number]
+            asked: float = sum(number in numbers for numbers in named.values())
+            asked += len(others & intent.subject(record.text)) / 2
+            return asked + 1 / math.sqrt(len(record.paths) or 1) + (record.kind == "work")
+
+        newest = sorted(records, key=lambda number: records[number].created_at, reverse=True)
+        ages = {number: at / len(newest) for at, number in enumerate(newest)}
+        sessions = defaultdict(list)
+        for number in sorted(newest, key=lambda number: ages[number] / 2 - merit(number)):
+            sessions[records[number].session if records[number].captured else number].append(number)
+        order = _interleaved(sessions.values())
+        for rank, number in enumerate(sorted(order, key=lambda number: records[number].captured)):
+            yield number, certainty * _NEXT**rank
+
+    def _paths(self, text: str) -> Iterator[tuple[str, list[int]]]:
+        """Each word that may be a path, with the records about it, newest first."""
+        words = dict.fromkeys(word.rstrip(".") for word in _PATH_LIKE.findall(text))
+        capitalized = (word for word in words if word[:1].isupper())  # Makefile, LICENSE.
+        files = {name for name, _ in self._store.lookups.find("name", capitalized)}
+        alone = len(text.split()) == 1
+        likely = [w for w in words if re.search(r"\.[A-Za-z]|[/\\]", w) or w in files or alone]
+        for word in [word for word in likely if word.strip("./\\")][:_MOST_NAMED]:
+            path = normalized(word)
+            # The start of an absolute path lies outside the repository.
+            for tail in filter(None, tails(path)[-_MOST_NAMED:] if path[0] in "/~" else [path]):
+                if found := self._store.lookups.of_path(tail, self._selection.shards):
+                    yield word, found
+                    break
+
+    def _explanation(self, record: Record) -> Record | None:
+        """The turn in which the agent spoke of a failure, or else the outcome of the exchange."""
+        if record.kind == "failure":
+            linked = self._store.records.get(Failure.parse(record.text).explanation)
+            if linked and linked.state == "active" and linked.role != "narration":
+                return linked
+        return Exchanges(self._store).around(record).outcome if record.captured else None
+
+    def _read(self, numbers: Iterable[int]) -> dict[int, Record]:
+        """The first of them that the selection allows."""
+        wanted = list(dict.fromkeys(numbers))
+        allowed = self._candidates.selected(wanted, self._selection) if wanted else set()
+        return self._store.records.by_number([n for n in wanted if n in allowed][:_MOST_READ])
+
+    def _allowed(self, numbers: Iterable[int]) -> list[Candidate]:
+        keys = [key_of(number, 0) for number in numbers]
+        return self._candidates.load(keys, self._selection, None) if keys else []
+
+
+def _attention(text: str, named: Iterable[str], plain: int) -> float:
+    """1 if the query has at most `plain` words beside those `named`, and less the more it has."""
+    given = intent.subject(" ".join(named))
+    others = sum(bool(intent.subject(word) - given) for word in set(text.split()[:_MOST_WORDS]))
+    return min(plain / max(others, 1), 1) ** 2
+
+
+def _interleaved(lists: Iterable[list[int]]) -> list[int]:
+    """The first of each list, then the second of each, and so on."""
+    return [number for row in zip_longest(*lists) for number in row if number is not None]
