@@ -40,6 +40,9 @@ _branch_option = click.option("--branch", metavar="NAME", help="Only from this g
 )
 @project_option
 @click.option("--tag", "tags", multiple=True, help="Add a tag; repeatable.")
+@click.option(
+    "--path", "paths", multiple=True, metavar="PATH", help="A file it is about; repeatable."
+)
 @click.option("--supersedes", metavar="ID", help="The memory that this one replaces.")
 @click.option("--pinned", is_flag=True, default=None, help="Put it in every briefing.")
 @click.option("--expires", metavar="DATE", help="The last day on which it is recalled unasked.")
@@ -52,6 +55,7 @@ def remember(text: tuple[str, ...], tags: tuple[str, ...], as_json: bool, **opti
     nest = open_nest()
     whole = _stdin() if text in ((), ("-",)) else " ".join(text)
     nest.start_model()
+    options["paths"] = options["paths"] or None
     saved = nest.remember(whole, tags=tags or None, agent="cli", **options)
     reply = Replies(nest).saved(saved, nest.similar(saved.record))
     if as_json:

@@ -9,6 +9,7 @@ from ..projects.projects import Projects
 from ..records import (
     LISTS,
     MAX_LABEL_LENGTH,
+    MAX_REFERENCES,
     MEMORY_KINDS,
     TODOS,
     TRASH_DAYS,
@@ -23,6 +24,7 @@ from ..records import (
 from ..store.records import BATCH
 from ..store.store import Store
 from ..system import times
+from .files import Files, kept_paths
 from .gate import Gate, check
 
 _STANDING = ("active", "superseded")
@@ -51,6 +53,7 @@ class Memories:
         self._store = store
         self._records = store.records
         self._gate = gate
+        self._files = Files(projects)
 
     def get(self, record_id: str) -> Record:
         """A record that is active, superseded or in the trash."""
@@ -75,7 +78,7 @@ class Memories:
             if old.captured:
                 raise InputError(f"{old.id} is a {old.kind}; only a memory can be superseded")
             inherited = {name: getattr(old, name) for name in ("kind", "tags", "pinned", "project")}
-            record = replace(record, supersedes=old.id, **inherited)
+            record = replace(record, supersedes=old.id, paths=kept_paths(old, text), **inherited)
         record = replace(record, **_fields(given))
         check(record)  # Before a project is created for it.
         if scope or project or not supersedes:
@@ -83,7 +86,9 @@ class Memories:
         here = self._projects.resolve(project)
         if record.project and record.project == here.project:
             record = replace(record, branch=here.branch)
-        return self.save(record)
+        if given.get("paths"):
+            record = replace(record, paths=self._files.given(record.paths, record, project))
+        return self.save(record, project=project)
 
     def update(
         self,
@@ -102,15 +107,25 @@ class Memories:
             fields["done"] = False
         if scope or project:
             fields["project"] = self._projects.owner(scope, project, record.project)
+        if fields.get("paths"):
+            fields["paths"] = self._files.given(fields["paths"], replace(record, **fields), project)
+        elif "text" in fields:
+            fields.setdefault("paths", kept_paths(record, fields["text"]))
         if not fields and not restore:
             raise InputError(
                 "nothing to change; give a field such as text, tags or pinned, or restore"
             )
         return self.edit(record.id, restore=restore, **fields)
 
-    def save(self, record: Record, *, also: Callable[[Record], None] | None = None) -> Saved:
+    def save(
+        self,
+        record: Record,
+        *,
+        also: Callable[[Record], None] | None = None,
+        project: str | None = None,
+    ) -> Saved:
         """Store a new memory, or fold it into its twin. `also` runs in the same transaction."""
-        entry = self._gate.admit(record)
+        entry = self._files.with_named(self._gate.admit(record), project)
         with self._store.db.write():
             twin = self._records.twin(entry.record)
             saved = _folded(twin, entry.record) if twin else entry.record
@@ -138,6 +153,8 @@ class Memories:
             if fields:
                 self._check_editable(current, fields)
             entry = self._changed(current, **fields)
+            if "paths" in fields:
+                entry = self._files.with_named(entry)
             if "text" not in fields or entry.record.text == old.text:
                 return entry
             history = (*old.history, Revision(old.text, entry.record.updated_at))
@@ -247,6 +264,7 @@ def _folded(twin: Record, again: Record) -> Record:
         twin,
         kind=twin.kind if again.kind == "fact" else again.kind,
         tags=tuple(dict.fromkeys(twin.tags + again.tags)),
+        paths=tuple(dict.fromkeys(twin.paths + again.paths))[:MAX_REFERENCES],
         pinned=twin.pinned or again.pinned,
         done=twin.done and again.kind == "fact",
         expires=again.expires or (None if twin.expired(again.created_at) else twin.expires),

@@ -1,18 +1,15 @@
 """Which file or folder of a project a path means."""
 
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
 from ..records import MAX_PATH_LENGTH, well_formed
 from ..system import git
-from ..text.paths import normalized
+from ..text.paths import is_absolute, looks_like_file, means, normalized
 from .projects import Location, Projects, working_folder
-
-_ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 
 
 class RepositoryPath(NamedTuple):
@@ -20,56 +17,80 @@ class RepositoryPath(NamedTuple):
     whole: bool  # Whether it is known to start at the top. Otherwise it may be a path's tail.
 
 
-def locate(given: str, place: Location, projects: Projects) -> RepositoryPath:
-    """Read a `path` argument: absolute, or relative to the working folder or to the top."""
-    if not given.strip() or len(given) > MAX_PATH_LENGTH or "\0" in given:
-        raise InputError(f"a path names a file or a folder in 1 to {MAX_PATH_LENGTH:,} characters")
-    path = normalized(os.path.expanduser(well_formed(given).strip()))
-    tops = _tops(place, projects)
-    if _ABSOLUTE.match(path):
-        inside = _inside(path, tops) or _in_another_worktree(Path(path), place, projects)
-        if not inside:
-            raise InputError(
-                f"{path} is outside the project; give a path inside it, or name its project"
-            )
-        return RepositoryPath(inside, whole=True)
-    starts = [folder for folder in (working_folder(), *tops[:1]) if folder]
-    meant = {
-        inside: os.path.lexists(start / path)
-        for start in starts
-        if _inside(start.as_posix(), tops)
-        if (inside := _inside(normalized(str(start / path)), tops))
-    }
-    if existing := next(filter(meant.get, meant), None):
-        return RepositoryPath(existing, whole=True)
-    if path.partition("/")[0] == "..":
-        if not meant:
-            raise InputError(f"{path} is outside the project; give a path inside it")
-        return RepositoryPath(next(iter(meant)), whole=True)
-    return RepositoryPath(path, whole=False)
+class ProjectPaths:
+    def __init__(self, place: Location, projects: Projects) -> None:
+        self._place = place
+        self._projects = projects
+        known = map(Path, projects.folders(place.project) if place.project else ())
+        self._tops = [top for top in (place.folder, *known) if top]  # Of the project's worktrees.
+        self._top = next(filter(os.path.isdir, self._tops), None)
+
+    def locate(self, given: str) -> RepositoryPath:
+        """Read a `path` argument: absolute, or relative to the working folder or to the top."""
+        if not given.strip() or len(given) > MAX_PATH_LENGTH or "\0" in given:
+            raise InputError(f"a path has 1 to {MAX_PATH_LENGTH:,} characters, and no NUL")
+        if found := self._find(normalized(well_formed(given))):
+            return found
+        raise InputError(f"{given} is outside the project; give a path inside it, or its project")
+
+    def resolve(self, given: Sequence[str]) -> tuple[str, ...]:
+        """Each path from the top if the repository tells which file it is, and else as given."""
+        located = [self.locate(path) for path in given]
+        files = self.files_named([path for path, whole in located if not whole])
+        return tuple(_only(files.get(path, [])) or path for path, _ in located)
+
+    def among(self, words: Sequence[str]) -> list[str]:
+        """The paths among a text's words. A name that several files have is left out."""
+        located = {word: found for word in words if (found := self._find(word))}
+        files = self.files_named([path for path, whole in located.values() if not whole])
+        paths = []
+        for word, (path, whole) in located.items():
+            if whole and self._top and os.path.lexists(self._top / path):
+                # Nearly everything is in a top-level folder, so that says nothing.
+                paths += [path] if "/" in path or not os.path.isdir(self._top / path) else []
+            elif matches := files.get(path):
+                paths += matches if len(matches) == 1 else []
+            elif looks_like_file(word):
+                paths.append(path)
+        return paths
+
+    def files_named(self, tails: Sequence[str]) -> dict[str, list[str]]:
+        """For each bare name or tail of a path, the repository's files that end in it."""
+        repository = git.find(self._top) if tails and self._top else None
+        files = repository.files_ending_in(tails) if repository else []
+        return {tail: [file for file in files if means(tail, file)] for tail in tails}
+
+    def _find(self, path: str) -> RepositoryPath | None:
+        """None for a path outside the project."""
+        if is_absolute(path):
+            path = normalized(os.path.expanduser(path))
+            inside = self._inside(path) or self._in_another_worktree(Path(path))
+            return RepositoryPath(inside, whole=True) if inside else None
+        readings = {
+            inside: os.path.lexists(start / path)
+            for start in (working_folder(), self._top)
+            if start and self._inside(start.as_posix())
+            if (inside := self._inside(normalized(str(start / path))))
+        }
+        if existing := next(filter(readings.get, readings), None):
+            return RepositoryPath(existing, whole=True)
+        if path.partition("/")[0] == "..":
+            return RepositoryPath(next(iter(readings)), whole=True) if readings else None
+        return RepositoryPath(path, whole=False)
+
+    def _inside(self, path: str) -> str | None:
+        """An absolute path from the nearest top, since one worktree may lie within another."""
+        for spelled in (Path(path), Path(os.path.realpath(path))):  # As /tmp on macOS.
+            if found := [spelled.relative_to(t) for t in self._tops if spelled.is_relative_to(t)]:
+                return min(found, key=lambda relative: len(relative.parts)).as_posix()
+        return None
+
+    def _in_another_worktree(self, path: Path) -> str | None:
+        repository, project = path.is_absolute() and git.find(path), self._place.project
+        if repository and project and self._projects.at(repository.top).project == project:
+            return path.relative_to(repository.top).as_posix()
+        return None
 
 
-def _tops(place: Location, projects: Projects) -> list[Path]:
-    """The project's worktrees, that of `place` first."""
-    known = map(Path, projects.folders(place.project) if place.project else ())
-    return [top for top in (place.folder, *known) if top]
-
-
-def _inside(path: str, tops: list[Path]) -> str | None:
-    """An absolute path from the nearest of `tops`, since a worktree may lie within another."""
-
-    def spellings() -> Iterator[Path]:
-        yield Path(path)
-        yield Path(os.path.realpath(path))  # As /tmp on macOS.
-
-    for spelled in spellings():
-        if found := [spelled.relative_to(top) for top in tops if spelled.is_relative_to(top)]:
-            return min(found, key=lambda relative: len(relative.parts)).as_posix()
-    return None
-
-
-def _in_another_worktree(path: Path, place: Location, projects: Projects) -> str | None:
-    repository = git.find(path)
-    if repository and place.project and projects.at(repository.top).project == place.project:
-        return path.relative_to(repository.top).as_posix()
-    return None
+def _only(paths: list[str]) -> str | None:
+    return paths[0] if len(paths) == 1 else None

@@ -20,6 +20,7 @@ from ..records import (
 )
 from ..store.store import Store
 from ..system import git
+from . import remotes
 
 _MAX_PATH_LENGTH = 4096
 
@@ -32,6 +33,7 @@ class Location:
     name: str | None = None  # None outside any project.
     folder: Path | None = None  # The top of the worktree; None for a project given by name.
     branch: str | None = None
+    parents: tuple[Project, ...] = ()  # Of a submodule: the projects that it is part of.
 
     def earlier_branches(self) -> set[str]:
         repository = git.find(self.folder) if self.folder else None
@@ -86,7 +88,9 @@ class Projects:
                 project = self._recognize(top, name, repository) or self._table.create(name)
                 self._learn(project, top, repository)
         branch = repository.branch() if repository else None
-        return Location(project, project.name if project else name, top, branch)
+        return Location(
+            project, project.name if project else name, top, branch, self._parents(repository)
+        )
 
     def here(self, folder: Path | None) -> Location:
         return self.at(folder) if folder else self.resolve()
@@ -147,8 +151,8 @@ class Projects:
         owners: list[Project | None] = [] if scope == "project" else [None]
         if scope == "all":
             owners += self._table.all()
-        elif scope != "user" and place.project:
-            owners.append(place.project)
+        elif scope != "user":
+            owners += filter(None, (place.project, *(place.parents if scope == "both" else ())))
         return owners
 
     def shards(
@@ -187,6 +191,24 @@ class Projects:
         names = ", ".join(map(self.describe, self._table.all()[-40:]))
         return "give the project folder's absolute path" + (f" or one of: {names}" if names else "")
 
+    def _parents(self, repository: git.Repository | None) -> tuple[Project, ...]:
+        if not (around := repository and repository.superproject()):
+            return ()
+        place = self.at(around.top)
+        return tuple(filter(None, (place.project, *place.parents)))
+
+    def _of_remote(self, origin: str) -> list[Project]:
+        """The projects with this remote, in this spelling or else in any other."""
+        if found := self._table.having(Alias("origin", origin)):
+            return found
+        wanted, name = remotes.canonical(origin), origin.rpartition("/")[2]
+        return [
+            project
+            for project in self._table.all()
+            for known in self._values(project, "origin")
+            if known.endswith(name) and remotes.canonical(known) == wanted
+        ][:1]
+
     def _remembered(
         self, gone: Path, origin: str | None, around: git.Repository | None
     ) -> Project | None:
@@ -197,7 +219,7 @@ class Projects:
             if found := self._table.having(_path("path", folder)):
                 return found[0]
         if origin and not around and (url := git.normalize_url(origin)):
-            return next(iter(self._table.having(Alias("origin", url))), None)
+            return next(iter(self._of_remote(url)), None)
         return None
 
     def _recognize(self, top: Path, name: str, repository: git.Repository | None) -> Project | None:
@@ -205,7 +227,7 @@ class Projects:
         if repository is None:
             return next(iter(seen_here), None) or self._unplaced(name)
         origin = repository.origin()
-        same_origin = self._table.having(Alias("origin", origin)) if origin else []
+        same_origin = self._of_remote(origin) if origin else []
         for project in self._table.having(_path("git", repository.common)) + seen_here:
             if project in same_origin or not self._contradicts(project, repository):
                 return project
@@ -239,6 +261,9 @@ class Projects:
             local.update(_path("path", worktree) for worktree in repository.worktrees())
             if origin := repository.origin():
                 shared.add(Alias("origin", well_formed(origin)))
+                if not shared <= known:  # Other machines do not know this one's host aliases.
+                    common = Alias("origin", remotes.canonical(well_formed(origin)))
+                    shared.update([] if self._table.having(common) else [common])
             complete = shared and shared <= known and self._values(project, "root")
             if not complete and (root := repository.root_commit()):  # This one runs git.
                 shared.add(Alias("root", root))

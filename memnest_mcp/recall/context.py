@@ -200,7 +200,7 @@ class Context:
 
 
 def _scopes(place: Location) -> list[Project | None]:
-    return [place.project, None] if place.project else [None]
+    return [*filter(None, (place.project, *place.parents)), None]
 
 
 def _passage(text: str, start: int, end: int) -> str:

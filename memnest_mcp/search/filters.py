@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..errors import InputError, check_choice
 from ..memories.gate import check_tags
-from ..projects.paths import RepositoryPath, locate
+from ..projects.paths import ProjectPaths, RepositoryPath
 from ..projects.projects import Projects
 from ..records import CAPTURED_KINDS, KINDS, Shard, well_formed
 from ..store.exchanges import Exchanges
@@ -41,7 +41,7 @@ def selection(
         since=times.parse(since, "since") if since else None,
         until=times.parse(until, "until", end_of_day=True) if until else None,
         branch=well_formed(branch).strip().removeprefix("refs/heads/") if branch else None,
-        among=_about(store, locate(path, place, projects), shards) if path else None,
+        among=_about(store, ProjectPaths(place, projects).locate(path), shards) if path else None,
     )
     if chosen.since and chosen.until and chosen.since > chosen.until:
         raise InputError("since is later than until; swap them")

@@ -4,11 +4,28 @@ import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 
 from ..records import Record, Shard
-from ..text.paths import tails
+from ..text.paths import folders, mentions, tails
 from ..work.notes import Failure
-from .database import AMONG, Table, array
+from .database import Table, array
 
 HASH_PREFIX = 7  # Git's shortest abbreviation.
+
+_FROM_TOP = "value >= :path AND value < :path || '0' AND (value = :path OR value > :path || '/')"
+_ANYWHERE = "instr('/' || value || '/', '/' || :path || '/')"
+# "0" is the character after "/". Besides the paths that match, this finds the mentions of a tail of
+# the path, absolute mentions of it, and the memories about a folder that it is in.
+_OF_PATH = f"""
+    SELECT number FROM records WHERE number IN (
+        SELECT record FROM lookups WHERE kind IN ('path', 'mention') AND {{}}
+        UNION SELECT record FROM lookups
+        WHERE kind = 'mention' AND value IN (SELECT tail.value FROM json_each(:tails) AS tail)
+        UNION SELECT record FROM lookups
+        WHERE kind = 'mention' AND value > '/' AND value < '0' AND {_ANYWHERE}
+        UNION SELECT record FROM lookups CROSS JOIN records ON number = record
+        WHERE lookups.kind = 'path' AND shard % 2 = 0
+        AND value IN (SELECT folder.value FROM json_each(:folders) AS folder))
+    AND +shard IN (SELECT value FROM json_each(:shards)) ORDER BY created_at DESC, number DESC
+"""
 
 
 class Lookups(Table):
@@ -38,24 +55,14 @@ class Lookups(Table):
         A `whole` path starts at the top of the repository, and is one indexed look-up. Any other
         may also be a bare name or a path's tail, and takes a scan of the paths.
         """
-        if path == ".":
-            matching = "kind IN ('path', 'mention')"
-        elif whole:  # "0" is the character after "/".
-            matching = "kind IN ('path', 'mention') AND value >= ?1 AND value < ?1 || '0'"
-            matching += " AND (value = ?1 OR value > ?1 || '/')"
-        else:
-            matching = (
-                "kind IN ('path', 'mention') AND instr('/' || value || '/', '/' || ?1 || '/')"
-            )
         return self._db.column(
-            f"""
-            SELECT number FROM records WHERE number IN (
-                SELECT record FROM lookups WHERE {matching}
-                UNION SELECT record FROM lookups
-                WHERE kind = 'mention' AND value IN (SELECT tail.value FROM json_each(?2) AS tail))
-            AND +shard {AMONG.replace("?", "?3")} ORDER BY created_at DESC, number DESC
-            """,
-            (path, array(tails(path)), array(shards)),
+            _OF_PATH.format("TRUE" if path == "." else _FROM_TOP if whole else _ANYWHERE),
+            {
+                "path": path,
+                "tails": array(tails(path)),
+                "folders": array(folders(path)),
+                "shards": array(shards),
+            },
         )
 
 
@@ -65,6 +72,10 @@ def _keys(record: Record) -> Iterator[tuple[str, str]]:
     for path in record.paths:
         yield "path", path
         yield "name", posixpath.basename(path)
+    if not record.captured:
+        for mention in mentions(record.text, record.paths):
+            yield "mention", mention
+            yield "name", posixpath.basename(mention)
     yield from (("commit", commit[:HASH_PREFIX].lower()) for commit in record.commits)
     if record.kind == "failure":
         yield from (("error", signature) for signature in Failure.parse(record.text).signatures)

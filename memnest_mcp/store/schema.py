@@ -1,5 +1,6 @@
 """Creating, recognizing and migrating the database file."""
 
+import json
 from contextlib import closing
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from ..errors import StoreError
 from ..system import times
 from ..system.files import replacing
 from ..system.locks import locked
+from ..text.paths import mentions
 
 APPLICATION_ID = int.from_bytes(b"MNST")
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
@@ -81,6 +83,7 @@ def _uses_wal(connection: apsw.Connection, path: Path) -> bool:
 
 
 def _migrate(connection: apsw.Connection) -> None:
+    connection.create_scalar_function("mentions", lambda *row: json.dumps(mentions(str(row[0]))), 1)
     connection.execute("BEGIN IMMEDIATE")
     try:
         for script in MIGRATIONS[connection.pragma("user_version") :]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -10,6 +11,17 @@ _REMOTE = re.compile(r'^\s*\[remote "([^"]*)"\][^\[]*?^\s*url\s*=\s*"?(.+?)"?\s*
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?([^/:]*)(?::\d*)?(.*)", re.I)
 _SCP = re.compile(r"(?:[^/]*@)?([^/\\:]{2,}):(.*)")  # One letter would be a Windows drive.
 _CHECKOUT = re.compile(r"\tcheckout: moving from (\S+)")
+_PARTIAL = r"(?im)^\s*(?:partialclone\s*=|promisor\s*=\s*true)"
+# A partial clone fetches the objects that it lacks. The first variable forbids that, and the second
+# leaves a git that is too old to know it no transport.
+_ENVIRONMENT = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_OPTIONAL_LOCKS": "0"}
+_OF_OUR_CALLER = ("GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_LITERAL_PATHSPECS")
+# The user's own settings must not change the output, or start other programs.
+_SETTINGS = (
+    *("color.ui=false", "color.diff=false", "core.quotePath=false", "core.fsmonitor="),
+    *("log.showSignature=false", "log.follow=false", "log.showRoot=true"),
+    "i18n.logOutputEncoding=UTF-8",
+)
 _roots: dict[tuple[Path, int, int], str | None] = {}
 
 
@@ -27,6 +39,41 @@ class Repository:
     def branch(self) -> str | None:
         _, found, name = _read(self.own / "HEAD").partition("refs/heads/")
         return name if found and name != ".invalid" else None
+
+    def head(self) -> str | None:
+        """The hash of the commit that is checked out."""
+        head = _read(self.own / "HEAD")
+        if head.endswith("/.invalid"):  # References are in a reftable, which only git reads.
+            return (self.run("rev-parse", "--verify", "HEAD") or "").strip() or None
+        return self.tip(head.removeprefix("ref: ")) if head.startswith("ref: ") else head
+
+    def tip(self, reference: str) -> str | None:
+        """The hash that a reference such as `refs/heads/main` stands for."""
+        found = _read(self.common / reference)
+        if not found:
+            before, packed, _ = f"{_read(self.common / 'packed-refs')}\n".partition(
+                f" {reference}\n"
+            )
+            found = before.rpartition("\n")[2] if packed else ""
+        return found if re.fullmatch("[0-9a-f]{40,64}", found) else None
+
+    def main_branches(self) -> set[str]:
+        """The usual names of the branch that others start from, and the remote's own."""
+        default = _read(self.common / "refs/remotes/origin/HEAD").partition("origin/")[2]
+        return {"main", "master", default}
+
+    def has_whole_history(self) -> bool:
+        """False for a shallow or a partial clone."""
+        partial = re.search(_PARTIAL, _read(self.common / "config"))
+        return not partial and not os.path.exists(self.common / "shallow")
+
+    def superproject(self) -> "Repository | None":
+        """The repository that this one is a submodule of."""
+        around = find(self.top.parent) if self.top.parent != self.top else None
+        if not around or not (listed := _read(around.top / ".gitmodules")):
+            return None
+        paths = re.findall(r'(?im)^\s*path\s*=\s*"?(.+?)/?"?\s*$', listed)
+        return around if self.top.relative_to(around.top).as_posix() in paths else None
 
     def earlier_branches(self) -> set[str]:
         """Those that this worktree has been on, by its reflog, and that no worktree is on now."""
@@ -76,20 +123,28 @@ class Repository:
         named = (line.partition(" ") for line in log.splitlines())
         return next((commit for commit, _, its in named if its == subject), None)
 
-    def _git(self, *arguments: str) -> str | None:
-        import subprocess
+    def files_ending_in(self, tails: Iterable[str]) -> list[str]:
+        """The tracked and the new files that have one of these names or tails of a path."""
+        tails = list(tails)
+        # A command line is short on Windows, and git is slow with many patterns.
+        patterns = map(any_folder, tails) if len(tails) <= 20 else ()
+        listed = self.run("ls-files", "-zco", "--exclude-standard", "--", *patterns, timeout=1)
+        endings = tuple(f"/{tail}" for tail in tails)
+        return sorted({file for file in (listed or "").split("\0") if f"/{file}".endswith(endings)})
 
-        try:
-            return subprocess.run(
-                ["git", f"--git-dir={self.common}", *arguments],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                check=True,
-                text=True,
-                timeout=10,
-            ).stdout.strip()
-        except (OSError, subprocess.SubprocessError):
-            return None
+    def run(self, *arguments: str, stdin: str = "", timeout: float = 10) -> str | None:
+        """Git's output in this worktree. None if git is missing, fails or takes too long."""
+        return _run(self.own, self.top, arguments, stdin, timeout)
+
+    def _git(self, *arguments: str) -> str | None:
+        """Asked of the main worktree, so that all worktrees get the same answer."""
+        output = _run(self.common, None, arguments, "", 10)
+        return output and output.strip()
+
+
+def any_folder(tail: str) -> str:
+    """The pathspec for a name or a path's tail at any depth."""
+    return ":(glob)**/" + re.sub(r"[][*?\\]", r"\\\g<0>", tail)
 
 
 def find(folder: Path) -> Repository | None:
@@ -122,3 +177,23 @@ def _read(path: Path) -> str:
         return os.fsdecode(path.read_bytes()).strip()
     except (OSError, ValueError):
         return ""
+
+
+def _run(
+    folder: Path, top: Path | None, arguments: Sequence[str], stdin: str, timeout: float
+) -> str | None:
+    import subprocess
+
+    where = [f"--git-dir={folder}", *(["-C", str(top), "--work-tree=."] if top else [])]
+    settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+    try:
+        return subprocess.run(
+            ["git", *where, *settings, *arguments],
+            input=os.fsencode(stdin),
+            env={k: v for k, v in os.environ.items() if k not in _OF_OUR_CALLER} | _ENVIRONMENT,
+            capture_output=True,
+            check=True,
+            timeout=timeout,
+        ).stdout.decode(errors="replace")
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return None

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from memnest_mcp.errors import InputError
+from memnest_mcp.records import Alias
 from memnest_mcp.system.git import normalize_url
 from tests.support import files_holding, git, git_repository, run
 
@@ -137,3 +138,46 @@ def test_merging_moves_records_and_aliases(at, nest, project, user_home):
 )
 def test_remote_urls_are_normalized(url, normal):
     assert normalize_url(url) == normal
+
+
+@pytest.mark.parametrize(
+    "urls",
+    [
+        ("git@work:team/api.git", "https://github.com/team/api", "git@github.com-me:team/api"),
+        ("https://github.com/team/api", "ssh://git@ssh.github.com:443/team/api", "work:team/api"),
+        (
+            "git@ssh.dev.azure.com:v3/org/api/api",
+            "https://org@dev.azure.com/org/api/_git/api",
+            "https://dev.azure.com/org/_git/api",
+            "https://org.visualstudio.com/DefaultCollection/api/_git/api",
+            "org@vs-ssh.visualstudio.com:v3/org/api/api",
+        ),
+    ],
+)
+def test_the_spellings_of_one_remote_are_one_project(at, user_home, urls):
+    (user_home / ".ssh").mkdir()
+    (user_home / ".ssh/config").write_text("Include *.conf\nHost other\n  HostName example.com\n")
+    (user_home / ".ssh/a.conf").write_text("Host home work\n  HostName = GitHub.com # Mine\n")
+    found = {at(git_repository(user_home / f"clone{n}", url)) for n, url in enumerate(urls)}
+    assert len(found) == 1
+    assert at(git_repository(user_home / "apart", "git@other:team/api")) not in found
+
+
+def test_a_project_stored_under_one_spelling_is_found_by_another(at, nest, user_home):
+    table = nest.services.store.projects
+    old = table.create("api")
+    table.add_aliases(old, [Alias("origin", "ssh.dev.azure.com/v3/org/shop/api")])
+    assert at(git_repository(user_home / "new", "https://dev.azure.com/org/shop/_git/api")) == old
+
+
+def test_a_submodule_recalls_its_parent_but_a_nested_clone_does_not(nest, project, user_home):
+    library = git_repository(user_home / "library")
+    git(project, "-c", "protocol.file.allow=always", "submodule", "add", library, "libs/inner")
+    nested = git_repository(project / "libs" / "unrelated")
+    saved = nest.remember("Releases are cut on Tuesdays.").record
+    inner = project / "libs" / "inner"
+    assert "Tuesdays" in nest.brief(inner, None, once=False)
+    assert nest.newest(project=str(inner)).records == [saved]
+    assert nest.remember("It is vendored.", project=str(inner)).record.project != saved.project
+    assert nest.newest().records == [saved]
+    assert nest.newest(project=str(nested)).records == []

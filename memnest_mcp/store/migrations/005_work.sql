@@ -87,8 +87,8 @@ BEGIN
         AND record IN (SELECT summary FROM tree_sources WHERE record = old.number);
 END;
 
--- What active records can be looked up by: a `path`, a file's `name`, the start of a `commit`'s
--- hash, or the signature of an `error`.
+-- What active records can be looked up by: a `path`, a `mention` of a file in a memory's text, a
+-- file's `name`, the start of a `commit`'s hash, or the signature of an `error`.
 CREATE TABLE lookups (
     kind TEXT NOT NULL,
     value TEXT NOT NULL,
@@ -96,6 +96,31 @@ CREATE TABLE lookups (
     PRIMARY KEY (kind, value, record)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX lookups_by_record ON lookups (record);
+
+-- store/schema.py provides `mentions`. The inner `rtrim` leaves a path's folders.
+INSERT OR IGNORE INTO lookups
+SELECT 'mention', value, number FROM records, json_each(mentions(text))
+WHERE shard % 2 = 0 AND state = 'active';
+INSERT OR IGNORE INTO lookups
+SELECT 'name', substr(value, length(rtrim(value, replace(value, '/', ''))) + 1), record FROM lookups;
+
+-- What git said of a record or of a path. The stamp names the state of the checkout at the time.
+CREATE TABLE git_answers (
+    subject TEXT NOT NULL,
+    stamp TEXT NOT NULL,
+    answer TEXT,  -- NULL if git took too long.
+    UNIQUE (subject, stamp)
+) STRICT;
+
+CREATE TRIGGER git_answers_follow_records AFTER UPDATE OF text ON records
+BEGIN
+    DELETE FROM git_answers WHERE subject = old.id;
+END;
+
+CREATE TRIGGER git_answers_follow_purges AFTER UPDATE OF state ON records WHEN new.state = 'purged'
+BEGIN
+    DELETE FROM git_answers;
+END;
 
 -- As store/roles.py does for new turns.
 UPDATE records SET role = found.role FROM (
