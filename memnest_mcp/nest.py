@@ -165,6 +165,10 @@ class Nest:
             node, owners, caller=caller.at(here), searcher=lambda: self.services.searcher, **options
         )
 
+    def session_titles(self, records: Sequence[Record]) -> dict[str, str]:
+        """By the ids of these records' sessions. One that has no title is left out."""
+        return self.services.tree.titles(records)
+
     def tree_is_behind(self) -> bool:
         return not self.services.tree.up_to_date
 

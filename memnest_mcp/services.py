@@ -78,7 +78,7 @@ class Services:
     def tree(self) -> "Tree":
         from .tree.tree import Tree
 
-        return Tree(self.store, self.outdated, self.indexes.embedder)
+        return Tree(self.store, self.outdated, self.vault, self.indexes.embedder)
 
     @cached_property
     def capture(self) -> "Capture":

@@ -1,9 +1,9 @@
 """Active records by time and by session, read from the records themselves and so never behind."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..records import CAPTURED_KINDS, Record
+from ..records import CAPTURED_KINDS, TODOS, Record
 from .database import AMONG, array
 from .store import Queries
 
@@ -13,12 +13,15 @@ Span = tuple[int, int]  # The first and the last millisecond.
 ALWAYS: Span = (-(1 << 62), 1 << 62)
 
 # An agent's summary of a node is shown with that node, and is a source of none.
-_SOURCE = (
-    "state = 'active' AND summarizes IS NULL AND role IS NOT 'narration' "
-    "AND kind NOT IN ('work', 'failure')"
+_SOURCE = "state = 'active' AND summarizes IS NULL"
+_WITHIN = f"shard {AMONG} AND created_at BETWEEN ? AND ?"
+_IN_SPAN = f"INDEXED BY records_by_time WHERE {_WITHIN}"
+_CAPTURED = f"FROM records INDEXED BY records_captured WHERE {_SOURCE} AND shard % 2 = 1"
+_HEAD = (
+    "SELECT number, id, shard / 2, kind, session, speaker, created_at, updated_at, role, agent, "
+    "branch, tags FROM records"
 )
-_IN_SPAN = f"INDEXED BY records_by_time WHERE shard {AMONG} AND created_at BETWEEN ? AND ?"
-_HEAD = "SELECT number, id, shard / 2, kind, session, speaker, created_at, updated_at FROM records"
+_RECORDS_PER_LOOK = 1000
 
 
 class Head(NamedTuple):
@@ -32,6 +35,10 @@ class Head(NamedTuple):
     speaker: str | None
     created: int
     updated: int
+    role: str | None
+    agent: str | None
+    branch: str | None
+    tags: str | None  # As JSON.
 
     @property
     def captured(self) -> bool:
@@ -40,6 +47,9 @@ class Head(NamedTuple):
     @property
     def order(self) -> tuple[int, int]:
         return self.created, self.number
+
+    def tagged(self, tag: str) -> bool:
+        return f'"{tag}"' in (self.tags or "")
 
 
 def shards(scopes: Scopes, *sides: bool) -> str:
@@ -92,17 +102,68 @@ class Timeline(Queries):
         clauses = f"{turns} ORDER BY created_at, number"
         return (first, last), self._heads(clauses, where, first, last)
 
-    def count(self, scopes: Scopes, span: Span, *, captured: bool) -> int:
-        """From the index alone, which is fast, less the agents' summaries that it includes."""
-        where = (shards(scopes, captured), *span)
+    def session_ends(self, scopes: Scopes, span: Span) -> Iterator[Head]:
+        """Newest first: each session's last record in `span`, and every record without a session.
+
+        Reads back only as far as it is consumed.
+        """
+        where, (first, last), seen = shards(scopes, True), span, set()
+        while last >= first:
+            start = self._db.value(
+                f"SELECT max((SELECT created_at {_CAPTURED} AND shard = value AND created_at "
+                "BETWEEN ?2 AND ?3 ORDER BY created_at DESC LIMIT 1 OFFSET ?4)) FROM json_each(?1)",
+                (where, first, last, _RECORDS_PER_LOOK),
+            )
+            start = first if start is None else start
+            ends = f"SELECT number, max(created_at) {_CAPTURED} AND {_WITHIN}"
+            numbers = f"SELECT number FROM ({ends} GROUP BY coalesce(session, number))"
+            clauses = f"WHERE number IN ({numbers}) ORDER BY created_at DESC, number DESC"
+            for head in self._heads(clauses, where, start, last):
+                if head.session is None or head.session not in seen:
+                    seen.add(head.session)
+                    yield head
+            last = start - 1
+
+    def count_captured(self, scopes: Scopes, span: Span, gap: int) -> tuple[int, int, int]:
+        """Sessions, turns and all captured records. A `gap` ends a session that has no id."""
+        source, where = f"{_CAPTURED} AND {_WITHIN}", (shards(scopes, True), *span)
+        counts = "count(DISTINCT session), total(kind = 'turn'), count(*), count(session)"
+        sessions, turns, records, named = self._db.rows(f"SELECT {counts} {source}", where)[0]
+        if named < records:
+            pause = "created_at - lag(created_at) OVER (PARTITION BY shard ORDER BY created_at)"
+            sessions += self._db.value(
+                f"SELECT count(*) FROM (SELECT {pause} AS pause {source} AND session IS NULL) "
+                "WHERE pause IS NULL OR pause >= ?",
+                (*where, gap),
+            )
+        return sessions, int(turns), records
+
+    def count_memories(self, scopes: Scopes, span: Span) -> int:
         sql = f"SELECT count(*) FROM records {_IN_SPAN} AND state = 'active'"
-        found = self._db.value(sql, where)
-        summaries = self._db.value(
-            "SELECT count(*) FROM tree_summaries CROSS JOIN records ON number = record "
-            f"WHERE shard {AMONG} AND created_at BETWEEN ? AND ? AND state = 'active'",
-            where,
+        return int(self._db.value(sql, (shards(scopes, False), *span)))
+
+    def todos(self, scopes: Scopes) -> list[Head]:
+        """The memories of that kind that are not done, newest first."""
+        return self._heads(
+            f"INDEXED BY records_todos WHERE shard {AMONG} AND state = 'active' AND kind = 'todo' "
+            "AND NOT done ORDER BY created_at DESC, number DESC",
+            shards(scopes, False),
         )
-        return int(found - summaries)
+
+    def todo_lists(self, scopes: Scopes, span: Span) -> list[Head]:
+        """The to-do lists of the user's sessions that last changed in `span`, newest first."""
+        return self._heads(
+            f"INDEXED BY records_todos WHERE shard {AMONG} AND state = 'active' AND tags = "
+            f"'{array([TODOS])}' AND updated_at BETWEEN ? AND ? ORDER BY updated_at DESC",
+            shards(scopes, True),
+            *span,
+        )
+
+    def committing(self, scopes: Scopes, span: Span) -> list[Head]:
+        """The work records in `span` that name a commit."""
+        work = f"SELECT number {_CAPTURED} AND {_WITHIN} AND kind = 'work'"
+        clauses = f"WHERE number IN ({work}) AND commits IS NOT NULL"
+        return self._heads(clauses, shards(scopes, True), *span)
 
     def latest(self, scopes: Scopes, span: Span) -> int | None:
         """When the last record in `span` was made."""

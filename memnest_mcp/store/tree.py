@@ -133,17 +133,6 @@ class Episodes(Queries):
         sql = f"SELECT topic, count(*) FROM ({last}) GROUP BY topic"
         return dict(self._db.rows(sql, (array(scopes), *span)))
 
-    def sessions(self, scopes: Scopes, span: Span) -> int:
-        sql = f"SELECT count(DISTINCT session) {_SPOKEN}"
-        return int(self._db.value(sql, (array(scopes), *span)))
-
-    def latest_sessions(self, scopes: Scopes, limit: int) -> list[str]:
-        return self._db.column(
-            f"SELECT session FROM tree_episodes INDEXED BY tree_conversations WHERE scope {AMONG} "
-            "AND session IS NOT NULL GROUP BY session ORDER BY max(ended) DESC LIMIT ?",
-            (array(scopes), limit),
-        )
-
     def members(self, episodes: Iterable[int]) -> dict[int, list[int]]:
         """The active records of each episode that has any, oldest first."""
         found: dict[int, list[int]] = {}

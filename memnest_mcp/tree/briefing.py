@@ -15,7 +15,7 @@ from ..system.times import from_millis, local_day, to_millis
 from ..text import frame, words
 from ..text.budget import Budget
 from ..text.calendar import Period
-from . import extract, lines, sessions
+from . import extract, lines, nodes
 from .extract import Quote
 from .importance import by_assistant
 from .lines import extract_lines, verbatim
@@ -43,14 +43,15 @@ def briefing(reader: Reader, budget: Budget, *, session: str | None, others: boo
         return Page()
     candidates = min(budget.tokens // _TOKENS_PER_CANDIDATE + 20, 2000)
     standing, standing_total = reader.timeline.standing(reader.scopes, candidates)
+    standing = list(map(reader.masked, standing))
     pinned = [record for record in standing if record.pinned and reader.holds(record)]
     rules = [record for record in standing if not record.pinned and reader.holds(record)]
     unread = standing_total - len(standing)
     recent, older = _memories(reader, candidates)
     ordinary = counted(memories=tally.memories - standing_total)
-    found = sessions.latest(reader.timeline, reader.episodes, reader.scopes) if others else ()
-    latest = list(islice((s for s in found if s.name != session), max(3, budget.tokens // 1000)))
-    asked = [lines.request(reader, one.turns[::-1]) for one in latest]
+    found = nodes.latest(reader, nodes.Caller(session=session)) if others else ()
+    latest = list(islice(found, max(3, budget.tokens // 1000)))
+    asked = [lines.request(reader, one.heads[::-1]) for one in latest]
     recap = [lines.latest_line(reader, *pair) for pair in zip(latest, asked, strict=True)]
     least = _LEAST_LINE / budget.tokens
     sections = [

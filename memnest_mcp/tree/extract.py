@@ -47,10 +47,10 @@ def quotes(records: Iterable[Record]) -> list[Quote]:
     found: list[Quote] = []
     spoken: list[Quote] = []
     for record in records:
-        if record.captured:
-            spoken += (Quote(record, *span, 0) for span in _candidates(record))
-        else:
+        if not record.captured:
             found.append(of_memory(record))
+        elif record.kind in ("turn", "summary") and record.role != "narration":
+            spoken += (Quote(record, *span, 0) for span in _candidates(record))
     counts = Counter(word for quote in spoken for word in quote.words)
     most = max(counts.values(), default=1)
     for quote in spoken:

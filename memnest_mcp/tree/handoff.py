@@ -24,7 +24,7 @@ _CANDIDATES = 300
 
 
 def handoff(reader: Reader, session: Session, budget: Budget, focus: str | None = None) -> Page:
-    turns = session.turns
+    turns = session.heads
     began, ended = turns[0].created, turns[-1].created
     when = f"{moment(began)} to {moment(ended)}, {reader.age(ended)} ago."
     head: list[str | Hint] = [f"# {session_name(reader, session, turns[-1])}", when]
@@ -52,14 +52,14 @@ def handoff(reader: Reader, session: Session, budget: Budget, focus: str | None 
 
 def earlier_turns(reader: Reader, session: Session, budget: Budget, before: int) -> Page:
     """A page of turns verbatim, counting back from the one at `before`."""
-    turns = session.turns[:before][::-1]
+    turns = session.heads[:before][::-1]
     records = enumerate(reader.records(turns))
     lines = (verbatim(reader, record, budget, 0.4).at(-back) for back, record in records)
 
     def rest(shown: int) -> Hint:
         return Hint(f"(Earlier: cursor={len(turns) - shown})", len(turns) - shown)
 
-    title = budget.clip(f"# {session_name(reader, session, session.turns[-1])}", 0.4)
+    title = budget.clip(f"# {session_name(reader, session, session.heads[-1])}", 0.4)
     return layout([title], [Section("## Turns", lines, rest=rest)], budget)
 
 

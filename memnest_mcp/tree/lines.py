@@ -64,7 +64,7 @@ def summary(
     found = len(scopes) == 1 and reader.summaries.current(scopes[0], nodes.summary_key(node))
     if not (found and reader.holds(found[0])):
         return []
-    record, covered = found
+    record, covered = reader.masked(found[0]), found[1]
     newer = counted(records=max(0, size - covered))
     mark = "agent-written" + (f", stale: {newer} came after it" if newer else "")
     text = f"({mark}) {tokens.clip(record.text, budget.tokens)}"
@@ -97,10 +97,10 @@ def other_topic(reader: Reader) -> list[Line]:
 
 def session_line(reader: Reader, session: Session) -> Line:
     """With its day and how it began."""
-    first = session.turns[0]
+    first = session.heads[0]
     day = Link(str(local_day(from_millis(first.created))), "log")
-    held = filter(reader.holds, reader.records(session.turns[:_REQUESTS_TRIED]))
-    began = request(reader, session.turns, extract.beginning)
+    held = filter(reader.holds, reader.records(session.heads[:_REQUESTS_TRIED]))
+    began = request(reader, session.heads, extract.beginning)
     began = began or next(map(extract.beginning, held), None)
     text = f": {frame.inert(began.text)}" if began else ""
     return Line("- ", *session_name(reader, session, first, day).spans, text)
@@ -108,7 +108,7 @@ def session_line(reader: Reader, session: Session) -> Line:
 
 def latest_line(reader: Reader, session: Session, asked: Quote | None) -> Line:
     """With its age and its last request."""
-    last = session.turns[-1]
+    last = session.heads[-1]
     name = session_name(reader, session, last, f"{reader.age(last.created)} ago").spans
     return Line("- ", *name, ", last request:").above(quoted(asked)) if asked else Line("- ", *name)
 
@@ -117,7 +117,7 @@ def session_name(reader: Reader, session: Session, turn: Head, when: str | Link 
     """As in `session:ID (agent, branch, when, 3 turns)`, with the agent and branch of `turn`."""
     record = next(reader.records([turn]))
     origin = "".join(f"{frame.inert(fact)}, " for fact in (record.agent, record.branch) if fact)
-    size = counted(turns=len(session.turns))
+    size = counted(turns=sum(head.kind == "turn" for head in session.heads))
     opening = f"{frame.inert(session.node)} ({origin}"
     return Line(opening, when, f", {size})" if when else f"{size})")
 
@@ -126,7 +126,9 @@ def request(
     reader: Reader, turns: Sequence[Head], part: Callable[[Record], Quote] = extract.request
 ) -> Quote | None:
     """From the first of the user's turns among these that says more than "yes, go on"."""
-    tried = list(islice((turn for turn in turns if turn.speaker != "assistant"), _REQUESTS_TRIED))
+    tried = list(
+        islice((turn for turn in turns if turn.speaker not in ("assistant", None)), _REQUESTS_TRIED)
+    )
     quotes = [part(r) for r in reader.records(tried) if r.kind == "turn" and reader.holds(r)]
     return next((quote for quote in quotes if quote.words), quotes[0] if quotes else None)
 

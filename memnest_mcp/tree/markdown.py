@@ -124,7 +124,7 @@ def _memories(reader: Reader) -> str:
 def _log(reader: Reader, day: Period) -> Iterator[str]:
     heads = reader.timeline.between(reader.scopes, day.millis)
     talks = sessions.grouped(head for head in heads if head.captured)
-    groups = [(talk.node, talk.turns) for talk in talks]
+    groups = [(talk.node, talk.heads) for talk in talks]
     groups.append(("Memories", [head for head in heads if not head.captured]))
     for title, members in groups:
         if records := list(filter(reader.holds, reader.records(members))):

@@ -1,18 +1,19 @@
 """What a node's name means, and which records lie under it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal
 
 from ..errors import InputError
 from ..projects.projects import Location
-from ..store.timeline import ALWAYS
+from ..records import AUTOMATED
+from ..store.timeline import ALWAYS, Head, Span
 from ..store.topics import OTHER, TopicRow
 from ..store.tree import Episode
 from ..text import words
 from ..text.calendar import Period
-from . import sessions
+from . import sessions, titles
 from .reader import Reader, Topic
 from .sessions import Session
 
@@ -21,7 +22,7 @@ Node = Index | Period | Session | Topic
 
 _FORMS = "root, months, topics, 2026-03, 2026-W11, 2026-03-15, session:ID, session:last, topic:NAME"
 _LONGEST_NAME = 300
-_SESSIONS_CONSIDERED = 30
+_SESSIONS_CONSIDERED = 60
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -62,6 +63,30 @@ def resolve(reader: Reader, name: str, caller: Caller) -> Node:
     raise InputError(f"there is no node {name[:80]!r}; a node is one of: {_FORMS}")
 
 
+def latest(reader: Reader, caller: Caller) -> Iterator[Session]:
+    """The user's other sessions, newest first: on the caller's branch, in its worktree, elsewhere.
+
+    Work comes back to a branch such as main, so there the whole worktree counts alike.
+    """
+    worktree = (caller.branch, *caller.earlier_branches, None)
+    for_a_task = titles.of_branch(caller.branch)
+
+    def rank(end: Head) -> tuple[bool, ...]:
+        # Most hosts do not tell a server its session: it is the one that has spoken since.
+        spoke_since = caller.since is not None and end.created >= caller.since
+        own = caller.session is None and end.agent == caller.agent is not None and spoke_since
+        elsewhere = caller.branch is not None and end.branch not in worktree
+        return own, elsewhere, bool(for_a_task) and end.branch != caller.branch
+
+    ends = islice(_others(reader, reader.past, caller), _SESSIONS_CONSIDERED)
+    return _whole(reader, sorted(ends, key=rank))
+
+
+def active_in(reader: Reader, span: Span, caller: Caller) -> Iterator[Session]:
+    """The user's other sessions that have a record in `span`, newest first."""
+    return _whole(reader, _others(reader, (span[0], min(span[1], reader.past[1])), caller))
+
+
 def name_of(node: Node) -> str:
     return node if isinstance(node, str) else node.name if isinstance(node, Period) else node.node
 
@@ -75,7 +100,7 @@ def episodes_of(reader: Reader, topic: Topic) -> list[Episode]:
 def sources(reader: Reader, node: Node) -> list[int]:
     """The numbers of the records under a node."""
     if isinstance(node, Session):
-        return [turn.number for turn in node.turns]
+        return [turn.number for turn in node.heads]
     if isinstance(node, Topic):
         members = reader.episodes.members(e.number for e in episodes_of(reader, node))
         return [record for records in members.values() for record in records]
@@ -116,18 +141,18 @@ def _topic(reader: Reader, name: str) -> Topic:
 
 
 def _last_session(reader: Reader, caller: Caller) -> Session:
-    latest = sessions.latest(reader.timeline, reader.episodes, reader.scopes)
-    others = [s for s in islice(latest, _SESSIONS_CONSIDERED) if s.name != caller.session]
-    if not others:
+    if not (found := next(latest(reader, caller), None)):
         raise InputError("no earlier session is stored here; `memnest-mcp capture` reads them in")
-    last_turns = reader.records([session.turns[-1] for session in others])
+    return found
 
-    here = (caller.branch, *caller.earlier_branches, None)
-    ranks = []
-    for session, turn in zip(others, last_turns, strict=True):
-        # Most hosts do not tell a server its session: it is the one that has spoken since.
-        spoke_since = caller.since is not None and session.turns[-1].created >= caller.since
-        own = caller.session is None and turn.agent == caller.agent is not None and spoke_since
-        elsewhere = caller.branch is not None and turn.branch not in here
-        ranks.append((own, elsewhere))
-    return others[ranks.index(min(ranks))]
+
+def _whole(reader: Reader, ends: Iterable[Head]) -> Iterator[Session]:
+    found = (sessions.find(reader.timeline, reader.scopes, end.session or end.id) for end in ends)
+    return filter(None, found)
+
+
+def _others(reader: Reader, span: Span, caller: Caller) -> Iterator[Head]:
+    """How the user's sessions in `span` end, newest first, without the caller's own."""
+    for end in sessions.ends(reader.timeline, reader.scopes, span):
+        if not end.tagged(AUTOMATED) and (end.session is None or end.session != caller.session):
+            yield end

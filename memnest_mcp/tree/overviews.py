@@ -154,7 +154,7 @@ def _contents(reader: Reader, entries: Sequence[Session | Head], request: Reques
     ranks = {hit.number: rank for rank, hit in enumerate(request.hits)}
 
     def rank(entry: Session | Head) -> int:
-        members = entry.turns if isinstance(entry, Session) else [entry]
+        members = entry.heads if isinstance(entry, Session) else [entry]
         return min(ranks.get(member.number, len(ranks)) for member in members)
 
     def line(entry: Session | Head) -> Line:

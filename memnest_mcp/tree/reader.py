@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from ..memories.outdated import Outdated
 from ..records import Project, Record
+from ..redaction import mask_known
 from ..store.store import Store
 from ..store.timeline import ALWAYS, Head, Span, Timeline
 from ..store.topics import TopicRow, TopicTable
@@ -15,10 +17,12 @@ from ..store.tree import Episodes, Summaries
 from ..system import times
 from ..text import frame
 from ..text.calendar import Level, Period, age
-from . import extract
+from . import extract, sessions
 from .extract import Quote
 from .page import counted
 from .topics.naming import Occurrence
+
+_CLOCK_SKEW = 5 * 60_000  # A record dated later than so far from now is dated wrongly.
 
 
 class Topic(NamedTuple):
@@ -43,13 +47,10 @@ class Tally(NamedTuple):
     sessions: int
     turns: int
     memories: int
-
-    @property
-    def records(self) -> int:
-        return self.turns + self.memories
+    records: int  # Of every kind.
 
     def __str__(self) -> str:
-        return counted(**self._asdict())
+        return counted(sessions=self.sessions, turns=self.turns, memories=self.memories)
 
     @property
     def brief(self) -> str:
@@ -57,9 +58,18 @@ class Tally(NamedTuple):
 
 
 class Reader:
-    """Use it inside one read transaction, so that offsets and texts agree."""
+    """Use it inside one read transaction, so that offsets and texts agree.
 
-    def __init__(self, store: Store, outdated: Outdated, owners: Sequence[Project | None]) -> None:
+    Records are masked as they are loaded: once a text is cut, a secret in it cannot be recognized.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        outdated: Outdated,
+        owners: Sequence[Project | None],
+        secrets: Sequence[str] = (),
+    ) -> None:
         self.store = store
         self.owners = owners
         self.scopes = [owner.number if owner else 0 for owner in owners]
@@ -68,7 +78,10 @@ class Reader:
         self.table = TopicTable(store)
         self.summaries = Summaries(store)
         self.now = times.now()
+        self.past: Span = (ALWAYS[0], times.to_millis(self.now) + _CLOCK_SKEW)
         self._outdated = outdated
+        self._secrets = secrets
+        self._masked: set[int] = set()  # Stored offsets do not fit these records' masked texts.
         self._holds: dict[str, bool] = {}
         self._tallies: dict[Span, Tally] = {}
 
@@ -82,11 +95,28 @@ class Reader:
             )
         return self._holds[record.id]
 
+    def load(self, numbers: Iterable[int]) -> dict[int, Record]:
+        found = self.store.records.by_number(numbers)
+        for number, record in found.items() if self._secrets else ():
+            if (masked := self.masked(record)) != record:
+                found[number] = masked
+                self._masked.add(number)
+        return found
+
+    def masked(self, record: Record) -> Record:
+        def mask(text: str) -> str:
+            return mask_known(text, self._secrets)[0]
+
+        if not self._secrets:
+            return record
+        tags, branch = tuple(map(mask, record.tags)), record.branch and mask(record.branch)
+        return replace(record, text=mask(record.text), tags=tags, branch=branch)
+
     def records(self, heads: Sequence[Head]) -> Iterator[Record]:
         """Loaded a few at a time, in order."""
         for at in range(0, len(heads), 32):
             numbers = [head.number for head in heads[at : at + 32]]
-            found = self.store.records.by_number(numbers)
+            found = self.load(numbers)
             yield from (found[number] for number in numbers)
 
     def periods(self, level: Level, span: Span = ALWAYS) -> Iterator[Period]:
@@ -99,17 +129,18 @@ class Reader:
 
     def tally(self, span: Span) -> Tally:
         if span not in self._tallies:
-            turns = self.timeline.count(self.scopes, span, captured=True)
-            memories = self.timeline.count(self.scopes, span, captured=False)
-            sessions = self.episodes.sessions(self.scopes, span) if turns else 0
-            self._tallies[span] = Tally(sessions, turns, memories)
+            talks, turns, captured = self.timeline.count_captured(self.scopes, span, sessions.GAP)
+            memories = self.timeline.count_memories(self.scopes, span)
+            self._tallies[span] = Tally(talks, turns, memories, captured + memories)
         return self._tallies[span]
 
     def quotes(self, episodes: Iterable[int], limit: int) -> list[Quote]:
         """The best that were chosen for these episodes, yet to be checked with `holds`."""
         excerpts = self.episodes.excerpts(episodes, limit)
-        records = self.store.records.by_number(excerpt.record for excerpt in excerpts)
-        return [Quote(records[e.record], e.start, e.end, e.weight) for e in excerpts]
+        records = self.load(excerpt.record for excerpt in excerpts)
+        fitting = (e for e in excerpts if e.record not in self._masked)
+        found = [Quote(records[e.record], e.start, e.end, e.weight) for e in fitting]
+        return found + extract.quotes(records[n] for n in sorted(self._masked & records.keys()))
 
     def quotes_in(self, span: Span, limit: int, *, memories: bool = True) -> list[Quote]:
         episodes = self.episodes.weightiest(self.scopes, span, limit, spoken=True)
@@ -125,10 +156,11 @@ class Reader:
     def topics(self) -> list[Topic]:
         """Largest first."""
         places = self.table.keywords(self.scopes)
-        records = self.store.records.by_number({record for _, record, _, _ in places})
+        records = self.load({record for _, record, _, _ in places})
         by_topic: dict[int, list[Occurrence]] = {}
         for topic, record, start, end in places:
-            by_topic.setdefault(topic, []).append(Occurrence(records[record], start, end))
+            if record not in self._masked:
+                by_topic.setdefault(topic, []).append(Occurrence(records[record], start, end))
         found: dict[str, Topic] = {}
         for row in self.table.rows(self.scopes):
             words = iter(by_topic.get(row.number, ()))

@@ -3,19 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..store.timeline import Head, Scopes, Timeline
-from ..store.tree import Episodes
+from ..store.timeline import Head, Scopes, Span, Timeline
 
 GAP = 30 * 60_000
-
-# The latest sessions are those of so many turns, and then those that the tree knows.
-_RECENT_TURNS = 1000
-_RECENT_SESSIONS = 30
 
 
 class Session(NamedTuple):
     name: str  # Its id; without one, the id of any of its turns.
-    turns: Sequence[Head]  # Oldest first.
+    heads: Sequence[Head]  # Of all its records, oldest first.
 
     @property
     def node(self) -> str:
@@ -42,24 +37,18 @@ def grouped(turns: Iterable[Head]) -> list[Session]:
             named.setdefault(turn.session, []).append(turn)
     found = [Session(*item) for item in named.items()]
     found += (Session(run[0].id, run) for rest in unnamed.values() for run in runs(rest))
-    return sorted(found, key=lambda session: session.turns[0].order)
+    return sorted(found, key=lambda session: session.heads[0].order)
 
 
-def latest(timeline: Timeline, episodes: Episodes, scopes: Scopes) -> Iterator[Session]:
-    """Some recent sessions, whole, the last one active first."""
-    turns = timeline.newest(scopes, _RECENT_TURNS, captured=True)
-    fresh = sorted(grouped(reversed(turns)), key=lambda s: s.turns[-1].order, reverse=True)
-
-    def names() -> Iterator[str]:
-        yield from (session.name for session in fresh)
-        if len(turns) == _RECENT_TURNS:
-            yield from episodes.latest_sessions(scopes, _RECENT_SESSIONS)
-
-    seen = set()
-    for name in names():
-        if name not in seen and (found := find(timeline, scopes, name)) and found.name not in seen:
-            seen.add(found.name)
-            yield found
+def ends(timeline: Timeline, scopes: Scopes, span: Span) -> Iterator[Head]:
+    """The last record in `span` of each session, newest first."""
+    unnamed: dict[int, int] = {}  # For each scope, the time of the last such record seen.
+    for head in timeline.session_ends(scopes, span):
+        if head.session is None:
+            following, unnamed[head.scope] = unnamed.get(head.scope), head.created
+            if following is not None and following - head.created < GAP:
+                continue
+        yield head
 
 
 def find(timeline: Timeline, scopes: Scopes, name: str) -> Session | None:

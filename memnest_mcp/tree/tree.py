@@ -2,9 +2,10 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,12 +14,15 @@ from ..memories.outdated import Outdated
 from ..records import Project, Record, Shard, well_formed
 from ..store.selection import Selection
 from ..store.store import Store
+from ..store.timeline import Span
 from ..store.tree import Episodes
 from ..system import times
 from ..system.locks import locked
 from ..text.budget import UNLIMITED, Budget
 from ..text.calendar import Period
-from . import briefing, handoff, nodes, overviews, sessions
+from ..vault import Vault
+from . import briefing, cards, handoff, nodes, overviews, sessions
+from .cards import Card
 from .nodes import Caller, Node
 from .overviews import Request
 from .page import Page
@@ -47,6 +51,7 @@ _BEHIND = "(The tree is still being built, so extracts and topics are incomplete
 class Tree:
     _store: Store
     _outdated: Outdated
+    _vault: Vault
     _embedder: "GetEmbedder"  # Gives the store's model if it is loaded, to help with naming topics.
 
     def briefing(
@@ -65,8 +70,30 @@ class Tree:
             if found is None or (budget := budget.capped()).tokens <= 0:
                 return Page()
             # A host that has compacted a session holds its own summary of it already.
-            turns = [turn for turn in found.turns if turn.kind == "turn"] or found.turns
-            return handoff.handoff(reader, found._replace(turns=turns), budget)
+            turns = [turn for turn in found.heads if turn.kind == "turn"] or found.heads
+            return handoff.handoff(reader, found._replace(heads=turns), budget)
+
+    def cards(
+        self, owners: Owners, caller: Caller, *, limit: int, span: Span | None = None
+    ) -> list[Card]:
+        """Of the user's latest sessions, those of the caller's branch and worktree first.
+
+        With a `span`, of the sessions that were active in it, newest first. Needs no refresh.
+        """
+        with self._reading(owners) as reader:
+            found = nodes.active_in(reader, span, caller) if span else nodes.latest(reader, caller)
+            return [cards.card(reader, session) for session in islice(found, limit)]
+
+    def titles(self, records: Iterable[Record]) -> dict[str, str]:
+        """By the ids of these records' sessions. One that has no title is left out."""
+        wanted = {record.session: record.project for record in records if record.session}
+        titles = {}
+        with self._reading(list(set(wanted.values()))) as reader:
+            for name in wanted:
+                found = sessions.find(reader.timeline, reader.scopes, name)
+                if found and (title := cards.title(reader, found)):
+                    titles[name] = title.text
+        return titles
 
     def open(
         self,
@@ -163,7 +190,7 @@ class Tree:
     @contextmanager
     def _reading(self, owners: Owners) -> Iterator[Reader]:
         with self._store.db.read():
-            yield Reader(self._store, self._outdated, owners)
+            yield Reader(self._store, self._outdated, owners, self._vault.known())
 
     def _search(self, searcher: "Searcher", focus: str, node: Node, owners: Owners) -> list[str]:
         if isinstance(node, Session):

@@ -74,6 +74,10 @@ CUES: dict[Cue, str] = {
     r"|feel free|sounds? (?:like|good|great)|good luck|as an ai"
     r"|(?:great|good) (?:idea|question|tip|suggestion|point)s?)\b",
     "narration": r"^(?:(?:now|first|next),? )?(?:i'll|i will|let me|let's)\b",
+    "announcement": r"^(?:here|below)(?:'s| is| are)\b.*:$"
+    r"|^(?:now i (?:have|see|understand)|i now (?:have|understand))\b",
+    "polite opening": r"^(?:(?:ok(?:ay)?|so|now|please|let'?s|(?:can|could|would) (?:you|we)"
+    r"|(?:i|we)(?: want| need|'d like| would like)(?: you)? to)\b,? )+",
     "pause": "[,;()—]|but|so|because|since",
     "denies rest": "not?|never|cannot|.+n['’]t|without|instead|rather|avoid|dropped|previously",
     "denies clause": "removed|retired|deprecated|gone|forbidden",
@@ -94,6 +98,7 @@ WORDS: dict[WordList, str] = {
         first last both option way thing step rest now still just really much well all anyway mean
         meant explain elaborate understand understood
     """,
+    "routine": "commit push pull merge rebase git branch pr draft origin main change create open",
     "filler": """
         use run set let keep put get want need like prefer decide choose chose pick switch move
         change always now longer anymore currently only every please ok okay yes sure remember note

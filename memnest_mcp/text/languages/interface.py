@@ -9,6 +9,7 @@ Cue = Literal[
     # Searched for in a sentence or a prompt, in lower case.
     "question", "final ending", "save request", "instruction", "asks cause", "asks amount",
     "asks time", "change", "own fact", "dependent", "manners", "narration", "names a date",
+    "announcement", "polite opening",
     # What a sentence does, and how a focus asks for such sentences.
     "decision", "correction", "finding", "open",
     "asks decision", "asks correction", "asks finding", "asks open",
@@ -20,7 +21,8 @@ Cue = Literal[
     "abbreviation", "name suffix", "days ago",
 ]  # fmt: skip
 # Small talk steers a conversation. Filler differs freely between two tellings of one fact.
-WordList = Literal["small talk", "filler", "time"]
+# Routine is what is asked for at the end of any task, such as a commit.
+WordList = Literal["small talk", "routine", "filler", "time"]
 Rewrite = Literal["claim", "date"]
 RelativeDates = dict[str, tuple[Literal["day", "week", "month"], int]]  # How many of which ago.
 Analyze = Callable[[str], list[str]]

@@ -16,6 +16,7 @@ from ...memories.outdated import Outdated
 from ...records import Record
 from ...store.passages import key_of
 from ...store.store import Store
+from ...store.timeline import Timeline
 from ...store.topics import OTHER, Assignment, Keyword, Space, TopicRow, TopicTable
 from ...store.tree import Episode, Episodes
 from ...system.times import from_millis, local_day, now, to_millis
@@ -216,8 +217,9 @@ class TopicAssigner:
         """The mean of the records' first passages, once all are embedded."""
         if self._model is None or not members:
             return None
-        found = self._store.embeddings.load(self._model, (key_of(record, 0) for record in members))
-        if len(found) < len(members):
+        wanted = [h.number for h in Timeline(self._store).heads(members) if h.role != "narration"]
+        found = self._store.embeddings.load(self._model, (key_of(record, 0) for record in wanted))
+        if not found or len(found) < len(wanted):
             return None
         return clusters.centre(np.array([clusters.unpack(vector) for _, vector in found]))
 

@@ -1,0 +1,299 @@
+"""Session cards: what a colleague would want to know at a shift change.
+
+A card is read straight from its session's records, so it needs no model and is never behind.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from itertools import chain, islice
+from typing import NamedTuple
+
+from ..records import ANSWER, AUTOMATED, PLAN, TODOS, Record
+from ..store.timeline import Head
+from ..system.times import from_millis
+from ..text import frame, intent
+from ..text.calendar import age
+from ..work.notes import Failure, Work
+from . import gist, titles, todos
+from .page import counted
+from .reader import Reader
+from .sessions import Session
+
+_REQUESTS_TRIED = 6
+_REQUEST_LENGTH, _ENDING_LENGTH, _ITEM_LENGTH = 220, 300, 120  # Characters.
+_FILES, _COMMITS, _FAILURES, _TODOS = 5, 3, 2, 10  # How many of each a card's text lists.
+
+
+class Cited(NamedTuple):
+    """Stored words, and the id of the record that they are from."""
+
+    text: str
+    id: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    session: str
+    agent: str | None
+    branch: str | None
+    automated: bool
+    ended: datetime
+    age: str
+    turns: int
+    title: Cited | None
+    goal: Cited | None
+    last_request: Cited | None  # If it is not the goal.
+    ending: Cited | None  # The agent's last words on the last request.
+    midway: bool  # That request was never answered.
+    files: Sequence[Cited]  # The most often changed first.
+    commits: Sequence[Cited]  # Hash and subject, the last first.
+    uncommitted: Sequence[Cited]  # Changed after its last commit, or all if it made none.
+    failing: Sequence[Cited]  # Command and first error.
+    todos: Sequence[Cited]  # Those still open.
+
+    @property
+    def ids(self) -> list[str]:
+        """Of all the records that it draws on."""
+        told = (self.title, self.goal, self.last_request, self.ending)
+        cited = (*told, *self.files, *self.commits, *self.failing, *self.todos)
+        return list(dict.fromkeys(one.id for one in cited if one))
+
+    @property
+    def line(self) -> str:
+        """The title, then the session's node and its facts. Safe inside the frame."""
+        return self.heading(f"{self.age} ago" if self.age else "dated in the future")
+
+    def heading(self, when: str) -> str:
+        size = counted(files=len(self.files), commits=len(self.commits))
+        facts = (self.agent, self.branch, AUTOMATED * self.automated, when)
+        listed = ", ".join(filter(None, (*facts, size or counted(turns=self.turns))))
+        title = f"{self.title.text} — " if self.title else ""
+        return frame.inert(f"{title}session:{self.session} ({listed})")
+
+    @property
+    def details(self) -> list[str]:
+        """A line for each thing that is known, what matters most first. Safe inside the frame."""
+        ended = "Stopped midway at" if self.midway else "Ended"
+        asked = "Last request" if self.ending else "Last request, unanswered"
+        goal = self.goal if self.goal and not self._in_title(self.goal) else None
+        pending = {path for path, _ in self.uncommitted}
+        since = "Changed since its last commit" if self.commits else "Changed, no commit seen"
+        found = [
+            *_cited("Goal", [goal]),
+            *_cited(asked, [self.last_request]),
+            *_cited(ended, [self.ending]),
+            *(line for one in self.failing[:_FAILURES] for line in _cited("Still fails", [one])),
+            *_cited("To do", self.todos, _TODOS),
+            *_listed(since, self.uncommitted, _FILES, ", "),
+            *_listed("Commits, last first", self.commits, _COMMITS, "; "),
+            *_listed("Files", [f for f in self.files if f.text not in pending], _FILES, ", "),
+        ]
+        return list(map(frame.inert, found))
+
+    @property
+    def text(self) -> str:
+        """The whole card as a list item."""
+        return "\n  ".join([f"- {self.line}", *self.details])
+
+    def _in_title(self, said: Cited) -> bool:
+        return bool(self.title and said.text in self.title.text)
+
+
+def title(reader: Reader, session: Session) -> Cited | None:
+    return _Sources(reader, session).title()
+
+
+def card(reader: Reader, session: Session) -> Card:
+    sources = _Sources(reader, session)
+    heads, goal = session.heads, sources.goal
+    last = next((head for head in reversed(heads) if head.created <= reader.past[1]), heads[-1])
+    (record,), ended = reader.records([last]), from_millis(last.created)
+    request, reply = sources.last_exchange()
+    asked = request and _request(request)
+    return Card(
+        session=session.name,
+        agent=record.agent,
+        branch=record.branch,
+        automated=last.tagged(AUTOMATED),
+        ended=ended,
+        age=age(ended, reader.now) if last.created <= reader.past[1] else "",
+        turns=sum(head.kind == "turn" for head in heads),
+        title=sources.title(),
+        goal=goal,
+        last_request=asked if asked and asked.text and not (goal and goal.id == asked.id) else None,
+        ending=Cited(gist.of_reply(reply.text, _ENDING_LENGTH), reply.id) if reply else None,
+        midway=reply is None or reply.role == "narration" or gist.announces_more(reply.text),
+        files=sources.files(),
+        commits=[Cited(f"{h} {subject}".strip(), id_) for h, subject, id_ in sources.commits[::-1]],
+        uncommitted=sources.uncommitted(),
+        failing=sources.failing(),
+        todos=sources.todos(),
+    )
+
+
+class _Sources:
+    """A session's records, each loaded only if it is needed."""
+
+    def __init__(self, reader: Reader, session: Session) -> None:
+        self._reader = reader
+        self._heads = session.heads
+        self._requests = [head for head in session.heads if _is_request(head)]
+
+    def title(self) -> Cited | None:
+        """From the best source: the host, a plan, a commit, or the branch and a request."""
+        named = (Cited(work.title, record.id) for record, work in self._works if work.title)
+        found = next((one for one in named if titles.is_telling(one.text)), None)
+        if plan := not found and self._plan:
+            found = Cited(titles.of_document(plan.text), plan.id)
+        branch = self._task_branch
+        if not (found and found.text) and self.commits:
+            subjects = {subject: id_ for _, subject, id_ in self.commits}
+            context = f"{self.goal.text if self.goal else ''} {branch.text}"
+            best = titles.of_commits(list(subjects), context)
+            found = Cited(best, subjects.get(best, ""))
+        best_source = found if found and found.text else None
+        text, source = best_source or self._opening()
+        text = gist.clipped(text, titles.LENGTH)
+        if not (best_source and titles.is_clear(text)):
+            text = titles.with_branch(text, branch.text)
+        return Cited(text, source or branch.id) if text else None
+
+    @cached_property
+    def goal(self) -> Cited | None:
+        """The first request that says what is wanted, or the plan if the session began with one."""
+        asked = map(_request, self._held(self._requests[:_REQUESTS_TRIED]))
+        found = next((one for one in asked if titles.is_telling(one.text)), None)
+        plan = self._plan
+        ids = [head.id for head in self._heads]
+        if plan and (found is None or ids.index(plan.id) < ids.index(found.id)):
+            return Cited(gist.of_reply(plan.text, _REQUEST_LENGTH), plan.id)
+        return found
+
+    @cached_property
+    def commits(self) -> list[tuple[str, str, str]]:
+        """Hash, subject and record, oldest first."""
+        return [(*commit, record.id) for record, work in self._works for commit in work.commits]
+
+    def last_exchange(self) -> tuple[Record | None, Record | None]:
+        """The last request, other than a routine one, and the agent's last words on it."""
+        order, end = {head.id: at for at, head in enumerate(self._heads)}, len(self._heads)
+        request = None
+        for found in self._held(self._requests[: -_REQUESTS_TRIED - 1 : -1]):
+            if not gist.is_routine(found.text) or order[found.id] == 0:
+                request = found
+                break
+            end = order[found.id]
+        exchange = self._heads[order[request.id] if request else 0 : end]
+        replies = [head for head in exchange if head.speaker == "assistant"]
+        return request, next(self._held(replies[-1:]), None)
+
+    def files(self) -> list[Cited]:
+        changed = [(c.path, record.id) for record, work in self._works for c in work.changes]
+        counts, last = Counter(path for path, _ in changed), dict(changed)
+        return [Cited(path, last[path]) for path, _ in counts.most_common()]
+
+    def uncommitted(self) -> list[Cited]:
+        pending: dict[str, str] = {}
+        for record, work in self._works:
+            if work.commits:
+                pending = dict.fromkeys(work.uncommitted, record.id)
+            else:
+                pending |= {change.path: record.id for change in work.changes}
+        return [Cited(path, pending[path]) for path, _ in self.files() if path in pending]
+
+    def failing(self) -> list[Cited]:
+        """The checks that failed when checks were last run, and a last command that failed."""
+        ran = [work.commands for _, work in self._works if work.commands]
+        if not any("Failed" in commands.values() for commands in ran):
+            return []
+        checked = next(filter(None, map(_checks, reversed(ran))), {})
+        last = dict([list(ran[-1].items())[-1]])
+        failed = {command for command, ending in (checked | last).items() if ending == "Failed"}
+        found: dict[str, Cited] = {}
+        for record in self._held([head for head in self._heads if head.kind == "failure"][::-1]):
+            failure = Failure.parse(record.text)
+            if failure.command in failed and not failure.passed:
+                error = gist.clipped("".join(failure.errors[:1]), _ITEM_LENGTH)
+                command = gist.clipped(failure.command, _ITEM_LENGTH)
+                found.setdefault(failure.command, Cited(f"`{command}`: {error}", record.id))
+        return list(found.values())
+
+    def todos(self) -> list[Cited]:
+        lists = [record for record, _ in self._works if TODOS in record.tags]
+        found = todos.open_lists(self._reader, lists)
+        return [Cited(item, record.id) for record, items in found for item in items]
+
+    @cached_property
+    def _works(self) -> list[tuple[Record, Work]]:
+        records = self._held([head for head in self._heads if head.kind == "work"])
+        return [(record, Work.parse(record.text)) for record in records]
+
+    @cached_property
+    def _plan(self) -> Record | None:
+        return next(self._held([head for head in self._heads if head.tagged(PLAN)][:1]), None)
+
+    @cached_property
+    def _task_branch(self) -> Cited:
+        """The last branch that is named for its task."""
+        heads = {head.branch: head for head in self._heads}.values()
+        named = [head for head in heads if titles.of_branch(head.branch)][-1:]
+        found = (Cited(record.branch or "", record.id) for record in self._reader.records(named))
+        return next(found, Cited("", ""))
+
+    def _opening(self) -> Cited:
+        """A request; or, after one as vague as "/review", the heading of its answer."""
+        asked = map(_request, self._held(self._requests[:_REQUESTS_TRIED]))
+        requests = (Cited(titles.of_request(text), id_) for text, id_ in asked)
+        first = next(requests, Cited("", ""))
+        if titles.is_clear(first.text):
+            return first
+        answers = list(self._held([head for head in self._heads if head.role == "outcome"][:1]))
+        headings = (Cited(titles.of_document(answer.text), answer.id) for answer in answers)
+        reports = (
+            Cited(gist.of_reply(answer.text, titles.LENGTH), answer.id) for answer in answers
+        )
+        with_branch = [first] if self._task_branch.text and titles.is_telling(first.text) else []
+        later = list(requests)
+        choices = chain(
+            (heading for heading in headings if titles.is_clear(heading.text)),
+            with_branch,
+            (request for request in later if titles.is_clear(request.text)),
+            (one for one in chain([first], later, reports) if titles.is_telling(one.text)),
+        )
+        return next(choices, Cited("", ""))
+
+    def _held(self, heads: Sequence[Head]) -> Iterator[Record]:
+        return filter(self._reader.holds, self._reader.records(heads))
+
+
+def _is_request(head: Head) -> bool:
+    by_agent = head.speaker in ("assistant", "subagent")
+    return head.kind == "turn" and not by_agent and not head.tagged(ANSWER)
+
+
+def _request(turn: Record) -> Cited:
+    """A bare slash command says nothing, and so has no text here."""
+    return Cited(gist.of_request(intent.request(turn.text[:10_000]), _REQUEST_LENGTH), turn.id)
+
+
+def _checks(commands: dict[str, str]) -> dict[str, str]:
+    """The last run of each test, build or lint among these commands."""
+    from ..work import shell  # Few sessions need it, and a hook counts its imports.
+
+    last = {one.name: line for line in commands for one in shell.parse(line) if one.checks}
+    return {line: commands[line] for line in last.values()}
+
+
+def _cited(label: str, items: Iterable[Cited | None], most: int = 1) -> list[str]:
+    """For items from one record."""
+    found = [item for item in items if item and item.text]
+    return _listed(f"{label} [{found[0].id}]", found, most, "; ") if found else []
+
+
+def _listed(label: str, items: Sequence[Cited], most: int, separator: str) -> list[str]:
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    listed = separator.join(item.text for item in islice(items, most))
+    return [f"{label}: {listed}{more}"] if items else []

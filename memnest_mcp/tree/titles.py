@@ -1,0 +1,59 @@
+"""Whether a plan, a commit, a branch or a request can stand as a session's title. Pure."""
+
+import re
+from collections.abc import Sequence
+
+from ..text import languages
+from . import gist
+
+LENGTH = 110  # Characters, without a branch's name.
+_LEAST_TERMS = 2
+_CLEAR_TERMS = 4  # A title with fewer, such as "Fix the tests", needs its branch to be understood.
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_LABEL = re.compile(r"^(?:\w+ )?plan\s*[:-]\s+", re.IGNORECASE)
+
+
+def is_telling(text: str) -> bool:
+    return len(gist.subject(text)) >= _LEAST_TERMS
+
+
+def of_branch(branch: str | None) -> str:
+    """Its last part, if that has several words: not main, patch-1 or release/2.4."""
+    name = (branch or "").rpartition("/")[2].lstrip("0123456789-_")
+    return name if len(_WORD.findall(name)) > 1 and gist.subject(_spaced(name)) else ""
+
+
+def of_document(text: str) -> str:
+    """Its first heading, unless that is a mere label such as "Summary"."""
+    heading = _LABEL.sub("", "".join(gist.headings(text)[:1]))
+    return heading if is_telling(heading) else ""
+
+
+def of_commits(subjects: Sequence[str], context: str) -> str:
+    """The subject that has most in common with `context`; of equals, the first."""
+    wanted = gist.subject(_spaced(context))
+    telling = (s for s in subjects if is_telling(s) and not s.startswith(("Merge ", "fixup!")))
+    return max(telling, key=lambda text: len(gist.subject(text) & wanted), default="")
+
+
+def of_request(text: str) -> str:
+    """Without its "can you please"."""
+    opening = languages.pattern("polite opening", text.isascii()).match(text.lower())
+    return text[opening.end() :] if opening else text
+
+
+def is_clear(title: str) -> bool:
+    return len(gist.subject(title)) >= _CLEAR_TERMS
+
+
+def with_branch(title: str, branch: str | None) -> str:
+    """After the branch's name, unless it says half of that already."""
+    name = of_branch(branch)
+    terms = gist.subject(_spaced(name))
+    if len(terms - gist.subject(title)) * 2 <= len(terms):
+        return title or name
+    return f"{name}: {title}" if title else name
+
+
+def _spaced(name: str) -> str:
+    return re.sub("[-_/]", " ", name)

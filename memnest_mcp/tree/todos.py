@@ -1,0 +1,64 @@
+"""Open items: memories of the kind todo, and what the hosts' to-do lists left unfinished."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..records import Record
+from ..system.times import to_millis
+from ..text import intent
+from ..work.notes import Work
+from .reader import Reader
+
+LIFETIME = 14 * 86_400_000  # Milliseconds: how long a host's list is open after its last change.
+_SAME_ITEM = 0.75  # The share of an item's terms that another wording of it has.
+_SPECIFIC = 4  # An item with fewer terms, such as "Run the tests", is another on another branch.
+
+
+class OpenList(NamedTuple):
+    record: Record
+    items: list[str]
+
+
+def memories(reader: Reader) -> list[Record]:
+    """Newest first."""
+    return list(filter(reader.holds, reader.records(reader.timeline.todos(reader.scopes))))
+
+
+def recent_lists(reader: Reader) -> list[OpenList]:
+    """Those that still have open items, newest first."""
+    span = to_millis(reader.now) - LIFETIME, reader.past[1]
+    return open_lists(reader, list(reader.records(reader.timeline.todo_lists(reader.scopes, span))))
+
+
+def open_lists(reader: Reader, lists: Sequence[Record]) -> list[OpenList]:
+    """Without the items that later work has finished, committed or put on a list of its own."""
+    waiting = [OpenList(record, _unfinished(record)) for record in lists if not record.done]
+    if not (waiting := [one for one in waiting if one.items and reader.holds(one.record)]):
+        return []
+    changed = [to_millis(one.record.updated_at) for one in waiting]
+    span, timeline = (min(changed), max(changed) + LIFETIME), reader.timeline
+    heads = timeline.todo_lists(reader.scopes, span) + timeline.committing(reader.scopes, span)
+    later = [(record, Work.parse(record.text)) for record in reader.records(heads)]
+
+    def taken_up(item: str, source: Record) -> bool:
+        terms = _terms(item)
+        return any(
+            terms and len(terms & _terms(text)) >= _SAME_ITEM * len(terms)
+            for record, work in later
+            if record.updated_at > source.updated_at and record.project == source.project
+            if record.branch == source.branch or len(terms) >= _SPECIFIC
+            for text in [todo.text for todo in work.todos] + [c.subject for c in work.commits]
+        )
+
+    left = (OpenList(r, [item for item in items if not taken_up(item, r)]) for r, items in waiting)
+    return [one for one in left if one.items]
+
+
+def _unfinished(record: Record) -> list[str]:
+    return [text for text, status in Work.parse(record.text).todos if status != "completed"]
+
+
+@lru_cache(maxsize=4096)
+def _terms(text: str) -> frozenset[str]:
+    return frozenset(intent.subject(text))
