@@ -21,12 +21,13 @@ from .store.selection import Selection
 if TYPE_CHECKING:
     from .capture.transcript import Tally
     from .index.indexes import Progress
-    from .memories.erasing import Plan
+    from .memories.erasing import Exposure, Plan
     from .memories.lifecycle import Details, Saved
     from .reports.checks import Finding
     from .search.searcher import Found
     from .store.secrets import Secret
     from .transfer.backups import Restored
+    from .transfer.exporting import Counts
     from .transfer.importing import Report
     from .tree.markdown import Exported
     from .tree.nodes import Caller
@@ -205,10 +206,9 @@ class Nest:
 
     # Secrets
 
-    def set_secret(self, key: str, value: str, **options: Any) -> int:
-        """Returns how many earlier records hold the value."""
+    def set_secret(self, key: str, value: str, **options: Any) -> Exposure:
         self.services.vault.set(key, value, **options)
-        return len(self.services.eraser.leaks(key))
+        return self.services.eraser.exposure(key)
 
     def get_secret(self, key: str) -> str:
         return self.services.vault.get(key)
@@ -237,9 +237,9 @@ class Nest:
         """Text that a tombstone removes is out of reach at once; `finish_erasure` erases it."""
         return self.services.new_import().run(paths, **options)
 
-    def export(self, file: BinaryIO, project: str | None = None) -> int:
+    def export(self, file: BinaryIO, project: str | None = None, **options: Any) -> Counts:
         only = [self.services.projects.known(project)] if project else None
-        return self.services.export(file, only)
+        return self.services.export.write(file, only, **options)
 
     def use_sync_folder(self, folder: Path | None) -> None:
         self.services.sync.use(folder)

@@ -1,7 +1,9 @@
 """What is stored: records, the projects they belong to, and their searchable passages."""
 
 import hashlib
+import json
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -9,6 +11,14 @@ from typing import Literal, NamedTuple
 MEMORY_KINDS = ("fact", "decision", "preference", "correction", "fix", "config", "todo")
 CAPTURED_KINDS = ("turn", "summary", "work", "failure")
 KINDS = MEMORY_KINDS + CAPTURED_KINDS
+REVISED_KINDS = ("work", "failure")  # Capture rewrites these as their session grows.
+
+# All that release 0.1.0 knows, which may share a sync folder with this one. Never add to these.
+FIRST_KINDS = ("fact", "decision", "preference", "correction", "fix", "config", "turn", "summary")
+FIRST_FIELDS = (
+    *("text", "kind", "project", "state", "tags", "pinned", "expires"),
+    *("supersedes", "summarizes", "agent", "branch", "session", "speaker"),
+)
 
 SCOPES = ("both", "project", "user", "all")
 WRITE_SCOPES = ("project", "user")
@@ -33,7 +43,7 @@ State = Literal["active", "superseded", "trashed", "purged"]
 STATES: tuple[State, ...] = ("active", "superseded", "trashed", "purged")
 
 # A record's plain fields. Storage, masking, purge, export, import and replies all go by these.
-LINKS = ("supersedes", "summarizes")  # Each names another record or a node, or is None.
+LINKS = ("supersedes", "merged_into", "summarizes")  # Each names a record or a node, or is None.
 LABELS = ("agent", "branch", "session", "speaker")  # Each is a short text, or None.
 LISTS = ("tags", "paths", "commits")  # Each is a tuple of short texts.
 
@@ -77,6 +87,7 @@ class Record:
     done: bool = False  # Of a todo, or of a session's to-do list: it is no longer open.
     expires: datetime | None = None
     supersedes: str | None = None
+    merged_into: str | None = None  # What replaced it, if that memory was stored already.
     summarizes: str | None = None  # The tree node that an agent wrote this summary for.
     agent: str | None = None
     branch: str | None = None
@@ -85,6 +96,10 @@ class Record:
     history: tuple[Revision, ...] = ()  # Oldest first.
     paths: tuple[str, ...] = ()  # Relative to the repository, with "/".
     commits: tuple[str, ...] = ()  # Hashes, maybe abbreviated.
+    changed: tuple[
+        tuple[str, datetime], ...
+    ] = ()  # When fields were edited; see memories/edits.py.
+    extra: tuple[tuple[str, str], ...] = ()  # A later release's fields: each name, and its JSON.
     # Of an agent's turn: "outcome" if it ends its exchange, or "narration" if it only announces a
     # step. The store works it out from the turns around it, so it is never exported.
     role: str | None = field(default=None, compare=False)
@@ -142,6 +157,11 @@ class Entry:
     record: Record
     passages: tuple[Passage, ...] = ()
     redacted: int = 0
+
+
+def extra_fields(data: Mapping[str, object]) -> tuple[tuple[str, str], ...]:
+    """JSON data as `Record.extra` holds it."""
+    return tuple(sorted((n, json.dumps(value, ensure_ascii=False)) for n, value in data.items()))
 
 
 def new_id() -> str:

@@ -13,6 +13,7 @@ from .store.secrets import Secret
 from .system import times
 
 if TYPE_CHECKING:
+    from .memories.erasing import Exposure
     from .search.searcher import Found, Hit
 
 Reply = dict[str, Any]
@@ -76,7 +77,9 @@ class Replies:
 
     def updated(self, saved: Saved, details: Details) -> Reply:
         notice = _notice(self._nest.notices(engines=False))
-        return self.detail(details, **_given({"redacted": saved.redacted}), **notice)
+        return self.detail(
+            details, **_given({"redacted": saved.redacted, "duplicate": saved.existed}), **notice
+        )
 
     def found(self, found: "Found") -> Reply:
         notices = self._nest.notices()
@@ -119,6 +122,11 @@ class Replies:
             }
 
         return self._fitted(draw, max(len(history), len(before), len(after)), least=1000)
+
+    def secret_saved(self, key: str, exposure: "Exposure") -> Reply:
+        leaked = "earlier records hold this value; `memnest-mcp purge --secret KEY` masks them"
+        notices = [*filter(None, [exposure.warning, leaked if exposure.leaks else None])]
+        return {"key": key, **_given({"leaks": exposure.leaks}), **_notice(notices)}
 
     def secrets(self, secrets: list[Secret]) -> Reply:
         def draw(count: int, room: int) -> Reply:

@@ -1,10 +1,9 @@
 """The parts of the product, wired together. Those that a hook may not need load on first use."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 from .projects.projects import Projects
-from .records import Project
 from .settings import Settings
 from .store.store import Store
 
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from .recall.context import Context
     from .search.searcher import Searcher
     from .transfer.backups import Backups
+    from .transfer.exporting import Export
     from .transfer.importing import Import
     from .transfer.sync import Sync
     from .tree.tree import Tree
@@ -112,7 +112,8 @@ class Services:
         owners = Owners(self.store, self.projects, self.memories)
         return Import(self.store, self.gate, owners, self.outdated.retire_outdated_turns)
 
-    def export(self, file: BinaryIO, projects: list[Project] | None = None) -> int:
-        from .transfer.exporting import export
+    @cached_property
+    def export(self) -> "Export":
+        from .transfer.exporting import Export
 
-        return export(self.store, self.gate, self.vault, file, projects)
+        return Export(self.store, self.gate, self.vault)

@@ -17,9 +17,11 @@ _PREVIEWED = 20
 
 @click.command()
 @click.argument("ids", metavar="[ID]...", nargs=-1)
-@click.option("--session", metavar="ID", help="The turns of this conversation.")
+@click.option("--session", metavar="ID", help="The turns and the work of this conversation.")
 @project_option_for(help="The records of this project.")
 @click.option("--matching", metavar="TEXT", help="Records that hold TEXT, in any letter case.")
+@click.option("--since", metavar="DATE", help="Records made on or after DATE, like 2026-03-15.")
+@click.option("--until", metavar="DATE", help="Records made on or before DATE.")
 @click.option("--trash", is_flag=True, help="The records in the trash.")
 @click.option("--secret", metavar="KEY", help="Mask this secret's values, and keep the records.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")

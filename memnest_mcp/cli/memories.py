@@ -165,9 +165,13 @@ def restore(ids: tuple[str, ...]) -> None:
     """Take records out of the trash."""
     nest = open_nest()
     for record in [nest.get(record_id).record for record_id in ids]:
-        nest.update(record.id, restore=True)
-        was_active = record.state == "active"
-        say(f"{record.id} is not deleted." if was_active else f"Restored {record.id}.")
+        saved = nest.update(record.id, restore=True)
+        if saved.existed:
+            say(f"{saved.record.id} says the same, so {record.id} was merged into it.")
+        elif record.state == "active":
+            say(f"{record.id} is not deleted.")
+        else:
+            say(f"Restored {record.id}.")
 
 
 def _list_recalled(

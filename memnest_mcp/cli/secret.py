@@ -36,8 +36,9 @@ def set_(key: str, typed: tuple[str, ...], note: str, overwrite: bool) -> None:
     else:
         piped = sys.stdin.buffer.read(MAX_VALUE_BYTES + 8).decode("utf-8-sig", "surrogateescape")
         value = piped.removesuffix("\n").removesuffix("\r")
-    leaks = open_nest().set_secret(key, value, note=note, overwrite=overwrite)
+    leaks, warning = open_nest().set_secret(key, value, note=note, overwrite=overwrite)
     say(f"Stored {key}.")
+    say_notices([warning and f"{warning}."])
     if leaks:
         command = shlex.join(["memnest-mcp", "purge", "--secret", key])
         warn(f"This value is in {counted(leaks, 'earlier record')}. `{command}` masks it there.")

@@ -2,9 +2,10 @@
 
 import sys
 from collections import deque
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 
@@ -12,6 +13,7 @@ from ..errors import InputError
 from ..records import Record
 from ..system.files import replacing
 from ..text.plurals import counted
+from ..transfer.exporting import is_export
 from ..transfer.importing import Report
 from .common import json_option, open_nest, project_option_for, say, say_json, say_notices, warn
 from .erase import exit_if_left, one_line
@@ -71,33 +73,60 @@ def import_(paths: tuple[Path, ...], dry_run: bool, as_json: bool, **options: An
     type=click.Path(path_type=Path, file_okay=False),
     help="Write the tree of this project and the user as Markdown files to read, instead.",
 )
-def export(file: Path | None, project: str | None, markdown: Path | None) -> None:
+@click.option(
+    "--no-conversations",
+    is_flag=True,
+    help="Only memories: leave out turns, work, failures and summaries.",
+)
+@click.option("--force", is_flag=True, help="Replace FILE even if it is not an earlier export.")
+def export(
+    file: Path | None,
+    project: str | None,
+    markdown: Path | None,
+    no_conversations: bool,
+    force: bool,
+) -> None:
     """Write everything but secrets as JSON Lines.
 
-    Writes to FILE, or to standard output. History, the trash and project identity are included,
-    so `import` on another machine loses nothing.
+    Writes to FILE, or to standard output. Conversations, history, the trash and project identity
+    are included, so `import` on another machine loses nothing.
     """
     nest = open_nest()
     if markdown:
         if file:
             raise InputError("give a FILE or --markdown DIR, not both")
+        if no_conversations:
+            raise InputError("the Markdown tree quotes conversations; export to a FILE instead")
         written, kept = nest.export_markdown(markdown, project)
         say(f"Wrote {counted(len(written), 'file')} to {markdown}.")
         for path in kept:
             warn(f"Left {path} as it is, since you wrote or changed it.")
         return
     say_notices(nest.notices(engines=False))
-    if file is None or file == Path("-"):
-        nest.export(sys.stdout.buffer, project)
-        return
+    file = None if file == Path("-") else file
+    with (
+        _opened(file, nest.settings.home, force) if file else nullcontext(sys.stdout.buffer) as out
+    ):
+        counts = nest.export(out, project, conversations=not no_conversations)
+    if file:
+        warn(f"Exported {counted(counts.records, 'record')} to {file}.")
+    if counts.captured:
+        warn(
+            f"It includes {counted(counts.conversations, 'conversation')} "
+            f"({counted(counts.captured, 'record')}); --no-conversations leaves them out."
+        )
+
+
+def _opened(file: Path, home: Path, force: bool) -> AbstractContextManager[BinaryIO]:
     if file.is_dir() or not file.parent.is_dir():
         raise InputError(f"cannot write {file}; give a file's name, in a folder that exists")
-    if file.resolve().parent == nest.settings.home.resolve() and file.suffix != ".jsonl":
+    if file.resolve().parent == home.resolve() and file.suffix != ".jsonl":
         raise InputError(f"{file} could be one of memnest's own files; export to another folder")
-    is_pipe_or_device = file.exists() and not file.is_file()
-    with file.open("wb") if is_pipe_or_device else replacing(file.resolve()) as out:
-        count = nest.export(out, project)
-    warn(f"Exported {counted(count, 'record')} to {file}.")
+    if file.exists() and not file.is_file():  # A pipe or a device.
+        return file.open("wb")
+    if file.exists() and not force and not is_export(file):
+        raise InputError(f"{file} exists and is not an export; give another file, or --force")
+    return replacing(file.resolve())
 
 
 @click.command()
@@ -107,7 +136,7 @@ def sync(folder: Path | None, off: bool) -> None:
     """Keep machines in step through a folder that you already sync.
 
     Give DIR once on each machine. From then on running servers keep it up, and `sync` alone
-    does it right now. Each machine writes one file there, unencrypted and without secrets.
+    does it right now. Each machine writes its own files there, unencrypted and without secrets.
     """
     if folder and off:
         raise InputError("give a folder or --off, not both")

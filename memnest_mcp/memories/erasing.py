@@ -16,13 +16,17 @@ from ..store.store import Store
 from ..system import times
 from ..system.locks import locked
 from ..vault import Vault
-from . import traces
+from . import edits, traces
 from .gate import Gate
 from .lifecycle import Memories
 
 _LOG_WAIT = 10.0  # Seconds.
 _TRASH_EVERY = 3600.0
 _RETRY_EVERY = 3600.0  # Each try makes the indexes be rebuilt.
+_NOT_MASKED = (
+    "this value is too short or plain to tell from ordinary text, so it will not be masked in "
+    "memories or conversations; choose a longer one if you can"
+)
 
 
 class SyncFolder(Protocol):
@@ -39,6 +43,13 @@ class Plan(NamedTuple):
     matching: str | None = None
     repeats: int = 0  # Other records that hold the same text, and stay.
     replaced: Sequence[str] = ()  # The ids of earlier versions, which stay.
+
+
+class Exposure(NamedTuple):
+    """Where a secret's value is, or will be, in plain text."""
+
+    leaks: int  # How many records hold it.
+    warning: str | None  # If it will not be masked.
 
 
 @dataclass
@@ -68,14 +79,19 @@ class Eraser:
         project: Project | None = None,
         matching: str | None = None,
         trash: bool = False,
+        since: str | None = None,
+        until: str | None = None,
     ) -> Plan:
         """The records that meet every condition, and the summaries that were written from them."""
-        narrowed = bool(ids or trash) or session is not None or matching is not None
+        narrowed = bool(ids or trash) or any(
+            c is not None for c in (session, matching, since, until)
+        )
         if not (narrowed or project):
             if self.pending:
                 return Plan([], [])
             raise InputError(
-                "say what to purge: ids, --session, --project, --matching, --trash or --secret"
+                "say what to purge: ids, --session, --project, --matching, --since, --until, "
+                "--trash or --secret"
             )
         ids = [well_formed(record_id).strip() for record_id in ids]
         known = self._store.records.by_id(ids)
@@ -85,9 +101,16 @@ class Eraser:
             raise InputError("the session or the text to match is empty; say what to purge")
         session = session and well_formed(session).removeprefix("session:")
         wanted = traces.folded(matching or "")
+        first = None if since is None else times.parse(since, "since")
+        last = None if until is None else times.parse(until, "until", end_of_day=True)
+        if first and last and first > last:
+            raise InputError("--since is later than --until; swap them")
+        found = self._erasure.find(
+            ids=ids or None, session=session, project=project, since=first, until=last
+        )
         records = [
             record
-            for record in self._erasure.find(ids=ids or None, session=session, project=project)
+            for record in found
             if (record.state == "trashed" or not trash)
             and (not wanted or wanted in traces.folded(traces.all_text(record)))
         ]
@@ -99,7 +122,7 @@ class Eraser:
             records,
             traces.automatic_backups(self._store),
             None if narrowed else project,
-            matching if records or not (project or ids) else None,
+            matching if records or not (project or ids or first or last) else None,
             self._repeats(named),
             sorted(replaced - {record.id for record in records}),
         )
@@ -118,6 +141,10 @@ class Eraser:
         found = {other.id for text in texts for other in self._erasure.find(holding=text)}
         return len(found - {record.id for record in records})
 
+    def exposure(self, key: str) -> Exposure:
+        masked = worth_masking(self._vault.get(key))
+        return Exposure(len(self.leaks(key)), None if masked else _NOT_MASKED)
+
     def leaks(self, key: str) -> list[Record]:
         """The records that were stored before the vault knew a value of `key`, and hold it."""
         values = self._vault.values(well_formed(key))
@@ -134,8 +161,8 @@ class Eraser:
         self._rewrite(records, _tombstone_entry)
         with self._store.db.write():
             self._erasure.mark_pending()
-            if project and not self._store.records.in_project(project, 1):
-                self._store.projects.remove(project)
+            if project:
+                self._erasure.remove_if_empty(project)
         return self.finish(thorough=True) + self._beyond_reach(records, plan.matching)
 
     def mask(self, key: str) -> list[str]:
@@ -211,8 +238,7 @@ class Eraser:
             time.sleep(0.005)  # Lets a waiting writer in.
 
     def _masked(self, record: Record) -> Entry:
-        # Only just later: dated now, it would undo what other machines did to the record since.
-        return self._gate.admit(replace(record, updated_at=record.updated_at + times.MILLISECOND))
+        return self._gate.admit(edits.touch(record))
 
     def _other_files(self, ids: set[str], needles: list[str]) -> list[str]:
         return [

@@ -1,12 +1,12 @@
 """The one way into the store: a record is checked, redacted and analyzed before any row exists."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..errors import InputError, check_choice
+from ..errors import InputError
 from ..records import (
-    KINDS,
     LABELS,
     LINKS,
     LISTS,
@@ -20,6 +20,7 @@ from ..records import (
     Passage,
     Record,
     Revision,
+    extra_fields,
     well_formed,
 )
 from ..redaction import redact
@@ -51,10 +52,15 @@ class Gate:
         for name in LISTS:
             items = filter(None, map(str.strip, getattr(record, name)))
             fields[name] = tuple(dict.fromkeys(map(mask, items)))
+        extra = _masked_data({name: json.loads(value) for name, value in record.extra}, mask)
+        fields["extra"] = extra_fields(extra)
         record = replace(record, **fields)
         if redacted:
             check(record)  # A mask can be longer than what it hides.
         return Entry(record, _passages(record) if record.state == "active" else (), redacted)
+
+    def masked(self, text: str) -> str:
+        return redact(text, self._vault.known())[0]
 
 
 def check(record: Record) -> None:
@@ -64,7 +70,8 @@ def check(record: Record) -> None:
             raise InputError("the text is over the limit of 1 MB; split it into several memories")
     if record.state != "purged" and not record.text.strip():
         raise InputError("the text is empty; say what to remember")
-    check_choice("kind", record.kind, KINDS)
+    if sum(len(name) + len(value) for name, value in record.extra) > MAX_TEXT_BYTES:
+        raise InputError("the fields that this release does not know are over 1 MB; remove them")
     check_tags(record.tags)
     for name, items in (("paths", record.paths), ("commits", record.commits)):
         if len(items) > MAX_REFERENCES or any(len(item) > MAX_PATH_LENGTH for item in items):
@@ -81,6 +88,20 @@ def check_tags(tags: Sequence[str]) -> None:
         raise InputError(f"there are {len(tags)} tags; give at most {MAX_TAGS}")
     if any(len(tag) > MAX_TAG_LENGTH for tag in tags):
         raise InputError(f"a tag is over {MAX_TAG_LENGTH} characters; shorten it")
+
+
+def _masked_data(value: Any, mask: Callable[[str], str], label: str = "") -> Any:
+    """JSON data with its secrets masked. A value is read after its name, which may tell of one."""
+    if isinstance(value, dict):
+        return {mask(name): _masked_data(item, mask, f"{name}: ") for name, item in value.items()}
+    if isinstance(value, list):
+        return [_masked_data(item, mask, label) for item in value]
+    if value is None or isinstance(value, bool):
+        return value
+    masked = mask(labelled := f"{label}{value}")
+    if masked == labelled:
+        return value
+    return masked.removeprefix(label) if masked.startswith(label) else mask(str(value))
 
 
 def _passages(record: Record) -> tuple[Passage, ...]:

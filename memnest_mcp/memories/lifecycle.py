@@ -1,7 +1,8 @@
 """A memory's life: saved, corrected, replaced, trashed and restored."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from ..errors import InputError, RecordNotFoundError, check_choice
@@ -10,6 +11,7 @@ from ..records import (
     LISTS,
     MAX_LABEL_LENGTH,
     MAX_REFERENCES,
+    MAX_TAGS,
     MEMORY_KINDS,
     TODOS,
     TRASH_DAYS,
@@ -24,6 +26,7 @@ from ..records import (
 from ..store.records import BATCH
 from ..store.store import Store
 from ..system import times
+from . import edits
 from .files import Files, kept_paths
 from .gate import Gate, check
 
@@ -126,59 +129,54 @@ class Memories:
     ) -> Saved:
         """Store a new memory, or fold it into its twin. `also` runs in the same transaction."""
         entry = self._files.with_named(self._gate.admit(record), project)
-        with self._store.db.write():
+        while True:
             twin = self._records.twin(entry.record)
-            saved = _folded(twin, entry.record) if twin else entry.record
-            if twin is None:
-                self._records.put(entry)
-            elif saved != twin:
-                saved = replace(saved, updated_at=times.after(twin.updated_at))
-                self._records.put(self._gate.admit(saved))
-            if record.supersedes and record.supersedes != saved.id:
-                old = self.get(record.supersedes)
-                if old.state == "active":
-                    self._records.put(self._changed(old, state="superseded"))
-            if also:
-                also(saved)
-        return Saved(saved, entry.redacted, existed=twin is not None)
+            old = self.get(record.supersedes) if record.supersedes else None
+            kept = self._folded_into(twin, entry.record) if twin else entry
+            entries = [kept, *self._replaced(old, kept.record)]
+            with self._store.db.write():
+                if self._put_unless_changed(entries, old, entry.record, twin):
+                    if also:
+                        also(kept.record)
+                    return Saved(kept.record, entry.redacted, existed=twin is not None)
 
     def edit(self, record_id: str, *, restore: bool = False, **fields: Any) -> Saved:
         """Change fields of an active memory, whose old text goes into its history.
 
         `restore` first takes it out of the trash, or brings it back if its replacement is gone.
+        If it would then repeat another memory, that one takes its labels and replaces it.
         """
-
-        def edited(old: Record) -> Entry:
-            current = replace(old, state=self._restored_state(old)) if restore else old
-            if fields:
-                self._check_editable(current, fields)
-            entry = self._changed(current, **fields)
-            if "paths" in fields:
-                entry = self._files.with_named(entry)
-            if "text" not in fields or entry.record.text == old.text:
-                return entry
-            history = (*old.history, Revision(old.text, entry.record.updated_at))
-            with_history = self._gate.admit(replace(entry.record, history=history))
-            return replace(with_history, redacted=entry.redacted)
-
-        return self._rewrite(record_id, edited)
+        while True:
+            old = self.get(record_id)
+            entry = self._edited(old, restore, fields)
+            new = entry.record
+            placed = (new.text, new.project, new.state) != (old.text, old.project, old.state)
+            twin = self._records.twin(new) if placed else None
+            entries = self._merged_twins(twin, old, new) if twin else [entry]
+            if self._put_unless_changed(entries, old, new if placed else None, twin):
+                return Saved(entries[0].record, entry.redacted, existed=twin is not None)
 
     def forget(self, record_id: str) -> Record:
-        return self._rewrite(record_id, lambda old: self._changed(old, state="trashed")).record
+        while True:
+            old = self.get(record_id)
+            entry = self._changed(old, state="trashed")
+            if self._put_unless_changed([entry], old):
+                return entry.record
 
     def history(self, record: Record) -> list[tuple[str, Revision]]:
         """What `record` replaced, newest first, each with the id that it had."""
         found = [(record.id, revision) for revision in reversed(record.history)]
-        seen = {record.id}
-        while record.supersedes and record.supersedes not in seen:
-            seen.add(record.supersedes)
-            older = self._records.get(record.supersedes)
-            if older is None:
-                break
-            if older.state in _STANDING:
-                found.append((older.id, Revision(older.text, record.created_at)))
-                found += [(older.id, revision) for revision in reversed(older.history)]
-            record = older
+        seen, line = {record.id}, [record]
+        for newer in line:
+            for older in self._records.predecessors(newer):
+                if older.id in seen:
+                    continue
+                seen.add(older.id)
+                line.append(older)
+                if older.state in _STANDING:
+                    at = older.updated_at if older.merged_into == newer.id else newer.created_at
+                    found.append((older.id, Revision(older.text, at)))
+                    found += [(older.id, revision) for revision in reversed(older.history)]
         return found
 
     def details(self, record_id: str, neighbors: int) -> Details:
@@ -204,20 +202,77 @@ class Memories:
                     self._store.projects.remove(source)
                     return moved
                 self._records.put(*entries)
+            for entry in entries:
+                self._fold_twins(entry.record)
             moved += sum(record.state == "active" for record in batch)
 
-    def _changed(self, old: Record, **fields: Any) -> Entry:
-        return self._gate.admit(replace(old, **fields, updated_at=times.after(old.updated_at)))
+    def _fold_twins(self, record: Record) -> None:
+        """The older one stays, so that machines which do this at once choose the same."""
+        if twin := self._records.twin(record):
+            older, newer = sorted((twin, record), key=lambda r: (r.created_at, r.id))
+            self._put_unless_changed(self._merged_twins(older, newer, newer), record, record, twin)
 
-    def _rewrite(self, record_id: str, change: Callable[[Record], Entry]) -> Saved:
-        """Apply `change` outside the transaction, and again if another process came between."""
-        while True:
-            old = self.get(record_id)
-            entry = change(old)
-            if replace(entry.record, updated_at=old.updated_at) == old:
-                return Saved(old, entry.redacted)
-            if self._records.put_unless_changed(entry, old):
-                return Saved(entry.record, entry.redacted)
+    def _merged_twins(self, twin: Record, old: Record, new: Record) -> list[Entry]:
+        """`twin` with the labels of `new`, and `old`, which was to become `new`, replaced by it."""
+        tags = tuple(tag for tag in new.tags if tag not in twin.tags)[: MAX_TAGS - len(twin.tags)]
+        kept = self._folded_into(twin, replace(new, tags=tags, supersedes=None, expires=None))
+        return [kept, self._changed(old, state="superseded", merged_into=twin.id)]
+
+    def _edited(self, old: Record, restore: bool, fields: dict[str, Any]) -> Entry:
+        state = self._restored_state(old) if restore else old.state
+        if fields:
+            self._check_editable(replace(old, state=state), fields)
+        new = replace(old, state=state, merged_into=None if state == "active" else old.merged_into)
+        entry = self._gate.admit(replace(new, **fields))
+        if "paths" in fields:
+            entry = self._files.with_named(entry)
+        at = times.after(old.updated_at)
+        if "text" in fields and entry.record.text != old.text:
+            earlier = self._gate.masked(old.text)
+            history = (*entry.record.history, Revision(earlier, at))
+            entry = replace(entry, record=replace(entry.record, history=history))
+        return _as_edit(old, entry, ("state", "merged_into", *fields), at)
+
+    def _changed(self, old: Record, **fields: Any) -> Entry:
+        entry = self._gate.admit(replace(old, **fields))
+        return _as_edit(old, entry, fields, times.after(old.updated_at))
+
+    def _folded_into(self, twin: Record, again: Record) -> Entry:
+        folded = edits.values(_folded(twin, again))
+        fields = {
+            name: folded[name]
+            for name, value in edits.values(twin).items()
+            if folded[name] != value
+        }
+        return self._changed(twin, **fields) if fields else Entry(twin)
+
+    def _replaced(self, old: Record | None, by: Record) -> list[Entry]:
+        """`old` as replaced by `by`. It stays in the trash if it is there."""
+        if old is None or old.id == by.id:
+            return []
+        fields: dict[str, Any] = {} if by.supersedes == old.id else {"merged_into": by.id}
+        if old.state == "active":
+            fields["state"] = "superseded"
+        return [self._changed(old, **fields)] if fields else []
+
+    def _put_unless_changed(
+        self,
+        entries: list[Entry],
+        old: Record | None,
+        new: Record | None = None,
+        twin: Record | None = None,
+    ) -> bool:
+        """Write what was prepared outside the transaction, unless another process came between.
+
+        That is, if `old` is still as it was read, and the twin of `new` is still `twin`.
+        """
+        with self._store.db.write():
+            if (old and self._records.get(old.id) != old) or (
+                new and self._records.twin(new) != twin
+            ):
+                return False
+            self._records.put(*(entry for entry in entries if entry.record not in (old, twin)))
+        return True
 
     def _restored_state(self, record: Record) -> State:
         standing = [r for r in self._records.successors(record.id) if r.state in _STANDING]
@@ -258,6 +313,13 @@ def _is_todo_list(record: Record) -> bool:
     return record.kind == "work" and TODOS in record.tags
 
 
+def _as_edit(old: Record, entry: Entry, names: Iterable[str], at: datetime) -> Entry:
+    """`entry` as the version after `old`, unless nothing differs."""
+    if entry.record == old:
+        return entry
+    return replace(entry, record=edits.edit(old, entry.record, names, at))
+
+
 def _folded(twin: Record, again: Record) -> Record:
     """`twin` with whatever saying it again adds."""
     return replace(
@@ -266,7 +328,7 @@ def _folded(twin: Record, again: Record) -> Record:
         tags=tuple(dict.fromkeys(twin.tags + again.tags)),
         paths=tuple(dict.fromkeys(twin.paths + again.paths))[:MAX_REFERENCES],
         pinned=twin.pinned or again.pinned,
-        done=twin.done and again.kind == "fact",
+        done=twin.done and (again.done or again.kind == "fact"),
         expires=again.expires or (None if twin.expired(again.created_at) else twin.expires),
-        supersedes=twin.supersedes if again.supersedes in (None, twin.id) else again.supersedes,
+        supersedes=twin.supersedes or (None if again.supersedes == twin.id else again.supersedes),
     )

@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -39,7 +39,16 @@ def all_text(record: Record) -> str:
     labels = (getattr(record, name) for name in (*LABELS, "summarizes"))
     items = (item for name in LISTS for item in getattr(record, name))
     parts = (record.text, *(old.text for old in record.history), *items, *labels)
-    return "\n".join(filter(None, parts))
+    return "\n".join(filter(None, (*parts, *_strings({n: json.loads(v) for n, v in record.extra}))))
+
+
+def _strings(value: object) -> Iterator[str]:
+    """The names and values in JSON data."""
+    if isinstance(value, dict | list | tuple):
+        for item in value.items() if isinstance(value, dict) else value:
+            yield from _strings(item)
+    else:
+        yield str(value)
 
 
 def remove_copies(store: Store, all_backups: bool) -> list[str]:
@@ -88,7 +97,7 @@ def other_files_holding(store: Store, texts: Sequence[str]) -> list[Path]:
     live = {store.db.path.with_name(store.db.path.name + end) for end in ("", "-wal", "-shm")}
     own = {store.home / name for name in ("index", "locks")}
     files = (p for p in store.home.rglob("*") if p not in live and own.isdisjoint(p.parents))
-    return sorted(path for path in files if path.is_file() and _holds(path, texts))
+    return sorted(path for path in files if path.is_file() and holds(path, texts))
 
 
 def labels_holding(store: Store, text: str) -> list[str]:
@@ -118,10 +127,10 @@ def export_holds(path: Path, ids: Collection[str], texts: Sequence[str]) -> bool
                     return True
     except (OSError, ValueError):
         return True
-    return _holds(path, texts)
+    return holds(path, texts)
 
 
-def _holds(path: Path, texts: Sequence[str]) -> bool:
+def holds(path: Path, texts: Sequence[str]) -> bool:
     spellings = {s for text in texts for s in (text, json.dumps(text, ensure_ascii=False)[1:-1])}
     wanted = [spelling.encode(errors="replace").lower() for spelling in spellings]
     if not wanted:

@@ -67,10 +67,7 @@ class Handlers:
         return self.nest.status(self._upkeep.problems())
 
     def secret_set(self, key: str, value: str, **options: Any) -> Reply:
-        if leaks := self.nest.set_secret(key, value, **options):
-            notice = "earlier records hold this value; `memnest-mcp purge --secret KEY` masks them"
-            return {"key": key, "leaks": leaks, "notice": notice}
-        return {"key": key}
+        return self._replies.secret_saved(key, self.nest.set_secret(key, value, **options))
 
     def secret_get(self, key: str) -> Reply:
         return {"key": key, "value": self.nest.get_secret(key)}

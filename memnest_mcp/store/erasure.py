@@ -22,6 +22,8 @@ class Erasure(Queries):
         ids: Iterable[str] | None = None,
         session: str | None = None,
         project: Project | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
         trashed_before: datetime | None = None,
         holding: str | None = None,
     ) -> Iterator[Record]:
@@ -30,8 +32,10 @@ class Erasure(Queries):
             f"id {AMONG}": None if ids is None else array(ids),
             "session = ?": session,
             "project = ?": project and project.number,
+            "created_at >= ?": since and to_millis(since),
+            "created_at <= ?": until and to_millis(until),
             "state = 'trashed' AND updated_at < ?": trashed_before and to_millis(trashed_before),
-            f"instr(concat(text, history, {', '.join(LISTS + LABELS)}), ?)": holding,
+            f"instr(concat(text, history, extra, {', '.join(LISTS + LABELS)}), ?)": holding,
         }
         given = {sql: value for sql, value in conditions.items() if value is not None}
         where = " AND ".join(["state != 'purged'", *given])
@@ -48,6 +52,12 @@ class Erasure(Queries):
             "WHERE written.state != 'purged'",
             (array(ids),),
         )
+
+    def remove_if_empty(self, project: Project) -> None:
+        """Its name and paths go with its last record."""
+        with self._db.write():
+            if not self._records.in_project(project, 1):
+                self._store.projects.remove(project)
 
     def mark_pending(self) -> None:
         """Call in the transaction that removes text, so that a crash cannot skip the rest."""

@@ -18,7 +18,7 @@ from .selection import Selection
 BATCH = 200  # Records to read, or to rewrite, at a time.
 _PLAIN = ("id", "text", "kind", "state", *LINKS, *LABELS)
 _TIMES = ("created_at", "updated_at", "expires")
-_COLUMNS = (*_PLAIN, *_TIMES, *LISTS, "done", "project", "pinned", "history")
+_COLUMNS = (*_PLAIN, *_TIMES, *LISTS, "changed", "extra", "done", "project", "pinned", "history")
 _SELECT = (
     "SELECT records.number, (SELECT name FROM projects WHERE projects.number = records.project), "
     + ", ".join(f"records.{column}" for column in ("role", *_COLUMNS))
@@ -107,16 +107,29 @@ class Records(Table):
         return int(self._db.value("SELECT number FROM records WHERE id = ?", (record_id,)))
 
     def twin(self, record: Record) -> Record | None:
-        """An active memory in the same scope with the same text."""
+        """Another active memory in the same scope with the same text."""
         found = self.select(
-            "INDEXED BY records_by_digest WHERE digest = ? AND shard = ? ORDER BY number",
-            (_digest(record), record.shard),
+            "INDEXED BY records_by_digest WHERE digest = ? AND shard = ? AND id != ? "
+            "ORDER BY number",
+            (_digest(record), record.shard, record.id),
         )
         return next((r for r in found if _plain(r.text) == _plain(record.text)), None)
 
     def successors(self, record_id: str) -> list[Record]:
         """The records that replaced this one."""
-        return self.select("WHERE supersedes = ? ORDER BY number", (record_id,))
+        return self.select(
+            "WHERE supersedes = ?1 AND merged_into IS NOT ?1 "
+            "OR id = (SELECT merged_into FROM records WHERE id = ?1 AND state != 'active') "
+            "ORDER BY number",
+            (record_id,),
+        )
+
+    def predecessors(self, record: Record) -> list[Record]:
+        """The records that this one replaced, the latest first."""
+        return self.select(
+            "WHERE id = ? OR merged_into = ? AND state != 'active' ORDER BY updated_at DESC, id",
+            (record.supersedes, record.id),
+        )
 
     def rivals(self, record: Record) -> list[str]:
         """The ids of other active records that descend from a memory that this one replaced."""
@@ -209,6 +222,8 @@ def _to_row(record: Record) -> Row:
         *(getattr(record, name) for name in _PLAIN),
         *((moment := getattr(record, name)) and to_millis(moment) for name in _TIMES),
         *(array(items) if (items := getattr(record, name)) else None for name in LISTS),
+        array((name, to_millis(at)) for name, at in record.changed) if record.changed else None,
+        array(record.extra) if record.extra else None,
         record.done,
         record.project and record.project.number,
         record.pinned,
@@ -224,6 +239,11 @@ def _from_row(row: Row) -> Record:
         fields[name] = None if fields[name] is None else from_millis(fields[name])
     for name in LISTS:
         fields[name] = tuple(json.loads(fields[name])) if fields[name] else ()
+    changed, extra = fields["changed"], fields["extra"]
+    fields["changed"] = (
+        tuple((n, from_millis(at)) for n, at in json.loads(changed)) if changed else ()
+    )
+    fields["extra"] = tuple(map(tuple, json.loads(extra))) if extra else ()
     revisions = json.loads(history) if history else ()
     fields["history"] = tuple(Revision(text, from_millis(at)) for text, at in revisions)
     fields.update(

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from ..errors import InputError
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+NEVER = datetime.min.replace(tzinfo=UTC)  # Earlier than any real time.
 MILLISECOND = timedelta(milliseconds=1)
 
 

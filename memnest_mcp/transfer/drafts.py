@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ..records import Alias, Record
-from ..system.times import EPOCH
+from ..system.times import NEVER
 
 # Stands for a time that the file does not give.
-UNDATED = datetime.min.replace(tzinfo=EPOCH.tzinfo)
+UNDATED = NEVER
 
 
 class Owner(NamedTuple):

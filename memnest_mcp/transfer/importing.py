@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from ..errors import InputError, StoreError
+from ..memories import edits
 from ..memories.gate import Gate
 from ..records import Entry, Project, Record, derived_id
 from ..store.erasure import Erasure
@@ -24,8 +25,9 @@ from ..system import times
 from ..system.files import private_folder
 from ..text.decoding import FileError
 from .drafts import UNDATED, Draft, Owner, Source
-from .merging import loses_text, merge
+from .merging import merge
 from .owners import Destination, Owners
+from .versions import loses_text
 
 Progress = Callable[[str, int, int | None], object]  # A stage, the records done, and their total.
 
@@ -34,17 +36,47 @@ _BATCH_CHARACTERS = 200_000
 _PAUSE = 0.005  # Seconds between transactions. Waiting writers ask for the lock every 2 ms.
 
 
+_Projects = dict[Owner, Project | None]
+
+
+class _Outcome(NamedTuple):
+    before: Record | None
+    incoming: Entry
+    entry: Entry | None  # What to write, if anything.
+
+
 @dataclass(slots=True)
 class Report:
     added: int = 0
     updated: int = 0
     unchanged: int = 0
+    combined: int = 0  # Of the updated ones: each side had something that the other lacked.
     purged: int = 0  # Here, by a tombstone in the file.
     kept_out: int = 0  # By a tombstone here.
     redacted: int = 0
     added_to: Counter[str | None] = field(default_factory=Counter)  # By project; None is the user.
     notes: list[str] = field(default_factory=list)
     conflicts: list[list[str]] = field(default_factory=list)  # In the whole store, afterwards.
+
+    def count(self, outcome: _Outcome) -> None:
+        before, incoming, entry = outcome
+        after = (entry or incoming).record
+        if before and before.state == "purged" and incoming.record.state != "purged":
+            self.kept_out += 1
+            return
+        if not entry or before == replace(after, changed=before.changed if before else ()):
+            self.unchanged += 1
+            return
+        self.redacted += incoming.redacted
+        if before is None:
+            self.added += 1
+            if after.state != "purged":
+                self.added_to[after.project.name if after.project else None] += 1
+        elif after.state == "purged" and before.state != "purged":
+            self.purged += 1
+        else:
+            self.updated += 1
+            self.combined += after != incoming.record
 
 
 class _Staged(NamedTuple):
@@ -63,6 +95,7 @@ class Import:
     _now: datetime = field(default_factory=times.now)
     _planned: dict[Owner, Destination] = field(default_factory=dict)
     _staged: int = 0
+    _read: int = 0
     report: Report = field(default_factory=Report)
 
     def run(
@@ -120,18 +153,21 @@ class Import:
                 if staged:
                     self._staged += 1
                     yield staged
-                else:
-                    self.report.unchanged += 1
-            self._progress("checking", self._staged + self.report.unchanged, None)
+            self._read += len(chunk)
+            self._progress("checking", self._read, None)
 
     def _checked(
         self, record: Record, owner: Owner, stored: Record | None, repeats: Counter[str]
     ) -> _Staged | None:
         """The record as it would be stored, or None if it plainly brings nothing new."""
+        if stored and stored.state == "purged" and record.state != "purged":
+            self.report.kept_out += 1  # Before its project, which may be purged too, is made anew.
+            return None
         if owner not in self._planned:
             self._planned[owner] = self._owners.plan(owner)
         project, key = self._planned[owner]
         if stored and stored == replace(record, project=project):
+            self.report.unchanged += 1
             return None
         if record.id and record.id == record.supersedes:
             raise InputError("a record cannot supersede itself")
@@ -147,6 +183,7 @@ class Import:
             identity = _identity(record, key)
             repeats[identity] += 1
             if repeats[identity] > 1 and not record.captured:
+                self.report.unchanged += 1
                 return None
             record = replace(record, id=derived_id(identity, str(repeats[identity])))
         if not dated:
@@ -162,10 +199,14 @@ class Import:
         while done < self._staged:
             batch: list[_Staged] = pickle.load(spool)
             if dry_run:
-                entries = self._changes(batch, projects, dry_run=True)
+                outcomes = self._outcomes(batch, projects, self._stored(batch, projects))
             else:
-                entries = self._write(batch, projects)
+                outcomes = self._write(batch, projects)
+            entries = [o.entry for o in outcomes if o.entry]
+            if not dry_run:
                 corrections += [replace(e.record, text="") for e in entries if e.record.supersedes]
+            for outcome in outcomes:
+                self.report.count(outcome)
             for entry in entries:
                 preview(entry.record)
             done += len(batch)
@@ -173,48 +214,52 @@ class Import:
         for correction in corrections:
             self._retire_predecessor(correction)
 
-    def _write(self, batch: list[_Staged], projects: dict[Owner, Project | None]) -> list[Entry]:
-        to_purge = [s.entry.record.id for s in batch if s.entry.record.state == "purged"]
-        if to_purge:
-            self._before_purge(list(Erasure(self._store).find(ids=to_purge)))
-        with self._store.db.write():
-            entries = self._changes(batch, projects, dry_run=False)
-            self._store.records.put(*entries)
-        time.sleep(_PAUSE)
-        return entries
+    def _write(self, batch: list[_Staged], projects: _Projects) -> list[_Outcome]:
+        """Merge outside the transaction, and again if another process came between."""
+        erasure = Erasure(self._store)
+        if to_purge := [s.entry.record.id for s in batch if s.entry.record.state == "purged"]:
+            self._before_purge(list(erasure.find(ids=to_purge)))
+        while True:
+            stored = self._stored(batch, projects)
+            outcomes = self._outcomes(batch, projects, stored)
+            changes = [(o.before, o.entry) for o in outcomes if o.entry]
+            if not changes:
+                return outcomes
+            with self._store.db.write():
+                if self._stored(batch, projects) != stored:
+                    continue
+                self._store.records.put(*{entry.record.id: entry for _, entry in changes}.values())
+                if any(old and loses_text(old, entry.record) for old, entry in changes):
+                    erasure.mark_pending()
+                purged = {o.project for o, entry in changes if o and entry.record.state == "purged"}
+                for project in filter(None, purged.difference(projects.values())):
+                    erasure.remove_if_empty(project)
+            time.sleep(_PAUSE)
+            return outcomes
 
-    def _changes(
-        self, batch: list[_Staged], projects: dict[Owner, Project | None], *, dry_run: bool
-    ) -> list[Entry]:
-        """What to write for `batch`, counted in the report."""
+    def _stored(self, batch: list[_Staged], projects: _Projects) -> dict[str, Record]:
+        """By the id of each record in `batch`: its version here, or else its twin."""
         stored = self._store.records.by_id(staged.entry.record.id for staged in batch)
-        entries, report = {}, self.report
+        for entry, owner, identified, _ in batch:
+            if entry.record.id not in stored and not identified and not entry.record.captured:
+                record = replace(entry.record, project=projects[owner])
+                stored |= {record.id: twin} if (twin := self._store.records.twin(record)) else {}
+        return stored
+
+    def _outcomes(
+        self, batch: list[_Staged], projects: _Projects, stored: dict[str, Record]
+    ) -> list[_Outcome]:
+        outcomes, latest = [], dict(stored)
         for staged in batch:
             theirs = replace(staged.entry.record, project=projects[staged.owner])
-            ours = stored.get(theirs.id)
-            if not ours and not staged.identified and not theirs.captured:
-                ours = self._store.records.twin(theirs)
-            merged = _merged(ours, theirs, staged) if ours else theirs
+            ours, incoming = latest.get(theirs.id), replace(staged.entry, record=theirs)
+            merged = latest[theirs.id] = _merged(ours, theirs, staged) if ours else theirs
             if merged == ours:
-                refused = merged.state == "purged" and theirs.state != "purged"
-                report.kept_out += refused
-                report.unchanged += not refused
-                continue
-            if ours is None:
-                report.added += 1
-                if merged.state != "purged":
-                    report.added_to[merged.project.name if merged.project else None] += 1
-            elif merged.state == "purged" and ours.state != "purged":
-                report.purged += 1
+                outcomes.append(_Outcome(ours, incoming, None))
             else:
-                report.updated += 1
-            if ours and loses_text(ours, merged) and not dry_run:
-                Erasure(self._store).mark_pending()
-            report.redacted += staged.entry.redacted
-            stored[merged.id] = merged
-            admitted = replace(staged.entry, record=theirs)
-            entries[merged.id] = admitted if merged is theirs else self._gate.admit(merged)
-        return list(entries.values())
+                entry = incoming if merged == theirs else self._gate.admit(merged)
+                outcomes.append(_Outcome(ours, incoming, entry))
+        return outcomes
 
     def _retire_predecessor(self, correction: Record) -> None:
         """An export marks what was replaced, but a file that a person wrote may not."""
@@ -222,7 +267,8 @@ class Import:
         stands = correction.state in ("active", "superseded")
         if stands and old and old.state == "active" and old.updated_at <= correction.created_at:
             at = correction.created_at + times.MILLISECOND
-            entry = self._gate.admit(replace(old, state="superseded", updated_at=at))
+            retired = edits.edit(old, replace(old, state="superseded"), ["state"], at)
+            entry = self._gate.admit(retired)
             self._store.records.put_unless_changed(entry, old)
 
 

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -20,13 +19,14 @@ _GAP = re.compile(r"(?:[\s,\x1a\x1e]|(?:```|//|#).*)*+")
 def read_json(lines: Iterator[str], source: Source) -> Iterator[Draft]:
     for line, value in _values(lines, source):
         try:
-            for fields in _objects(value):
+            for given in _objects(value):
+                fields = native.named(given.items())
                 if fields.get("type") in ("entity", "relation") and "text" not in fields:
                     for text in _graph_statements(fields):
                         yield Draft(line, note_record(text), likely_owner=USER)
                     continue
-                yield Draft(line, *native.load(fields))
-                for name in fields.keys() - native.FIELDS:
+                yield (draft := Draft(line, *native.load(given)))
+                for name in () if draft.record.extra else fields.keys() - native.FIELDS:
                     source.note(f"left out the field {name[:40]!r}, which records do not have")
         except InputError as error:
             raise FileError(source.name, line, str(error)) from None
@@ -77,7 +77,7 @@ def _document(text: str, line: int, source: Source) -> Iterator[tuple[int, Any]]
 
 def _objects(value: Any) -> list[dict[str, Any]]:
     """The records in a value: itself, its items, or those of a wrapper like {"results": […]}."""
-    if isinstance(value, dict) and value.keys().isdisjoint(("text", "id", "type")):
+    if isinstance(value, dict) and {"text", "id", "type"}.isdisjoint(map(native.snake_case, value)):
         lists = [items for items in value.values() if isinstance(items, list)]
         if lists and all(isinstance(item, dict) for items in lists for item in items):
             return [item for items in lists for item in items]
@@ -102,17 +102,4 @@ def _graph_statements(fields: dict[str, Any]) -> list[str]:
     return [f"{subject}: {fact.strip()}" for fact in observations if fact.strip()] or [subject]
 
 
-def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for name, value in pairs:
-        if fields.setdefault(_snake_case(name), value) != value:
-            raise InputError(f"the field {name[:40]!r} is given twice; keep one")
-    return fields
-
-
-@lru_cache(maxsize=256)
-def _snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\s-]+", "_", name.strip()).lower()
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_fields)
+_DECODER = json.JSONDecoder(object_pairs_hook=native.unique)

@@ -1,68 +1,73 @@
-"""What two versions of one record become. Pure, and the same in any order and grouping."""
+"""What two versions of one record become. Pure.
 
-import hashlib
-import json
-from dataclasses import astuple, replace
+Each field takes its latest edit, which gives the same result in any order and grouping. A version
+that does not date its edits is first compared with the other one, in `first_release`.
+"""
+
+from dataclasses import replace
 from datetime import datetime
 
-from ..records import Record, Revision
+from ..memories import edits
+from ..records import FIRST_KINDS, REVISED_KINDS, Project, Record
 from ..redaction import MASK
-from ..system.times import iso
-from .drafts import UNDATED
+from . import first_release
+from .versions import texts, with_history
 
 
 def merge(ours: Record, theirs: Record) -> Record:
-    """A tombstone, or else the later version, with every other text in its history.
-
-    The result is one of the two objects whenever the other has nothing to add.
-    """
+    """A tombstone, or else both versions' edits, with every text that lost in the history."""
     if ours == theirs:
         return ours
-    winner, loser = sorted((ours, theirs), key=_precedence, reverse=True)
-    if winner.state == "purged":
-        return winner
-    own = _texts(winner)
-    texts = own | {text: at for text, at in _texts(loser).items() if at > own.get(text, UNDATED)}
-    # A secret that one machine has masked must not live on in the other's history.
-    masked = [text for text in texts if MASK in text]
-    texts = {text: at for text, at in texts.items() if not any(_hides(m, text) for m in masked)}
-    texts.pop(winner.text, None)
-    if all(own.get(text) == at for text, at in texts.items()):
-        return winner
-    history = sorted((Revision(*item) for item in texts.items()), key=lambda old: old[::-1])
-    return replace(winner, history=tuple(history))
+    if tombstones := [record for record in (ours, theirs) if record.state == "purged"]:
+        return max(tombstones, key=lambda r: (r.updated_at, r.kind not in FIRST_KINDS, repr(r)))
+    if not (ours.changed or theirs.changed):
+        return first_release.later(ours, theirs)
+    undated = [r for r in (ours, theirs) if not edits.is_dated(r) and r.kind not in REVISED_KINDS]
+    if undated:
+        version = max(undated, key=lambda record: (record.updated_at, _rank(record, "text")))
+        return first_release.with_edits(theirs if version is ours else ours, version)
+    first, second = edits.dated(ours), edits.dated(theirs)
+    merged = _by_field(first, second)
+    return ours if merged == first else theirs if merged == second else merged
 
 
-def loses_text(before: Record, after: Record) -> bool:
-    """Whether a merge removed text for good, by a tombstone or by a mask."""
-    return not _texts(before).keys() <= _texts(after).keys()
-
-
-def _precedence(record: Record) -> tuple[bool, datetime, int, bytes, str]:
-    content = json.dumps(astuple(replace(record, project=None, history=(), role=None)), default=iso)
-    return (
-        record.state == "purged",
-        record.updated_at,
-        content.count(MASK),  # An export masks a secret that its store has only learned since.
-        hashlib.sha256(content.encode()).digest(),
-        record.project.name if record.project else "",
+def _by_field(*versions: Record) -> Record:
+    names = {
+        name for version in versions for name in (*edits.values(version), *dict(version.changed))
+    }
+    winners = {
+        name: max(versions, key=lambda version: _rank(version, name))
+        for name in names.difference(edits.NOT_FIELDS)
+    }
+    marks = sorted(mark for v in versions for mark in v.changed if mark[0] in edits.NOT_FIELDS)
+    merged = replace(
+        winners["text"],
+        created_at=max(version.created_at for version in versions),
+        updated_at=max(version.updated_at for version in versions),
+        changed=tuple(dict(marks).items()),
     )
+    merged = edits.with_values(merged, {n: edits.values(v).get(n) for n, v in winners.items()})
+    times = {name: edits.changed_at(winner, name) for name, winner in winners.items()}
+    own = {
+        name: at
+        for name, at in times.items()
+        if at != edits.changed_at(merged, name) or name in dict(winners[name].changed)
+    }
+    if merged.state == "superseded" and times["text"] > times["state"]:
+        merged = replace(merged, state="active")  # Edited since: it stays, as a conflict.
+    known = (texts(version, edits.changed_at(version, "text")) for version in versions)
+    return with_history(edits.with_times(merged, own), *known)
 
 
-def _texts(record: Record) -> dict[str, datetime]:
-    """Each text that the record has had, and the last time at which it is known to have had it."""
-    revisions = sorted((*record.history, (record.text, record.updated_at)), key=lambda old: old[1])
-    return dict(revisions)
-
-
-def _hides(masked: str, text: str) -> bool:
-    """Whether `masked` is `text` with more of it masked."""
-    first, *middle, last = masked.split(MASK)
-    if masked.count(MASK) <= text.count(MASK) or not (first or last or any(middle)):
-        return False
-    position = len(first)
-    for piece in middle:
-        if (position := text.find(piece, position + 1)) < 0:
-            return False
-        position += len(piece)
-    return text.startswith(first) and text.endswith(last) and position < len(text) - len(last)
+def _rank(record: Record, name: str) -> tuple[datetime, int, bool, str, bool, int]:
+    """Orders the versions of one field: by time, and then alike on every machine."""
+    value = edits.values(record).get(name)
+    spelled = value.name if isinstance(value, Project) else str(value or "")
+    return (
+        edits.changed_at(record, name),
+        spelled.count(MASK),  # An export masks a secret that its store has only learned since.
+        name == "kind" and value not in FIRST_KINDS,  # The other may be its stand-in.
+        spelled,
+        name in dict(record.changed),
+        len(record.history),
+    )

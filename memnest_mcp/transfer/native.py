@@ -2,17 +2,31 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, cast, get_args
 
 from ..errors import InputError, check_choice
-from ..records import KINDS, LABELS, LINKS, LISTS, STATES, Alias, Record, Revision, State
+from ..records import (
+    KINDS,
+    LABELS,
+    LINKS,
+    LISTS,
+    STATES,
+    Alias,
+    Record,
+    Revision,
+    State,
+    extra_fields,
+)
 from ..system.times import iso
 from ..text.dates import read_date
 from .drafts import UNDATED, USER, Owner
 
-FIELDS = frozenset((*Record.__slots__, "scope", "aliases")) - {"role"}
+FIELDS = frozenset((*Record.__slots__, "scope", "aliases")) - {"role", "extra"}
+_WORD = re.compile(r"[a-z][a-z0-9_-]{0,63}")
+_MOST_TIMES = 200
 _ALIAS_KINDS = {"id": "id", "origin": "origin", "root": "root", "folder": "elsewhere"}
 _SWITCHES = {"true": True, "yes": True, "y": True, "1": True}
 _SWITCHES |= {"false": False, "no": False, "n": False, "0": False}
@@ -38,19 +52,40 @@ def dump(record: Record, aliases: Sequence[Alias]) -> str:
         "expires": record.expires and iso(record.expires),
         **{name: getattr(record, name) for name in LINKS + LABELS},
         "history": [{"text": text, "replaced_at": iso(at)} for text, at in record.history],
+        "changed": {name: iso(at) for name, at in record.changed},
         "aliases": [f"{names[kind]}:{value}" for kind, value in aliases],
     }
-    line = json.dumps(
-        fields | {name: value for name, value in where_known.items() if value},
-        ensure_ascii=False,
-        separators=(",", ":"),
-    )
+    fields |= {name: value for name, value in where_known.items() if value}
+    fields |= {name: json.loads(value) for name, value in record.extra}
+    line = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
     # Some readers end a line at these, and a terminal obeys the C1 controls.
     return re.sub("[\x7f-\x9f\u2028\u2029]", lambda m: f"\\u{ord(m[0]):04x}", line) + "\n"
 
 
-def load(fields: Mapping[str, Any]) -> tuple[Record, Owner | None]:
-    """The record and its stated owner. Missing times are UNDATED, and a missing id is empty."""
+def named(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Fields by their names in snake case, however a file spells them."""
+    return unique((snake_case(name), value) for name, value in pairs)
+
+
+def unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, value in pairs:
+        if (first := fields.setdefault(name, value)) is not value and first != value:
+            raise InputError(f"the field {name[:40]!r} is given twice; keep one")
+    return fields
+
+
+@lru_cache(maxsize=256)
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\s-]+", "_", name.strip()).lower()
+
+
+def load(given: Mapping[str, Any]) -> tuple[Record, Owner | None]:
+    """The record and its stated owner. Missing times are UNDATED, and a missing id is empty.
+
+    A record with an id and a time may be a later release's: it keeps its kind and other fields.
+    """
+    fields = named(given.items())
     state = cast(State, _choice(fields, "state", get_args(State)) or STATES[0])
     record_id, text = _label(fields, "id") or "", fields.get("text")
     if state == "purged" and not record_id:
@@ -62,7 +97,11 @@ def load(fields: Mapping[str, Any]) -> tuple[Record, Owner | None]:
         raise InputError(f'each record needs a "text"; this one has {found}')
     created, updated = (_moment(fields, name) for name in ("created_at", "updated_at"))
     is_turn = fields.get("session") and fields.get("speaker")
-    expires = fields.get("expires")
+    expires, kind = fields.get("expires"), (_label(fields, "kind") or "").lower()
+    is_exported = record_id and (created or updated)
+    if kind and not (is_exported and _WORD.fullmatch(kind)):
+        check_choice("kind", kind, KINDS)
+    unknown = {name: value for name, value in given.items() if snake_case(name) not in FIELDS}
     plain: dict[str, Any] = {name: _label(fields, name) for name in LINKS + LABELS}
     plain |= {name: _list(fields, name) for name in LISTS}
     if (role := str(plain["speaker"]).lower()) in ("user", "assistant"):
@@ -70,7 +109,7 @@ def load(fields: Mapping[str, Any]) -> tuple[Record, Owner | None]:
     record = Record(
         id=record_id,
         text=text if isinstance(text, str) else "",
-        kind=_choice(fields, "kind", KINDS) or ("turn" if is_turn else "fact"),
+        kind=kind or ("turn" if is_turn else "fact"),
         state=state,
         created_at=created or updated or UNDATED,
         updated_at=updated or created or UNDATED,
@@ -78,6 +117,8 @@ def load(fields: Mapping[str, Any]) -> tuple[Record, Owner | None]:
         done=_switch(fields, "done"),
         expires=read_date(expires, "expires", end_of_day=True) if expires else None,
         history=_history(fields.get("history") or []),
+        changed=_changed(fields.get("changed"), updated or created or UNDATED),
+        extra=extra_fields(unknown) if is_exported else (),
         **plain,
     )
     return record, USER if state == "purged" else _owner(fields)
@@ -139,12 +180,22 @@ def _list(fields: Mapping[str, Any], name: str) -> tuple[str, ...]:
     return tuple(filter(None, (str(item).strip() for item in items)))
 
 
+def _changed(value: object, updated_at: datetime) -> tuple[tuple[str, datetime], ...]:
+    if not value:
+        return ()
+    if not isinstance(value, dict) or len(value) > _MOST_TIMES:
+        raise InputError('changed must be an object like {"text": "2026-03-15T09:30:00Z"}')
+    times = {name: _moment(value, name) for name in value if re.fullmatch(r"[\w-]{1,64}", name)}
+    return tuple(sorted((name, min(at, updated_at)) for name, at in times.items() if at))
+
+
 def _history(value: object) -> tuple[Revision, ...]:
     advice = InputError('history must be a list like [{"text": "…", "replaced_at": "2026-03-15"}]')
     if not isinstance(value, list):
         raise advice
     revisions = []
-    for old in value:
+    for given in value:
+        old: Any = named(given.items()) if isinstance(given, dict) else given
         has_text = isinstance(old, dict) and isinstance(old.get("text"), str)
         if not has_text or not (replaced_at := _moment(old, "replaced_at")):
             raise advice

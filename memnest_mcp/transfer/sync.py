@@ -1,30 +1,39 @@
 """Sync through a folder that something else copies between machines.
 
-Each machine writes one file, its whole export, and merges the others'. No file has two writers,
-so the copying tool never has a conflict to resolve.
+Each machine writes its whole export there, and merges the others'. No file has two writers, so the
+copying tool never has a conflict to resolve.
+
+An export is split in two. `memnest-NAME.jsonl` has the kinds that release 0.1.0 can read, and
+`memnest2-NAME.jsonl`, at which 0.1.0 does not look, has all others, if there are any.
 """
 
 import json
 import re
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from ..errors import InputError, MemnestError
-from ..records import derived_id, new_id
+from ..memories import traces
+from ..records import Alias, Record, derived_id, new_id
 from ..settings import Settings
 from ..store.changes import Position
 from ..store.store import Store
 from ..system import times
 from ..system.files import replacing, write_atomically
 from ..system.locks import locked
+from . import first_release, native
+from .exporting import Export
 from .importing import Report
 from .owners import machine_name
 
 _STATE = "sync.json"
+_FORMAT = 2  # Of `_State`. Release 0.1.0 has left out part of the files that it has `seen`.
+_DATED = '"changed":{'
 _LOCK_WAIT = 120.0
 _CHECK_EVERY = 5.0  # Seconds.
 _REST = 20  # A server spends at most one part in this many of its time on syncing.
@@ -32,7 +41,7 @@ _REST = 20  # A server spends at most one part in this many of its time on synci
 
 @dataclass(slots=True)
 class _State:
-    name: str  # Of this machine's file.
+    name: str  # Of this machine's first file.
     home: str  # A copy of the home folder must not write the same file.
     folder: str = ""
     synced_at: str | None = None
@@ -42,6 +51,11 @@ class _State:
     broken: dict[str, str] = field(default_factory=dict)
     failure: str | None = None
     rest_until: float = 0
+    format: int = 1
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.name, self.name.replace("memnest-", "memnest2-", 1)
 
 
 @dataclass
@@ -49,7 +63,7 @@ class Sync:
     _store: Store
     _settings: Settings
     _merge: Callable[[Path], Report]
-    _export: Callable[[BinaryIO], object]
+    _export: Export
     _next_check: float = 0
 
     @property
@@ -95,7 +109,7 @@ class Sync:
                         self._exchange(folder, state)
 
     def publish(self) -> None:
-        """Rewrite our file now, if we ever wrote one that is still in use."""
+        """Rewrite our files now, if sync is on."""
         if folder := self.folder:
             with self._locked_state(_LOCK_WAIT) as state:
                 self._write(folder, state)
@@ -104,7 +118,7 @@ class Sync:
         """The other machines' files, and ours in a folder that is no longer synced."""
         state, folder = self._state(), self.folder
         if folder:
-            return [path for path in _files(folder) if path.name != state.name]
+            return [path for path in _files(folder) if path.name not in state.names]
         return _files(Path(state.folder)) if state.folder else []
 
     def status(self) -> dict[str, Any] | None:
@@ -114,29 +128,35 @@ class Sync:
         return {
             "folder": str(folder),
             "last_sync": state.synced_at,
-            "other_machines": len(state.seen.keys() - {state.name}),
+            "other_machines": sum(n.startswith("memnest-") and n != state.name for n in state.seen),
             "conflicts": self._store.records.conflicts()[:20],
             "problems": [*filter(None, [state.failure]), *state.broken.values()][:5],
         }
 
     def _exchange(self, folder: Path, state: _State) -> list[Report]:
         started = time.monotonic()
-        if state.folder != str(folder) or not self._store.changes.holds(Position(*state.position)):
-            state.folder, state.seen, state.position = str(folder), {}, (0, 0)
+        restored = not self._store.changes.holds(Position(*state.position))
+        if restored or (state.folder, state.format) != (str(folder), _FORMAT):
+            state.folder, state.format, state.seen, state.position = (
+                str(folder),
+                _FORMAT,
+                {},
+                (0, 0),
+            )
         stamps = {path.name: _stamp(path) for path in _files(folder)}
-        # Ours is among them only if it is not as we left it, as after a restore.
+        # Ours are among them only if they are not as we left them, as after a restore.
         news = [name for name, stamp in stamps.items() if state.seen.get(name) != stamp]
+        ours_differ = state.name not in stamps or any(
+            stamps.get(name) != state.seen.get(name) for name in state.names
+        )
         state.broken = {n: why for n, why in state.broken.items() if n in stamps and n not in news}
-        reports = []
-        for name in news:
-            try:
-                reports.append(self._merge(folder / name))
-            except InputError as error:  # Perhaps half copied. It is read again when it changes.
-                state.broken[name] = str(error)
+        reports = self._read(folder, news, state)
+        if any(report.combined for report in reports):
+            # A machine on 0.1.0 may now lack an edit that is older than its version.
+            reports += self._read(folder, stamps.keys() - {*news, *state.names}, state)
         state.seen = stamps
         edited = self._store.changes.after(Position(*state.position), 1, vectors=False)
-        ours_differs = state.name in news or state.name not in stamps
-        if edited or ours_differs or state.projects != self._projects():
+        if edited or ours_differ or state.projects != self._projects():
             self._write(folder, state)
         elif not news and not state.failure:
             return reports
@@ -144,19 +164,45 @@ class Sync:
         state.rest_until = time.time() + _REST * (time.monotonic() - started)
         return reports
 
+    def _read(self, folder: Path, names: Iterable[str], state: _State) -> list[Report]:
+        """Those that date their edits go first: 0.1.0 may pass the same edits on, undated."""
+        reports = []
+        for name in sorted(names, key=lambda n: (not traces.holds(folder / n, [_DATED]), n)):
+            try:
+                reports.append(self._merge(folder / name))
+            except InputError as error:  # Perhaps half copied. It is read again when it changes.
+                state.broken[name] = str(error)
+        return reports
+
     def _write(self, folder: Path, state: _State) -> None:
-        position, projects, path = self._store.changes.head(), self._projects(), folder / state.name
+        position, projects = self._store.changes.head(), self._projects()
+        first, second = (folder / name for name in state.names)
         try:
             folder.stat()  # A drive that is not mounted must not be made a plain folder.
-            for draft in folder.glob(f".{state.name}.*.tmp"):  # Left by a killed process.
-                draft.unlink()
-            with replacing(path) as file:
-                self._export(file)
+            self._write_files(first, second)
         except OSError as error:
-            state.failure = f"cannot write {path} ({error.strerror}); is the folder in reach?"
+            state.failure = f"cannot write {first} ({error.strerror}); is the folder in reach?"
             raise InputError(state.failure) from None
-        state.position, state.projects, state.seen[state.name] = position, projects, _stamp(path)
-        state.broken.pop(state.name, None)
+        state.position, state.projects = position, projects
+        state.seen |= {path.name: _stamp(path) for path in (first, second) if path.exists()}
+        if not second.exists():
+            state.seen.pop(second.name, None)
+        state.broken = {n: why for n, why in state.broken.items() if n not in state.names}
+
+    def _write_files(self, first: Path, second: Path) -> None:
+        with ExitStack() as stack:
+            opened = cache(lambda path: stack.enter_context(replacing(path)))
+            opened(first)
+            if second.exists():
+                opened(second)
+
+            def write(record: Record, aliases: list[Alias]) -> None:
+                if readable := first_release.readable(record):
+                    opened(first).write(native.dump(readable, aliases).encode())
+                if readable is not record:
+                    opened(second).write(native.dump(record, aliases).encode())
+
+            self._export.each(write)
 
     def _projects(self) -> str:
         table = self._store.projects
@@ -168,6 +214,8 @@ class Sync:
         busy = InputError(f"another process is syncing{advice}")
         with locked(self._store.home, "sync", wait=wait, or_raise=busy):
             state = self._state()
+            if self._store.meta.get(key := _name_key(state.home)) != state.name:
+                self._store.meta.set(key, state.name)
             before = json.dumps(asdict(state))
             try:
                 yield state
@@ -185,11 +233,17 @@ class Sync:
             if state.home == home:
                 return state
         machine = re.sub("[^a-z0-9]+", "-", machine_name())[:40].strip("-") or "machine"
-        return _State(f"memnest-{machine}-{new_id()[:6]}.jsonl", home)
+        name = self._store.meta.get(_name_key(home))
+        return _State(name or f"memnest-{machine}-{new_id()[:6]}.jsonl", home)
+
+
+def _name_key(home: str) -> str:
+    """The store keeps our file's name too, in case the state is lost."""
+    return f"sync_file:{derived_id(machine_name(), home)}"
 
 
 def _files(folder: Path) -> list[Path]:
-    return sorted(folder.glob("memnest-*.jsonl"))
+    return sorted([*folder.glob("memnest-*.jsonl"), *folder.glob("memnest2-*.jsonl")])
 
 
 def _stamp(path: Path) -> str:

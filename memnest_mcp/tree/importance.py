@@ -35,7 +35,7 @@ _FIGURE = re.compile(r"\d|`")
 
 
 def memory_weight(record: Record) -> float:
-    return KIND_WEIGHTS[record.kind] + _PINNED * record.pinned
+    return KIND_WEIGHTS.get(record.kind, KIND_WEIGHTS["fact"]) + _PINNED * record.pinned
 
 
 def by_assistant(record: Record) -> bool:

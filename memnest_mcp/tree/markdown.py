@@ -116,7 +116,8 @@ def _memories(reader: Reader) -> str:
     heads = reader.timeline.between(reader.scopes, ALWAYS, False)[::-1]
     groups: dict[str, list[str]] = {kind: [] for kind in ("pinned", *MEMORY_KINDS)}
     for record in filter(reader.holds, reader.records(heads)):
-        groups["pinned" if record.pinned else record.kind].append(_escaped(frame.line(record)))
+        kind = record.kind if record.kind in MEMORY_KINDS else "fact"  # A later release's.
+        groups["pinned" if record.pinned else kind].append(_escaped(frame.line(record)))
     parts = (f"## {kind.title()}\n" + "\n".join(lines) for kind, lines in groups.items() if lines)
     return "\n\n".join(["# Memories", *parts, "[Root](ROOT.md)"])
 

@@ -1,10 +1,13 @@
 import io
+import itertools
 import json
 from dataclasses import replace
 
 import pytest
 
 from memnest_mcp.nest import Nest
+from memnest_mcp.system import times
+from tests.transfer import first_release
 
 
 class Machine(Nest):
@@ -17,6 +20,12 @@ class Machine(Nest):
 
     def records(self):
         return [json.loads(line) for line in self.export().splitlines()]
+
+    def record(self, record_id):
+        return next(record for record in self.records() if record["id"] == record_id)
+
+    def erase(self, record_id):
+        return self.purge(self.plan_purge([record_id]))
 
     def texts(self, state="active"):
         return [record["text"] for record in self.records() if record["state"] == state]
@@ -44,6 +53,34 @@ def machine(settings, project, tmp_path_factory):
     yield make
     for nest in made:
         nest.close()
+
+
+@pytest.fixture(scope="session")
+def old_source(tmp_path_factory):
+    folder = first_release.unpack(tmp_path_factory.mktemp("first-release"))
+    first_release.load(folder)
+    return folder
+
+
+@pytest.fixture
+def old(old_source, settings, project, tmp_path):
+    """A machine on release 0.1.0."""
+    machine = first_release.OldMachine(tmp_path / "old", settings.cache)
+    yield machine
+    machine.close()
+
+
+@pytest.fixture
+def clock(old_source, monkeypatch):
+    """One clock for both releases, which goes on by a second whenever it is read."""
+    ticks = itertools.count(times.to_millis(times.now()), 1000)
+    for module in (times, first_release.module("times")):
+        monkeypatch.setattr(module, "now", lambda: times.from_millis(next(ticks)))
+
+
+@pytest.fixture
+def cloud(tmp_path):
+    return tmp_path / "cloud"
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memnest_mcp.errors import InputError
+from memnest_mcp.memories import edits
 from memnest_mcp.records import STATES, Record, Revision
 from memnest_mcp.system import times
 from memnest_mcp.transfer import owners
@@ -39,6 +40,46 @@ def test_merging_ignores_order_and_repeats_and_loses_no_text(records):
 
     purged = any(record.state == "purged" for record in records)
     assert texts(result) == ({""} if purged else set().union(*map(texts, records)))
+
+
+EDITS = [
+    *({"text": text} for text in "abc"),
+    *({"state": state} for state in STATES[:3]),
+    *({"tags": tags} for tags in ((), ("x",), ("y",))),
+    *({"kind": kind} for kind in ("fact", "todo")),
+    *({"paths": paths} for paths in ((), ("a.py",))),
+    {"pinned": True, "tags": ("z",)},
+]
+
+
+def edited(record, at, **fields):
+    new = replace(record, **fields)
+    if new.text != record.text:
+        new = replace(new, history=(*record.history, Revision(record.text, at)))
+    return record if new == record else edits.edit(record, new, fields, at)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_edited_versions_merge_alike_in_any_order_and_grouping(seed):
+    rng = random.Random(seed)
+    for _ in range(20):
+        start = Record(id="x", text="a", created_at=times.EPOCH, updated_at=times.EPOCH)
+        machines = [start] * 3
+        for _ in range(rng.randrange(12)):
+            one, other = rng.sample(range(3), 2)
+            at = machines[one].updated_at + rng.randint(1, 3) * times.MILLISECOND
+            if rng.random() < 0.25:
+                machines[one] = merge(machines[one], machines[other])
+            elif machines[one].state == "active":
+                machines[one] = edited(machines[one], at, **rng.choice(EDITS))
+            else:
+                machines[one] = edited(machines[one], at, state="active")
+        results = {merge(merge(a, b), c) for a, b, c in permutations(machines)}
+        results |= {merge(merge(a, b), merge(c, a)) for a, b, c in permutations(machines)}
+        (result,) = results
+        assert reduce(merge, [*machines, start], result) == result
+        had = {text for m in machines for text in (m.text, *(old.text for old in m.history))}
+        assert {result.text, *(old.text for old in result.history)} == had
 
 
 def act(nest, rng, folders):
@@ -100,6 +141,81 @@ def exchange(first, second):
     ours, theirs = first.export(), second.export()
     first.take(theirs)
     second.take(ours)
+
+
+def test_text_state_and_each_label_merge_apart(machine, clock):
+    a, b = machine(), machine()
+    port, logo, host = (a.remember(text).record.id for text in ("Port 8080", "Green", "On Fly"))
+    exchange(a, b)
+    a.update(port, text="Port 9090", tags=["api"])
+    a.forget(logo)
+    a.remember("On Render", supersedes=host)
+    for record_id in (port, logo, host):
+        b.update(record_id, pinned=True)
+    exchange(a, b)
+    assert a.export() == b.export()
+    assert (a.texts(), a.texts("trashed")) == (["Port 9090", "On Render"], ["Green"])
+    assert (a.record(port)["tags"], a.record(port)["pinned"]) == (["api"], True)
+
+
+def test_a_correction_and_a_later_edit_of_the_text_both_stay(machine, clock):
+    a, b = machine(), machine()
+    old = a.remember("The port is 80").record.id
+    exchange(a, b)
+    new = a.remember("The port is 81", supersedes=old).record.id
+    b.update(old, text="The port is 82")
+    assert b.take(a.export()).conflicts == [sorted([old, new])]
+
+
+def test_an_export_that_was_edited_by_hand_wins_by_its_later_time(here):
+    record = here.remember("The port is 80").record
+    here.update(record.id, text="The port is 81", tags=["api"])
+    line = here.record(record.id) | {"text": "The port is 82", "updated_at": "2999-01-01"}
+    here.take([line])
+    assert (here.texts(), here.record(record.id)["tags"]) == (["The port is 82"], ["api"])
+
+
+def work(text, minute, **fields):
+    line = {"id": "w", "kind": "work", "text": text, "session": "s", "project": "shop"}
+    times = {"created_at": "2026-03-15T09:00Z", "updated_at": f"2026-03-15T09:{minute:02}Z"}
+    return [line | times | fields]
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_revised_work_keeps_no_history_and_owes_no_erasure(here, order):
+    versions = [
+        work("Created tmp.py", 0, paths=["tmp.py"]),
+        work("Created tmp.py\nFailed: login [REDACTED]", 1, paths=["tmp.py"]),
+        work("Committed 1a2b3c4: Fix", 2, commits=["1a2b3c4"]),
+    ]
+    for number in order:
+        here.take(versions[number])
+    (record,) = here.records()
+    assert (record["text"], record["commits"]) == ("Committed 1a2b3c4: Fix", ["1a2b3c4"])
+    assert record.keys().isdisjoint({"history", "paths"})
+    assert not here.services.eraser.pending
+
+
+def test_work_that_was_forgotten_stays_so_while_its_session_grows(machine):
+    a, b = machine(), machine()
+    b.take(work("Edited a.py", 0))
+    b.forget("w")
+    a.take(work("Edited a.py\nEdited b.py", 5))
+    exchange(a, b)
+    assert a.export() == b.export()
+    assert a.texts("trashed") == ["Edited a.py\nEdited b.py"]
+
+
+def test_a_later_releases_kinds_and_fields_pass_through_untouched(here, tmp_path):
+    unknown = {"dueDate": {"isoWeek": 11, "At": [1.5, None, "한글"]}, "rank": 0}
+    line = {"id": "x", "text": "Ship it", "kind": "goal", "project": "shop", **unknown}
+    report = here.take([line | {"created_at": "2026-03-15"}])
+    here.update("x", pinned=True)
+    assert report.notes == []
+    assert {name: here.record("x")[name] for name in line} == line
+    assert "Ship it" in here.context()
+    here.export_markdown(tmp_path, None)
+    assert here.search("ship", min_confidence=0).hits[0].record.kind == "goal"
 
 
 def test_two_corrections_of_one_memory_both_stay_as_a_conflict(machine):

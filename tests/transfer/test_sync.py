@@ -3,12 +3,7 @@ import shutil
 import pytest
 
 from memnest_mcp.errors import InputError
-from tests.support import agent, eventually, run
-
-
-@pytest.fixture
-def cloud(tmp_path):
-    return tmp_path / "cloud"
+from tests.support import agent, eventually, files_holding, run
 
 
 @pytest.fixture
@@ -87,6 +82,36 @@ async def test_a_running_server_syncs_and_its_status_shows_a_conflict(pair, proj
         status = (await server.call("memory_status"))["sync"]
     assert status["conflicts"] == [sorted(rivals)]
     assert status["last_sync"]
+
+
+@pytest.mark.parametrize("left", [None, b"{cut"])
+def test_a_machine_that_lost_its_sync_state_keeps_its_file(pair, cloud, left):
+    a, _ = pair
+    record = a.remember("The zyxquokka client pays late").record
+    sync(a)
+    before, state = list(cloud.iterdir()), a.settings.home / "sync.json"
+    state.write_bytes(left) if left else state.unlink()
+    assert a.erase(record.id) == []
+    sync(a)
+    assert list(cloud.iterdir()) == before
+    assert files_holding(cloud, "zyxquokka") == []
+
+
+@pytest.mark.parametrize("stale_file_changes", [False, True])
+def test_a_purged_projects_name_leaves_every_machine(pair, cloud, stale_file_changes):
+    a, b = pair
+    a.take([{"text": "It pays late", "project": "zyxquokka"}, {"text": "Kept", "project": "blog"}])
+    sync(a, b)
+    a.purge(a.plan_purge(project="zyxquokka"))
+    if stale_file_changes:
+        for file in cloud.iterdir():
+            file.touch()
+        sync(a)
+    sync(b, a)
+    assert b.finish_erasure() == []
+    for folder in (a.settings.home, b.settings.home, cloud):
+        assert files_holding(folder, "zyxquokka") == []
+    assert [project["name"] for project in b.projects()] == ["blog"]
 
 
 def test_sync_says_how_to_start_and_can_be_stopped(here, cloud, user_home):

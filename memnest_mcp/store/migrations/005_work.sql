@@ -14,6 +14,7 @@ CREATE TABLE new_records (
     pinned INTEGER NOT NULL,
     expires INTEGER,
     supersedes TEXT,
+    merged_into TEXT,
     summarizes TEXT,
     agent TEXT,
     branch TEXT,
@@ -25,6 +26,8 @@ CREATE TABLE new_records (
     paths TEXT,      -- JSON: [path, ...]
     commits TEXT,    -- JSON: [hash, ...]
     done INTEGER NOT NULL DEFAULT 0,
+    changed TEXT,    -- JSON: [[field, edited_at], ...]
+    extra TEXT,      -- JSON: [[name, its value as JSON], ...], from a later release.
     text TEXT NOT NULL,
     history TEXT     -- JSON: [[text, replaced_at], ...]
 ) STRICT;
@@ -43,6 +46,7 @@ CREATE INDEX records_by_time ON records (shard, state, created_at);
 CREATE INDEX records_by_session ON records (session, created_at) WHERE session IS NOT NULL;
 CREATE INDEX records_by_digest ON records (digest) WHERE digest IS NOT NULL;
 CREATE INDEX records_by_predecessor ON records (supersedes) WHERE supersedes IS NOT NULL;
+CREATE INDEX records_merged ON records (merged_into) WHERE merged_into IS NOT NULL;
 CREATE INDEX records_in_trash ON records (updated_at) WHERE state = 'trashed';
 CREATE INDEX records_corrected ON records (shard)
 WHERE shard % 2 = 0 AND (state IN ('superseded', 'trashed') OR history IS NOT NULL);
