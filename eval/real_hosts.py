@@ -111,6 +111,16 @@ def gemini_cli(home: Path, url: str) -> Launch:
     return Launch(run, ["--resume", "latest", *run], env)
 
 
+def copilot_cli(home: Path, url: str) -> Launch:
+    env = {
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_AUTO_UPDATE": "false",
+        "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+        "COPILOT_MODEL": "stand-in",
+    }
+    return Launch(["--prompt"], ["--continue", "--prompt"], env)
+
+
 HOSTS: dict[str, Callable[[Path, str], Launch]] = {
     "pi": pi,
     "claude-code": claude_code,
@@ -119,6 +129,7 @@ HOSTS: dict[str, Callable[[Path, str], Launch]] = {
     "opencode:2": opencode_2,
     "openclaw": openclaw,
     "gemini-cli": gemini_cli,
+    "copilot-cli": copilot_cli,
 }
 
 

@@ -13,7 +13,7 @@ from tests.support import CACHE, git_repository
 
 HOST_VARIABLES = (
     *("MEMNEST_", "CLAUDE", "ANTHROPIC", "CODEX", "PI_", "OPENCODE", "OPENCLAW", "GEMINI"),
-    *("CURSOR", "VSCODE", "XDG_", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"),
+    *("CURSOR", "VSCODE", "COPILOT", "CLINE", "XDG_", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"),
 )
 
 # As the command does, and before numpy loads: pools of threads crawl on a busy machine.

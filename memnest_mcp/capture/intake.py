@@ -128,7 +128,7 @@ def _folder(event: Event, transcript: Path) -> Path:
     """Where it was said. If the host does not tell, the transcript's own folder stands in:
     the user scope would show the conversation to every project."""
     if not event.cwd or "\0" in event.cwd:
-        return transcript.parents[transcript.parent.name == "chats"]
+        return transcript.parent
     folder = Path(well_formed(event.cwd))
     # A path from another system must not be taken as relative to our own working folder.
     return folder if folder.is_absolute() else Path("/", str(folder).replace("\\", "/"))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import InputError
-from ..hosts.transcripts.messages import Cursor, Json, Message
+from ..hosts.transcripts.messages import HOST, Cursor, Json, Message
 from ..records import Entry, Record, well_formed
 from ..store.cursors import Progress
 from ..store.store import Store
@@ -67,7 +67,7 @@ class Transcript:
                     session = sessions[event.session] if database else self._session
                     try:
                         if not intake.allows(event, self.cursor.agent or "", file, named=named):
-                            left_out += isinstance(event, Message)
+                            left_out += isinstance(event, Message) and event.speaker != HOST
                         elif isinstance(event, Message) or intake.settings.capture_work:
                             drafts += session.feed(event, intake)
                     except (InputError, OSError, ValueError):  # Such as a name no system allows.

@@ -2,7 +2,9 @@
 
 from .claude_code import ClaudeCode
 from .claude_desktop import ClaudeDesktop
+from .cline import Cline
 from .codex import Codex
+from .copilot_cli import CopilotCli
 from .cursor import Cursor
 from .gemini_cli import GeminiCli
 from .host import Host
@@ -10,9 +12,14 @@ from .openclaw import OpenClaw
 from .opencode import OpenCode
 from .pi import Pi
 from .vscode import VsCode
+from .windsurf import Windsurf
+from .zed import Zed
 
 # A host whose transcripts are a special case of another's goes after that one.
-_ALL = (ClaudeCode, Codex, Pi, OpenCode, OpenClaw, Cursor, GeminiCli, ClaudeDesktop, VsCode)
+_ALL = (
+    *(ClaudeCode, Codex, Pi, OpenCode, OpenClaw, Cursor, GeminiCli, ClaudeDesktop),
+    *(CopilotCli, VsCode, Windsurf, Zed, Cline),
+)
 HOSTS: dict[str, Host] = {host.name: host() for host in _ALL}
 PROJECT_VARIABLES = [host.project_variable for host in _ALL if host.project_variable]
 SESSION_VARIABLES = [host.session_variable for host in _ALL if host.session_variable]

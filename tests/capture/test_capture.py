@@ -66,7 +66,11 @@ def test_all_samples_are_found_where_hosts_keep_them_and_stored_exactly_once(nes
     assert {(r.agent, r.speaker, r.text, r.created_at, r.session) for r in records} == wanted
     assert len(records) == len(wanted) == tally.turns + tally.summaries
     assert all((r.kind == "summary") == (r.speaker is None) for r in records)
-    assert {r.project.name for r in records} == {"dalbit-shop", "workspace", "shop"}
+    assert {r.project.name for r in records} == {
+        "dalbit-shop",
+        "workspace",
+        "unknown-folder-9f9d5826",
+    }
     assert (tally.problems, tally.damaged, tally.left_out) == ([], 0, 0)
     assert files_holding(nest.settings.home, "SKIP-") == []
 

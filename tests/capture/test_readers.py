@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from memnest_mcp.hosts.openclaw import OpenClaw
+from memnest_mcp.hosts.transcripts.calls import unknown_folder
 from memnest_mcp.hosts.transcripts.messages import Cursor, visible
 from memnest_mcp.system import times
 from tests.capture.samples import (
@@ -32,7 +33,8 @@ def test_a_sample_is_recognized_by_content_and_yields_exactly_its_messages(name,
         found.pop(message.id, None)
     assert [(m.speaker, m.text, m.at, m.session) for m in found.values()] == expected(name)
     turns = json.loads((DATA / name).with_suffix(".expected.json").read_bytes())["turns"]
-    assert [m.cwd for m in found.values() if m.speaker] == [turn["cwd"] for turn in turns]
+    folders = [turn["cwd"] or unknown_folder("9f2c") for turn in turns]  # By Gemini's hash.
+    assert [m.cwd for m in found.values() if m.speaker] == folders
     assert (cursor.agent, cursor.unknown, cursor.damaged) == (SAMPLES[name], 0, 0)
 
 
@@ -140,10 +142,10 @@ def test_a_streaming_reply_waits_without_holding_up_later_ones(opencode):
     path, cursor = opencode
     opencode_says(path, "slow", "Half a sen", completed=False)
     opencode_says(path, "quick", "Done.")
-    assert texts(path, cursor) == ["Done."]
-    assert texts(path, cursor) == []
+    *before, last = texts(path, cursor)
+    assert (before, last) == ([text for _, text, *_ in expected("opencode.sql")[:3]], "Done.")
     opencode_says(path, "slow", "Half a sentence, now whole.")
-    assert texts(path, cursor) == ["Half a sentence, now whole."]
+    assert set(texts(path, cursor)) == {*before, "Done.", "Half a sentence, now whole."}
     assert texts(path, cursor) == []
 
 
@@ -151,7 +153,7 @@ def test_messages_that_take_the_rows_of_undone_ones_are_read(opencode):
     path, cursor = opencode
     opencode_says(path, "undone", "Wrong turn.")
     run_sql(path, "UPDATE message SET time_created = time_created - 5 WHERE id = 'undone'")
-    assert texts(path, cursor) == ["Wrong turn."]
+    assert texts(path, cursor)[-1] == "Wrong turn."
     run_sql(path, "DELETE FROM message WHERE id IN ('undone', 'msg_0008')")
     opencode_says(path, "a", "First.")
     opencode_says(path, "b", "Second.")

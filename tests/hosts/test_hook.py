@@ -208,3 +208,14 @@ def test_hooks_load_nothing_heavy_that_they_can_do_without(
     assert "apsw" in loaded
     assert not loaded & (barred | {"mcp", "jnius", "click"})
     assert not [module for module in loaded if "hosts.setup" in module or ".transcript" in module]
+
+
+def test_copilot_cli_gets_its_own_reply_even_from_the_hook_of_vscode(
+    nest, payload, project, monkeypatch
+):
+    run("remember", "Deploys need a review", "--pinned")
+    monkeypatch.setenv("COPILOT_PROJECT_DIR", str(project))
+    sent = json.dumps(payload("vscode/SessionStart"))
+    first, second = (run("hook", host, input=sent).stdout for host in ("vscode", "copilot-cli"))
+    assert "Deploys need a review" in json.loads(first)["additionalContext"]
+    assert second == ""

@@ -86,8 +86,25 @@ def test_each_host_gets_its_own_shape(user):
     assert cursor["hooks"]["sessionStart"][0]["command"] == f"'{PROGRAM}' hook cursor"
     gemini = read(user / ".gemini/settings.json")["hooks"]
     assert gemini["BeforeAgent"][0]["hooks"][0]["timeout"] == 10_000
+    copilot = read(user / ".copilot/mcp-config.json")["mcpServers"]["memnest"]
+    assert copilot == {"command": PROGRAM, "type": "local", "args": [], "tools": ["*"]}
+    zed = read(HOSTS["zed"].folder() / "settings.json")
+    assert zed == {"context_servers": {"memnest": {"command": PROGRAM, "args": []}}}
+    for path in (
+        ".codeium/windsurf/mcp_config.json",
+        ".cline/data/settings/cline_mcp_settings.json",
+    ):
+        assert read(user / path) == {"mcpServers": {"memnest": {"command": PROGRAM}}}
     prompt = read(user / ".claude/settings.json")["hooks"]["UserPromptSubmit"][0]["hooks"][0]
     assert (prompt["type"], prompt["tool"]) == ("mcp_tool", "memory_context")
+
+
+def test_an_older_cline_extension_is_set_up_in_its_own_folder(user):
+    folder = HOSTS["vscode"].folder() / "globalStorage/saoudrizwan.claude-dev"
+    settings = write(folder / "settings/cline_mcp_settings.json", '{"mcpServers": {}}')
+    run("cline")
+    assert read(settings)["mcpServers"]["memnest"]["command"] == PROGRAM
+    assert not (user / ".cline").exists()
 
 
 COMMENTED = {

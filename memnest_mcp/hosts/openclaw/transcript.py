@@ -1,5 +1,6 @@
 """OpenClaw: pi's entries inside envelopes, in SQLite or, in older installs, in files."""
 
+import html
 import json
 import re
 from collections.abc import Iterator
@@ -9,10 +10,12 @@ from pathlib import Path
 
 import apsw
 
+from ...records import REPORT
 from ..pi import transcript as pi
 from ..transcripts import rows
 from ..transcripts.lines import MAX_LINE_BYTES
-from ..transcripts.messages import Cursor, Json, Message, cut
+from ..transcripts.messages import CALLS, HOST, Cursor, Event, Json, Message, cut
+from . import tools
 
 SCHEMAS = ({"session_windows", "transcript_events"},)
 
@@ -21,7 +24,16 @@ _ENVELOPE = re.compile(
 )
 _STAMP = re.compile(r"\A\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]*\]")
 _INTERNAL = ("<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>", "<<<END_OPENCLAW_INTERNAL_CONTEXT>>>")
+_CHILD_RESULT = re.compile(
+    r"^Child result.*\n(?:<prompt-data>|<<<BEGIN_UNTRUSTED_CHILD_RESULT>>>)\n((?s:.*?))"
+    r"(?:\n</prompt-data>|\n<<<END_UNTRUSTED_CHILD_RESULT>>>|\Z)",
+    re.M,
+)
 _SILENCE = ("", "HEARTBEAT_OK", "NO_REPLY")
+
+_WINDOW = "SELECT session_key FROM session_windows WHERE session_id = ? AND spawned_by IS NULL"
+_ROWS = "SELECT rowid FROM transcript_events WHERE session_id = ? ORDER BY seq"
+_EVENT = "SELECT event_json, event_zstd FROM transcript_events WHERE rowid = ?"
 
 
 def recognizes(record: Json, path: Path) -> bool:
@@ -34,57 +46,56 @@ def recognizes(record: Json, path: Path) -> bool:
     return own and not path.match("sessions/--*--/*")
 
 
-def read(record: Json, context: Json, path: Path) -> Iterator[Message]:
-    for message in _entry(record, context, path):
+def read(record: Json, context: Json, path: Path) -> Iterator[Event]:
+    for event in _entry(record, context, path):
         if not context.get("chat"):
-            context["chat"] = _key_on_file(path, message.session)
-        yield replace(message, chat=context["chat"])
+            context["chat"] = _key_on_file(path, event.session)
+        yield _in_chat(event, context["chat"])
 
 
-def read_database(db: apsw.Connection, cursor: Cursor, path: Path) -> Iterator[list[Message]]:
-    context: Json = {}
-    for rowid in rows.new_rows(db, "transcript_events", "created_at", cursor):
-        found: list[Message] = []
-        with cursor.counting():
-            for session, key, text, packed in rows.query(db, _EVENT, rowid):
-                if context.get("session") != session:
-                    context = {"session": session, "cwd": _folder(db, session)}
-                found = [
-                    replace(message, session=session, chat=key)
-                    for message in _entry(_unpacked(text, packed), context, path)
-                ]
+def read_database(db: apsw.Connection, cursor: Cursor, path: Path) -> Iterator[list[Event]]:
+    for session in rows.changed_sessions(db, ["transcript_events"], "created_at", cursor):
+        found: list[Event] = []
+        for (key,) in rows.query(db, _WINDOW, session):
+            context: Json = {"session": session}
+            for (rowid,) in rows.query(db, _ROWS, session):
+                with cursor.counting():
+                    record = _unpacked(*rows.query(db, _EVENT, rowid)[0])
+                    for event in _entry(record, context, path):
+                        found.append(rows.shortened(_in_chat(replace(event, session=session), key)))
+                        if isinstance(event, Message) and event.opens_exchange:
+                            context.pop(CALLS, None)
         yield found
 
 
-_EVENT = """
-    SELECT session_id, session_key, event_json, event_zstd
-    FROM transcript_events AS event JOIN session_windows USING (session_id)
-    WHERE event.rowid = ? AND spawned_by IS NULL
-"""
-_HEADER = """
-    SELECT event_json, event_zstd FROM transcript_events WHERE session_id = ? ORDER BY seq LIMIT 1
-"""
+def _in_chat(event: Event, key: str | None) -> Event:
+    return replace(event, chat=key, automated=":cron:" in (key or ""))
 
 
-def _entry(record: Json, context: Json, path: Path) -> Iterator[Message]:
+def _entry(record: Json, context: Json, path: Path) -> Iterator[Event]:
+    from_user = True
     match record.get("message"):
-        case {"provenance": {"kind": kind}} if kind != "external_user":
-            return
         case {"provider": "openclaw", "model": "delivery-mirror" | "gateway-injected"}:
             return
-    for message in pi.read(record, context, path):
-        text = cut(message.text, *_INTERNAL)
-        if message.speaker == "user":
-            text = _STAMP.sub("", _ENVELOPE.sub("", text).lstrip())
-        text = text.strip()
-        if text not in _SILENCE and not text.startswith("[OpenClaw "):
-            yield replace(message, text=text)
+        case {"provenance": {"kind": kind}}:
+            from_user = kind == "external_user"
+    for event in pi.read(record, context, path, tools.used):
+        if not isinstance(event, Message) or event.form:
+            yield event
+        elif event.speaker == "user":
+            yield _prompt(event, from_user)
+        elif from_user and (text := cut(event.text, *_INTERNAL).strip()) not in _SILENCE:
+            yield from () if text.startswith("[OpenClaw ") else [replace(event, text=text)]
 
 
-def _folder(db: apsw.Connection, session: str) -> object:
-    with suppress(ValueError, AttributeError):
-        return _unpacked(*rows.query(db, _HEADER, session)[0]).get("cwd")
-    return None
+def _prompt(message: Message, from_user: bool) -> Message:
+    """Heartbeats, other sessions and subagents all speak in the user's name."""
+    text = _STAMP.sub("", _ENVELOPE.sub("", cut(message.text, *_INTERNAL)).lstrip()).strip()
+    if from_user and text not in _SILENCE and not text.startswith("[OpenClaw "):
+        return replace(message, text=text)
+    if report := html.unescape("\n\n".join(_CHILD_RESULT.findall(message.text))).strip():
+        return replace(message, speaker="subagent", text=report, form=REPORT)
+    return replace(message, speaker=HOST, prompts=True)
 
 
 def _unpacked(text: str | bytes | None, packed: bytes) -> Json:

@@ -1,24 +1,31 @@
 """OpenCode 1 and 2: rows in SQLite, which keep changing while a reply streams in."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 import apsw
 
 from ...records import derived_id
 from ...system import times
-from ..transcripts import rows
+from ..transcripts import calls, rows
 from ..transcripts.messages import (
+    MISSHAPEN,
     Cursor,
+    Event,
     Json,
     Message,
+    Title,
     UnknownRecord,
     instant,
     text_blocks,
     visible,
 )
+from . import tools
 
 AGENT = "opencode"
 TABLES_1 = frozenset({"session", "message", "part"})
@@ -27,96 +34,123 @@ SCHEMAS = (TABLES_1, TABLES_2)
 
 _ABANDONED_AFTER = timedelta(days=1)  # A reply that the host died in is never marked complete.
 _BOOKKEEPING = frozenset({
-    "agent-switched", "idle", "location-switched", "model-switched", "shell", "skill",
-    "synthetic", "system",
+    "agent-switched", "idle", "location-switched", "model-switched", "shell", "skill", "system",
 })  # fmt: skip
+_UNTITLED = re.compile(r"New session - \d{4}-")
 
 # A subagent's session has a parent. A fork's copies are older than their session.
-_MESSAGE = """
-    SELECT m.id, m.session_id, s.directory, m.time_created, {type}, m.data
+_MESSAGES = """
+    SELECT m.id, m.time_created, {type}, s.directory, s.title
     FROM {messages} AS m JOIN {sessions} AS s ON s.id = m.session_id
-    WHERE m.rowid = ? AND s.parent_id IS NULL AND m.time_created >= s.time_created
+    WHERE s.id = ? AND s.parent_id IS NULL AND m.time_created >= s.time_created ORDER BY {order}
 """
-_MESSAGES = {
-    "message": _MESSAGE.format(type="NULL", messages="message", sessions="session"),
-    "session_message": _MESSAGE.format(
-        type="m.type", messages="session_message", sessions="session_v2"
-    ),
-}
+_MESSAGES_1 = _MESSAGES.format(type="NULL", messages="message", sessions="session", order="2, 1")
+_MESSAGES_2 = _MESSAGES.format(
+    type="m.type", messages="session_message", sessions="session_v2", order="m.seq"
+)
 _PARTS_1 = "SELECT data FROM part WHERE message_id = ? ORDER BY id"
-_PARTS_2 = "SELECT data FROM session_part WHERE message_id = ? AND type = 'text' ORDER BY ordinal"
-_COPIED_FROM_1 = "SELECT 1 FROM message WHERE session_id = ? AND time_created = ?"
+_PARTS_2 = "SELECT data FROM session_part WHERE message_id = ? ORDER BY ordinal"
 
 
-def read_database(db: apsw.Connection, cursor: Cursor, path: Path) -> Iterator[list[Message]]:
+class _Row(NamedTuple):
+    id: str
+    created: int
+    kind: str | None  # None in version 1.
+    cwd: str
+    title: str | None
+
+
+class _Content(NamedTuple):
+    speaker: str | None
+    parts: Sequence[Json] = ()
+    finished: bool = True  # Whether the host has finished writing it.
+
+
+def read_database(db: apsw.Connection, cursor: Cursor, path: Path) -> Iterator[list[Event]]:
     tables = rows.tables(db)
-    for table, needed in (("message", TABLES_1), ("session_message", TABLES_2)):
-        if not needed <= tables:
-            continue
-        # The cursor passes over unfinished messages, and comes back to them by id.
-        waiting: list[str] = cursor.context.setdefault(table, [])
-        for message_id in list(waiting):
-            waiting.remove(message_id)
-            rowid = db.execute(f"SELECT rowid FROM {table} WHERE id = ?", (message_id,)).get
-            yield _row(db, tables, table, rowid, cursor)
-        for rowid in rows.new_rows(db, table, "time_created", cursor):
-            yield _row(db, tables, table, rowid, cursor)
+    messages = [
+        t
+        for t, needed in (("message", TABLES_1), ("session_message", TABLES_2))
+        if needed <= tables
+    ]
+    # Finishing a message adds no row, so a session that had an unfinished one is due again.
+    cursor.context["due"] = cursor.context.get("due", []) + cursor.context.pop("waiting", [])
+    for session in rows.changed_sessions(db, messages, "time_created", cursor):
+        yield _session(db, tables, session, cursor)
 
 
-def _row(
-    db: apsw.Connection, tables: set[str], table: str, rowid: int | None, cursor: Cursor
-) -> list[Message]:
-    with cursor.counting():
-        for row in rows.query(db, _MESSAGES[table], rowid):
-            message_id, session, cwd, created, kind, data = row
-            if kind is None:
-                speaker, blocks, finished = _first_version(db, message_id, json.loads(data))
-            elif tables >= TABLES_1 and rows.query(db, _COPIED_FROM_1, session, created):
-                break
-            else:
-                parts = _parts(db, _PARTS_2, message_id) if "session_part" in tables else []
-                speaker, blocks, finished = _second_version(kind, parts, json.loads(data))
-            at = instant(created)
-            if not finished and times.now() - at < _ABANDONED_AFTER:
-                cursor.context[table].append(message_id)
-            elif text := visible(blocks):
-                identity = derived_id(AGENT, message_id)
-                return [
-                    Message(
-                        id=identity, speaker=speaker, text=text, at=at, session=session, cwd=cwd
-                    )
-                ]
-    return []
+def _session(db: apsw.Connection, tables: set[str], session: str, cursor: Cursor) -> list[Event]:
+    first = rows.query(db, _MESSAGES_1, session) if tables >= TABLES_1 else []
+    second = rows.query(db, _MESSAGES_2, session) if tables >= TABLES_2 else []
+    copied = {row[1] for row in first}  # Version 2 copies version 1's messages, under new ids.
+    messages = [*map(_Row._make, first + [row for row in second if row[1] not in copied])]
+    found: list[Event] = []
+    waiting = False
+    for row in messages:
+        with cursor.counting():
+            content = _second_version(db, row, tables) if row.kind else _first_version(db, row)
+            where: Json = {"at": instant(row.created), "session": session, "cwd": row.cwd}
+            if not content.finished and times.now() - where["at"] < _ABANDONED_AFTER:
+                waiting |= content.speaker != "user" or row is messages[-1]
+                continue
+            untitled = not found
+            found += map(rows.shortened, _events(derived_id(AGENT, row.id), content, where))
+            if untitled and found and (title := messages[-1].title) and not _UNTITLED.match(title):
+                found += calls.events(derived_id(AGENT, session), [Title(title)], where)
+    if waiting:
+        cursor.context.setdefault("waiting", []).append(session)
+    return found
 
 
-def _first_version(
-    db: apsw.Connection, message_id: str, data: Json
-) -> tuple[str | None, list[str], bool]:
-    """The speaker, the text, and whether the host has finished writing it."""
-    parts = _parts(db, _PARTS_1, message_id)
-    blocks = text_blocks([p for p in parts if not p.get("synthetic") and not p.get("ignored")])
+def _events(identity: str, content: _Content, where: Json) -> Iterator[Event]:
+    if text := _text(content.parts):
+        yield Message(id=identity, speaker=content.speaker, text=text, **where)
+    injected = text_blocks([part for part in content.parts if part.get("synthetic")])
+    yield from calls.events(identity, tools.reports(injected), where)
+    for number, part in enumerate(part for part in content.parts if part.get("type") == "tool"):
+        with suppress(*MISSHAPEN):
+            when = {"at": instant(ended)} if (ended := tools.ended(part)) else {}
+            yield from calls.events(f"{identity} {number}", tools.used(part), where | when)
+
+
+def _text(parts: Sequence[Json]) -> str:
+    return visible(text_blocks([p for p in parts if not (p.get("synthetic") or p.get("ignored"))]))
+
+
+def _first_version(db: apsw.Connection, row: _Row) -> _Content:
+    data, parts = _data(db, "message", row), _parts(db, _PARTS_1, row)
     match data["role"]:
-        case "user":
-            return "user", blocks, bool(visible(blocks))  # Its parts are written one by one.
+        case "user":  # Its parts are written one by one.
+            said = _text(parts) or any(tools.reports(text_blocks(list(parts))))
+            return _Content("user", parts, bool(said))
         case "assistant":
             speaker = None if data.get("summary") is True else "assistant"
-            return speaker, blocks, bool(data["time"].get("completed"))
+            return _Content(speaker, parts, bool(data["time"].get("completed")))
     raise UnknownRecord
 
 
-def _second_version(kind: str, parts: list[Json], data: Json) -> tuple[str | None, list[str], bool]:
-    match kind:
-        case "user":
-            return "user", [data["text"]], True
+def _second_version(db: apsw.Connection, row: _Row, tables: set[str]) -> _Content:
+    data = _data(db, "session_message", row)
+    match row.kind:
+        case "user" | "synthetic":
+            part = {"type": "text", "text": data["text"], "synthetic": row.kind == "synthetic"}
+            return _Content("user", [part])
         case "assistant":
-            blocks = text_blocks(parts or data.get("content"))
-            return "assistant", blocks, bool(data["time"].get("completed"))
+            parts = _parts(db, _PARTS_2, row) if "session_part" in tables else []
+            finished = bool(data["time"].get("completed"))
+            return _Content("assistant", parts or data.get("content") or [], finished)
         case "compaction":
-            return None, [data.get("summary") or ""], data.get("status") != "running"
-    if kind not in _BOOKKEEPING:
+            part = {"type": "text", "text": data.get("summary") or ""}
+            return _Content(None, [part], data.get("status") != "running")
+    if row.kind not in _BOOKKEEPING:
         raise UnknownRecord
-    return None, [], True
+    return _Content(None)
 
 
-def _parts(db: apsw.Connection, sql: str, message_id: str) -> list[Json]:
-    return [json.loads(data) for (data,) in rows.query(db, sql, message_id)]
+def _data(db: apsw.Connection, table: str, row: _Row) -> Json:
+    data: Json = json.loads(db.execute(f"SELECT data FROM {table} WHERE id = ?", (row.id,)).get)
+    return data
+
+
+def _parts(db: apsw.Connection, sql: str, row: _Row) -> list[Json]:
+    return [json.loads(data) for (data,) in rows.query(db, sql, row.id)]

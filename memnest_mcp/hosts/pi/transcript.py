@@ -6,13 +6,25 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...records import derived_id
-from ..transcripts.messages import Json, Message, UnknownRecord, instant, text_blocks, visible
+from ..transcripts import calls
+from ..transcripts.messages import (
+    CALLS,
+    Event,
+    Json,
+    Message,
+    Title,
+    UnknownRecord,
+    instant,
+    text_blocks,
+    visible,
+)
+from . import tools
 
 AGENT = "pi"
 
 _BOOKKEEPING = frozenset({
     "context_edit", "custom", "custom_message", "label", "leaf", "model_change", "reset",
-    "session_info", "thinking_level_change", "usage",
+    "thinking_level_change", "usage",
 })  # fmt: skip
 
 
@@ -22,11 +34,15 @@ def recognizes(record: Json, path: Path) -> bool:
     )
 
 
-def read(record: Json, context: Json, path: Path) -> Iterator[Message]:
+def read(record: Json, context: Json, path: Path, use: tools.Use = tools.used) -> Iterator[Event]:
+    """`use` tells what a tool did, for a host that has other tools than pi's."""
     speaker, text = None, ""
+    done: list[calls.Done] = []
     match record.get("type"):
         case "session":
             context.update(session=record["id"], cwd=record.get("cwd"))
+        case "session_info":
+            done = [Title(record["name"])] if record.get("name") else []
         case "compaction" | "branch_summary":
             text = visible([record["summary"]])
         case "message":
@@ -34,18 +50,20 @@ def read(record: Json, context: Json, path: Path) -> Iterator[Message]:
                 text = visible(text_blocks(record["message"]["content"]))
             if speaker == "user" and text.startswith("<skill "):
                 text = text.partition("</skill>")[2].strip()
+            done = tools.finished(record["message"], context.setdefault(CALLS, {}), use)
         case other if other not in _BOOKKEEPING:
             raise UnknownRecord
+    if not text and not done:
+        return
+    where: Json = {
+        "at": instant(record["timestamp"]),
+        # Without a header, the file's name tells: <time>_<id>.jsonl.
+        "session": context.get("session") or path.name.partition(".")[0].rpartition("_")[2],
+        "cwd": context.get("cwd"),
+    }
+    # An entry's id is only 32 bits, and version 1 has none. A fork keeps id and time.
+    entry = record.get("id") or str(zlib.crc32(json.dumps(text or done).encode()))
+    identity = derived_id(AGENT, entry, where["at"].isoformat())
     if text:
-        # An entry's id is only 32 bits, and version 1 has none. A fork keeps id and time.
-        entry = record.get("id") or str(zlib.crc32(json.dumps(text).encode()))
-        at = instant(record["timestamp"])
-        yield Message(
-            id=derived_id(AGENT, entry, at.isoformat()),
-            speaker=speaker,
-            text=text,
-            at=at,
-            # Without a header, the file's name tells: <time>_<id>.jsonl.
-            session=context.get("session") or path.name.partition(".")[0].rpartition("_")[2],
-            cwd=context.get("cwd"),
-        )
+        yield Message(id=identity, speaker=speaker, text=text, **where)
+    yield from calls.events(identity, done, where)

@@ -17,6 +17,8 @@ COMMAND = "command"  # The form of a slash command with the user's words.
 # The key in a reader's context for tool calls that await their results. They hold text, so they
 # are never saved, and they are dropped when the next exchange opens.
 CALLS = "calls"
+# What a reader raises on a record of another shape than it expects.
+MISSHAPEN = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 _OPTIONAL = ("old_path", "exit_code", "status", "text")
 
 
@@ -140,14 +142,7 @@ class Cursor:
             yield
         except UnknownRecord:
             self.unknown += 1
-        except (
-            ArithmeticError,
-            AttributeError,
-            LookupError,
-            RecursionError,
-            TypeError,
-            ValueError,
-        ):
+        except MISSHAPEN:
             self.damaged += 1
         else:
             self.known += 1

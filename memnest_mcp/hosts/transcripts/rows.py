@@ -1,15 +1,18 @@
-"""A host's own SQLite database, read without writing to it, a row at a time."""
+"""A host's own SQLite database, read without writing to it, a session at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import apsw
 
-from .messages import Cursor
+from .messages import Command, Cursor, Event, Step
 
 PAGE_ROWS = 500
+# A whole session is held in memory, so a command's output keeps this many characters at each end.
+OUTPUT_KEPT = 10_000
 
 
 @contextmanager
@@ -30,20 +33,46 @@ def tables(db: apsw.Connection) -> set[str]:
     return {name for (name,) in db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")}
 
 
-def new_rows(db: apsw.Connection, table: str, created: str, cursor: Cursor) -> Iterator[int]:
-    """The rowids past the cursor, which moves over each. `created` names the rows' time column.
+def changed_sessions(
+    db: apsw.Connection, tables: Iterable[str], created: str, cursor: Cursor
+) -> Iterator[str]:
+    """The sessions that have new rows, oldest first. `created` names the rows' time column.
+
+    The cursor moves past all the rows at once, and lists the sessions still to be yielded.
+    """
+    due: list[str] = cursor.context.setdefault("due", [])
+    found = dict.fromkeys(due)
+    for table in tables:
+        found.update((session, None) for session in _of_new_rows(db, table, created, cursor))
+    due[:] = (session for session in found if isinstance(session, str))
+    while due:
+        yield due.pop(0)
+
+
+def shortened(event: Event) -> Event:
+    if not isinstance(event, Step) or not isinstance(event.action, Command):
+        return event
+    output = event.action.output
+    if len(output) > 2 * OUTPUT_KEPT:  # Cut between lines, so that no credential loses its label.
+        head, tail = output[:OUTPUT_KEPT], output[-OUTPUT_KEPT:]
+        output = "\n".join([head.rpartition("\n")[0], tail.partition("\n")[2]])
+    return replace(event, action=event.action._replace(output=output))
+
+
+def _of_new_rows(db: apsw.Connection, table: str, created: str, cursor: Cursor) -> Iterator[str]:
+    """The session of each row past the cursor, which moves over it.
 
     SQLite reuses the rowids of the newest rows once they are deleted, as by a host's undo, and
     VACUUM renumbers all. So the cursor marks a row by its time too, and falls back on that.
     Rows come in pages, so that no read stays open to hold up the host's checkpoints.
     """
-    select = f"SELECT rowid, {created} FROM {table}"
+    select = f"SELECT rowid, {created}, session_id FROM {table}"
     first = query(db, f"{select} ORDER BY rowid LIMIT 1")
     origin = first[0][1] if first else None
     marked_origin, last, time = cursor.place.get(table, (origin, 0, 0))
     if marked_origin != origin:
         last = 0
-    elif last and query(db, f"{select} WHERE rowid = ?", last) != [(last, time)]:
+    elif last and query(db, f"SELECT {created} FROM {table} WHERE rowid = ?", last) != [(time,)]:
         last = db.execute(
             f"SELECT coalesce(min(rowid) FILTER (WHERE {created} >= ?), max(rowid)) - 1 "
             f"FROM {table}",
@@ -51,6 +80,6 @@ def new_rows(db: apsw.Connection, table: str, created: str, cursor: Cursor) -> I
         ).get
     page = f"{select} WHERE rowid > ? ORDER BY rowid LIMIT {PAGE_ROWS}"
     while rows := query(db, page, last):
-        for last, time in rows:
+        for last, time, session in rows:
             cursor.place[table] = [origin, last, time]
-            yield last
+            yield session

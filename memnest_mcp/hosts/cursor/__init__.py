@@ -1,10 +1,14 @@
-from .host import Host, Moment, Payload, Plan
+from ..host import Glob, Host, Moment, Payload, Plan
 
 
 class Cursor(Host):
     name, title, program = "cursor", "Cursor", "cursor"
     project_variable = "CURSOR_PROJECT_DIR"
     default_folder = ".cursor"
+
+    def transcripts(self) -> list[Glob]:
+        projects = self.folder() / "projects"
+        return [(projects, f"*/agent-transcripts/{name}") for name in ("*.jsonl", "*/*.jsonl")]
 
     def sent(self, payload: Payload) -> bool:
         return "cursor_version" in payload

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from .host import Host, Payload, Plan, app_data
+from ..host import Glob, Host, Payload, Plan, app_data
 
 
 class VsCode(Host):
@@ -10,6 +10,9 @@ class VsCode(Host):
 
     def folder(self) -> Path:
         return app_data() / "Code" / "User"
+
+    def transcripts(self) -> list[Glob]:
+        return [(self.folder() / "workspaceStorage", "*/GitHub.copilot-chat/transcripts/*.jsonl")]
 
     def sent(self, payload: Payload) -> bool:
         return payload.get("source") == "new"

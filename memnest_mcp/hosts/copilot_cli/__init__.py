@@ -1,0 +1,28 @@
+import os
+
+from ..host import Glob, Host, Payload, Plan
+
+
+class CopilotCli(Host):
+    name, title, program = "copilot-cli", "Copilot CLI", "copilot"
+    aliases = ("copilot",)
+    folder_variable, default_folder = "COPILOT_HOME", ".copilot"
+
+    def transcripts(self) -> list[Glob]:
+        sessions = self.folder() / "session-state"
+        return [(sessions, "*/events.jsonl"), (sessions, "*.jsonl")]
+
+    def sent(self, payload: Payload) -> bool:
+        # Its payloads look like VS Code's, but only its hooks are given this variable.
+        return "COPILOT_PROJECT_DIR" in os.environ
+
+    def may_be_briefed(self, source: str | None) -> bool:
+        return True  # It also runs the hooks that were registered for VS Code.
+
+    def reply(self, event: str, context: str) -> Payload:
+        return {"additionalContext": context}
+
+    def setup(self, plan: Plan) -> None:
+        plan.server(self.folder() / "mcp-config.json", type="local", args=[], tools=["*"])
+        for event in ("SessionStart", "UserPromptSubmit", "PreCompact", "SessionEnd"):
+            plan.hook(self.folder() / "settings.json", event, grouped=False)

@@ -1,0 +1,89 @@
+"""Cursor: one message a line, with no id, folder or tool result. Only requests have a time."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from ...records import derived_id
+from ...system import times
+from ..transcripts import calls
+from ..transcripts.messages import (
+    CALLS,
+    Event,
+    Json,
+    Message,
+    Title,
+    UnknownRecord,
+    element,
+    instant,
+    text_blocks,
+    visible,
+)
+from . import chats, tools
+
+AGENT = "cursor"
+
+# As in "Sunday, Jul 26, 2026, 1:06 PM (UTC+5:30)".
+_TIME = re.compile(
+    r"(\w{3})\w* (\d+), (\d{4}), (\d+):(\d+)\s([AP])M \(UTC(?:([+-])(\d+)(?::(\d+))?)?\)"
+)
+_MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"  # `strptime` would follow the user's locale.
+_HIDDEN_REASONING = "[REDACTED]"
+
+
+def recognizes(record: Json, path: Path) -> bool:
+    return record.get("role") in ("user", "assistant") and record.keys() == {"role", "message"}
+
+
+def read(record: Json, context: Json, path: Path) -> Iterator[Event]:
+    if "role" not in record and "type" not in record:
+        raise UnknownRecord
+    if path.parent.name == "subagents":
+        return
+    if "cwd" not in context:
+        context.update(cwd=chats.folder(path), line=0, at=0)
+    context["line"] += 1
+    pending, line = context.setdefault(CALLS, {}), f"{AGENT} {path.stem} {context['line']}"
+    # The calls of one line have ended when the next is written.
+    ended = record.get("role") == "assistant" or record.get("status") == "success"
+    for key, call in pending.pop("calls", ()):
+        done = tools.finished(call, context, path, ended=ended)
+        yield from calls.events(key, done, _where(context, path))
+    if record.get("type") == "turn_ended" and (title := chats.title(path)):
+        yield from calls.events(line, [Title(title)], _where(context, path))
+    if (speaker := record.get("role")) not in ("user", "assistant"):
+        return
+    content = record["message"]["content"]
+    text = visible(text_blocks(content))
+    if speaker == "user":
+        context["at"] = max(context["at"], _time(element(text, "timestamp")))
+        context.update({"request": chats.request(text), CALLS: {}})
+        text = element(text, "user_query") or ("" if text.startswith("<") else text)
+    else:
+        text = text.removesuffix(_HIDDEN_REASONING).strip()
+        uses = [b for b in content if isinstance(b, dict) and b.get("type") == "tool_use"]
+        pending["calls"] = [(f"{line} {number}", use) for number, use in enumerate(uses)]
+    if text:
+        identity = derived_id(line, str(zlib.crc32(text.encode(errors="replace"))))
+        yield Message(id=identity, speaker=speaker, text=text, **_where(context, path))
+
+
+def _where(context: Json, path: Path) -> Json:
+    """Events follow their request a millisecond apart. With no time at all, the file's is used."""
+    context["at"] = (context["at"] or int(path.stat().st_mtime * 1000)) + 1
+    return {"at": instant(context["at"]), "session": path.stem, "cwd": context["cwd"]}
+
+
+def _time(stamp: str) -> int:
+    """In milliseconds since the epoch, or 0."""
+    with suppress(ValueError):
+        if found := _TIME.search(stamp):
+            month, day, year, hour, minute, half, sign, hours, minutes = found.groups("")
+            date = f"{year}-{_MONTHS.index(month) // 3 + 1:02}-{day:0>2}"
+            clock = f"{int(hour) % 12 + 12 * (half == 'P'):02}:{minute}"
+            zone = f"{sign or '+'}{hours:0>2}:{minutes:0>2}"
+            return times.to_millis(datetime.fromisoformat(f"{date}T{clock}{zone}"))
+    return 0

@@ -1,0 +1,52 @@
+"""The tool calls of OpenCode 1 and 2. A call and its result are one part of a message."""
+
+import re
+from collections.abc import Iterator
+
+from ...work.notes import Todo
+from ..transcripts import calls, patches
+from ..transcripts.messages import Command, Edit, Json, TodoList, element, text_blocks, visible
+
+_FEEDBACK = re.compile(r"The user rejected permission .{0,80}?with the following feedback: ")
+_ENVELOPE = re.compile(r'<(?:task|subagent) [^>]*?\bstate="(\w+)"')
+
+
+def used(part: Json) -> Iterator[calls.Done]:
+    tool, state = part.get("tool") or part["name"], part["state"]
+    if state["status"] == "error":
+        error = state["error"] if isinstance(state["error"], str) else state["error"]["message"]
+        if refusal := _FEEDBACK.search(error[:200]):
+            yield calls.reply(error[refusal.end() :])
+    if state["status"] != "completed":
+        return
+    given, data = state["input"], state.get("metadata") or {}
+    text = visible(text_blocks(state.get("output") or state.get("content")))
+    match tool:
+        # One that was stopped, or that goes on in the background, has no exit code.
+        case "bash" | "shell" if data.get("exit") is not None and not data.get("timeout"):
+            yield Command(given["command"], text, data["exit"], given.get("workdir") or "")
+        case "edit" | "multiedit" | "write":
+            created = data.get("exists") is False or text.startswith("Created file")
+            yield Edit("Created" if created else "Edited", given.get("filePath") or given["path"])
+        case "apply_patch" | "patch":
+            yield from patches.edits(given["patchText"])
+        case "todowrite":
+            yield TodoList([Todo(item["content"], item["status"]) for item in given["todos"]])
+        case "question":
+            questions = (asked["question"] for asked in given["questions"])
+            yield calls.answers(zip(questions, map("; ".join, data["answers"]), strict=False))
+        case "task" | "subagent" if data.get("status") != "running":
+            plain = element(text, "task_result") or text.partition("<task_metadata>")[0]
+            yield from reports([text]) if _ENVELOPE.match(text) else [calls.report(plain)]
+
+
+def reports(texts: list[str]) -> Iterator[calls.Done]:
+    """A subagent's report comes in a tool's result or, later, in a message from the host."""
+    for text in texts:
+        if (envelope := _ENVELOPE.match(text)) and envelope[1] == "completed":
+            yield calls.report(element(text, "task_result") or element(text, "subagent"))
+
+
+def ended(part: Json) -> int | None:
+    time: int | None = part["state"].get("time", {}).get("end")
+    return time or part.get("time", {}).get("completed")
