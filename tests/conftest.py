@@ -18,6 +18,7 @@ HOST_VARIABLES = (
 
 # As the command does, and before numpy loads: pools of threads crawl on a busy machine.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+os.environ.update(ORT_DISABLE_TELEMETRY="1")  # For tests that import onnxruntime themselves.
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -38,6 +39,7 @@ def user_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
     monkeypatch.setenv("APPDATA", str(home / "AppData"))
+    monkeypatch.setenv("LOCALAPPDATA", str(home / "AppData" / "Local"))
     monkeypatch.setenv("MEMNEST_CACHE", str(CACHE))
     monkeypatch.chdir(home)
     return home

@@ -52,6 +52,7 @@ class Encoder:
         self._card = model.card
         self._tokenize = tokenizer.load(model.folder)
         self._map = map if threads == 1 else ThreadPoolExecutor(threads).map
+        onnxruntime.disable_telemetry_events()  # Those that Windows collects.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3

@@ -86,7 +86,7 @@ def _install(name: str, folder: Path, progress: bool) -> None:
         stdin=subprocess.PIPE,  # Closes when this process ends, which ends the installer.
         stdout=subprocess.PIPE,
         stderr=None if progress else subprocess.DEVNULL,
-        env={"HF_HUB_DISABLE_TELEMETRY": "1", "HF_XET_CACHE": f"{folder.parent}/xet", **os.environ},
+        env={"HF_XET_CACHE": f"{folder.parent}/xet", **os.environ},
     ) as installer:
         assert installer.stdout
         reason = installer.stdout.read().decode(errors="replace").strip()

@@ -67,6 +67,7 @@ class Handler(BaseHTTPRequestHandler):
         hub = self.server
         name, _, file = self.path[1:].partition("/resolve/")
         file = file.partition("/")[2]
+        hub.user_agents.add(self.headers["User-Agent"])
         hub.requests.append((self.command, name, file))
         body = hub.files.get(file, b"")
         self.send_response(hub.statuses.get(name, 200 if body else 404))
@@ -93,6 +94,7 @@ class Handler(BaseHTTPRequestHandler):
 def hub(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.statuses, server.requests = tiny_model(), {}, []
+        server.user_agents = set()
         server.stalls, server.stalled, server.dropped = False, threading.Event(), threading.Event()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
@@ -161,6 +163,16 @@ def test_a_damaged_file_is_noticed_and_fetched_again(hub, tmp_path):
     with pytest.raises(EngineError, match="missing or damaged"):
         Embedder(BEST, tmp_path)
     assert np.array_equal(Embedder(fetch(BEST, tmp_path), tmp_path).embed_query("red"), before)
+
+
+def test_the_hub_is_told_nothing_about_this_machine(hub, user_home, monkeypatch):
+    monkeypatch.delenv("HF_HUB_DISABLE_TELEMETRY")
+    monkeypatch.setenv("CLAUDECODE", "1")  # The hub's client would name the agent that runs it.
+    probe = f"from memnest_mcp.models import hub; assert hub.offered({BEST!r})"
+    subprocess.run([sys.executable, "-c", probe], check=True)
+    assert hub.requests == [("HEAD", BEST, "config.json")]
+    assert not [agent for agent in hub.user_agents if "agent/" in agent]
+    assert not list(user_home.iterdir())
 
 
 def test_a_damaged_download_is_not_kept(hub, tmp_path):
