@@ -93,10 +93,7 @@ class Eraser:
                 "say what to purge: ids, --session, --project, --matching, --since, --until, "
                 "--trash or --secret"
             )
-        ids = [well_formed(record_id).strip() for record_id in ids]
-        known = self._store.records.by_id(ids)
-        if unknown := [record_id for record_id in ids if record_id not in known]:
-            raise RecordNotFoundError(unknown[0])
+        ids = [self._known_id(typed) for typed in ids]
         if any(text is not None and not text.strip() for text in (session, matching)):
             raise InputError("the session or the text to match is empty; say what to purge")
         session = session and well_formed(session).removeprefix("session:")
@@ -126,6 +123,11 @@ class Eraser:
             self._repeats(named),
             sorted(replaced - {record.id for record in records}),
         )
+
+    def _known_id(self, typed: str) -> str:
+        if record := self._store.records.named(typed):
+            return record.id
+        raise RecordNotFoundError(typed)
 
     def plan_masking(self, key: str) -> Plan:
         """The records that hold the secret `key`, shown without it."""

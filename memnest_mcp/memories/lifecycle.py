@@ -9,7 +9,6 @@ from ..errors import InputError, RecordNotFoundError, check_choice
 from ..projects.projects import Projects
 from ..records import (
     LISTS,
-    MAX_LABEL_LENGTH,
     MAX_REFERENCES,
     MAX_TAGS,
     MEMORY_KINDS,
@@ -21,7 +20,6 @@ from ..records import (
     Revision,
     State,
     new_id,
-    well_formed,
 )
 from ..store.records import BATCH
 from ..store.store import Store
@@ -60,7 +58,7 @@ class Memories:
 
     def get(self, record_id: str) -> Record:
         """A record that is active, superseded or in the trash."""
-        record = self._records.get(well_formed(record_id[: MAX_LABEL_LENGTH + 1]).strip())
+        record = self._records.named(record_id)
         if record is None or record.state == "purged":
             raise RecordNotFoundError(record_id)
         return record

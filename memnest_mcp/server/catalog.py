@@ -178,6 +178,7 @@ SECRET_TOOLS = (
         "Read a secret's value. To keep it out of the conversation, run a command with "
         "`memnest-mcp secret run --env NAME=KEY -- COMMAND` instead.",
         {"key": _KEY},
+        effect="reveals",
     ),
     Tool("secret_list", "List the secrets' keys, notes and dates, never their values.", {}),
     Tool(

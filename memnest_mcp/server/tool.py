@@ -1,6 +1,7 @@
 """How a tool is described to clients, and how a call is checked against that description."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,6 +15,7 @@ _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     "boolean": ((bool,), "true or false"),
     "array": ((list,), "a list of strings"),
 }
+_ONE_ITEM = re.compile(r"[^\s,;\[\]{}\"']+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +39,8 @@ class Argument:
         return {name: part for name, part in parts.items() if part}
 
     def checked(self, name: str, value: Any) -> Any:
+        if isinstance(value, str) and self.type != "string":
+            value = self._parsed(value.strip())
         if self.type == "integer" and isinstance(value, float) and value.is_integer():
             value = int(value)
         items = value if isinstance(value, list) else []
@@ -49,13 +53,22 @@ class Argument:
             raise InputError(f"{name} must be from {self.within[0]:,} to {self.within[1]:,}")
         return value
 
+    def _parsed(self, text: str) -> Any:
+        """Models often quote a value: "3", "true", '["ci"]', or "ci" for a list of one."""
+        if self.type == "array" and _ONE_ITEM.fullmatch(text):
+            return [text]
+        try:
+            return json.loads(text.lower() if self.type == "boolean" else text)
+        except (ValueError, RecursionError):
+            return text
+
 
 @dataclass(frozen=True, slots=True)
 class Tool:
     name: str
     description: str
     arguments: Mapping[str, Argument]
-    effect: Literal["reads", "adds", "changes"] = "reads"
+    effect: Literal["reads", "adds", "changes", "reveals"] = "reads"
 
     def definition(self) -> dict[str, Any]:
         properties = {name: argument.schema() for name, argument in self.arguments.items()}
@@ -64,13 +77,17 @@ class Tool:
             schema["required"] = required
         hints = {"readOnlyHint": self.effect == "reads", "openWorldHint": False}
         if self.effect != "reads":
-            hints |= {"destructiveHint": self.effect == "changes", "idempotentHint": True}
-        return {
+            # Codex asks the user before a destructive tool only, so one that reveals counts too.
+            hints |= {"destructiveHint": self.effect != "adds", "idempotentHint": True}
+        definition = {
             "name": self.name,
             "description": self.description,
             "inputSchema": schema,
             "annotations": hints,
         }
+        if self.effect == "reveals":  # Claude Code then asks even if the whole server is allowed.
+            definition["_meta"] = {"anthropic/requiresUserInteraction": True}
+        return definition
 
     def checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         arguments = {}

@@ -5,7 +5,19 @@ import json
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..records import LABELS, LINKS, LISTS, Entry, Project, Record, Revision, Shard, State
+from ..records import (
+    LABELS,
+    LINKS,
+    LISTS,
+    MAX_LABEL_LENGTH,
+    Entry,
+    Project,
+    Record,
+    Revision,
+    Shard,
+    State,
+    well_formed,
+)
 from ..system.times import from_millis, to_millis
 from . import roles
 from .changes import Changes
@@ -76,6 +88,11 @@ class Records(Table):
     def get(self, record_id: str) -> Record | None:
         """The record in whatever state it is."""
         return next(iter(self.select("WHERE id = ?", (record_id,))), None)
+
+    def named(self, typed: str) -> Record | None:
+        """The record whose id someone has typed, perhaps in brackets, as we print ids."""
+        typed = well_formed(typed[: 2 * MAX_LABEL_LENGTH]).strip()
+        return self.get(typed) or self.get(typed.removeprefix("[").removesuffix("]").strip())
 
     def by_id(self, ids: Iterable[str]) -> dict[str, Record]:
         return {record.id: record for record in self.select(f"WHERE id {AMONG}", (array(ids),))}

@@ -69,11 +69,14 @@ async def test_tools_are_flat_small_and_truly_annotated(project):
         instructions = a.client.instructions
     listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools.values()]
     assert len(tools) == 13
-    assert len(json.dumps(listed)) < 9000
+    assert len(json.dumps(listed)) < 10_000
     assert not re.search(r"anyOf|oneOf|\$ref", json.dumps(listed))
     assert {name for name, tool in tools.items() if not tool.annotations.read_only_hint} == {
-        *("memory_remember", "memory_update", "memory_delete", "secret_set", "secret_delete")
+        *("memory_remember", "memory_update", "memory_delete", "secret_set", "secret_delete"),
+        "secret_get",
     }
+    assert tools["secret_get"].annotations.destructive_hint  # What makes Codex ask,
+    assert tools["secret_get"].meta == {"anthropic/requiresUserInteraction": True}  # and Claude.
     assert "memory_search" in instructions
     assert len(instructions) < 2000
     assert "memory_" in message.content.text
