@@ -118,7 +118,7 @@ class Nest:
         source = "all" if trash or where.get("kind") in CAPTURED_KINDS else "memories"
         selection = self._selection(source=source, **where)
         records = self.services.store.records
-        before = records.get(well_formed(cursor)) if cursor else None
+        before = records.named(cursor) if cursor else None
         if cursor and not before:
             raise InputError("unknown cursor; pass the one from the last page, or none to start")
         found = records.newest(selection, "trashed" if trash else "active", limit + 1, before)
@@ -174,7 +174,7 @@ class Nest:
         return not self.services.tree.up_to_date
 
     def refresh_tree(self) -> None:
-        self.services.tree.refresh()
+        self.services.tree.try_refresh()
 
     def export_markdown(self, folder: Path, project: str | None) -> Exported:
         owners = self.services.projects.owners(self.services.projects.resolve(project))
@@ -288,7 +288,7 @@ class Nest:
         self.services.indexes.finish(progress, rebuild=rebuild)
         if rebuild:
             self.services.tree.rebuild()
-        self.refresh_tree()
+        self.services.tree.refresh()
         return self.services.indexes.absent()
 
     def switch_model(self, model: str, progress: Progress) -> None:

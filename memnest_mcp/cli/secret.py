@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -100,7 +101,8 @@ def run(variables: tuple[str, ...], command: tuple[str, ...]) -> None:
     nest.close()
     try:
         if sys.platform == "win32":  # Its exec returns before the command has finished.
-            sys.exit(subprocess.call(command, env=environment))
+            program = shutil.which(command[0]) or command[0]  # Windows itself finds no `npm.cmd`.
+            sys.exit(subprocess.call([program, *command[1:]], env=environment))
         os.execvpe(command[0], list(command), environment)
     except OSError as error:
         raise InputError(f"cannot run {command[0]}: {error.strerror}; check its name") from error

@@ -106,7 +106,7 @@ class FaissIndex(DerivedIndex):
         write_atomically(self.folder / "manifest", b"%d %s" % (zlib.crc32(body), body))
         for path in self.folder.iterdir():
             if path.name not in {"manifest", *(file.name for file in files.values())}:
-                with suppress(OSError):  # Windows keeps a mapped file; the next save removes it.
+                with suppress(OSError):  # Windows keeps an open file; the next save removes it.
                     path.unlink()
 
     def _vectors(self, model: str | None, records: list[int]) -> dict[Shard, Vectors]:
@@ -136,10 +136,10 @@ class FaissIndex(DerivedIndex):
             return mapped[1]
         if seen != file[:3]:
             self._check(file)
-        if str(path).isascii() or sys.platform != "win32":
-            index = faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC)
-        else:
+        if sys.platform == "win32":  # It cannot delete a mapped file, and a purge must.
             index = self._load(file)
+        else:
+            index = faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC)
         if keep:
             self._mapped[shard] = (seen, index)
         return index

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 
 from ..errors import EngineError
@@ -82,9 +83,16 @@ def start(home: Path) -> None:
     jnius_config.set_options(*_OPTIONS)
     # pyserini would add an incubating module that BM25 has no use for, and Java would warn of it
     # at every start. It takes a JVM that is already running as it is.
-    jnius_config.set_classpath(*map(str, _jars()))
+    jars = [str(jar) for jar in _jars()]
+    jnius_config.set_classpath(*filter(str.isascii, jars))
     try:
-        import jnius  # noqa: F401
+        import jnius
+
+        # pyjnius writes the class path in UTF-8, and on Windows Java reads it in the code page.
+        # So other paths are added later, by the method that java.lang.instrument specifies.
+        for jar in filterfalse(str.isascii, jars):
+            loader = jnius.autoclass("java.lang.ClassLoader").getSystemClassLoader()
+            jnius.cast(loader.getClass().getName(), loader).appendToClassPathForInstrumentation(jar)
     except Exception as error:  # pyjnius raises plain Exception and SystemError.
         raise EngineError(f"cannot load the Java in {home}: {error}; set java_home") from error
 

@@ -11,6 +11,7 @@ import threading
 from pathlib import Path
 
 from ..errors import EngineError, RefusedError
+from ..system.files import move, take_stdin
 from . import hub, model_cache, tokenizer
 from .calibration import Calibration
 from .card import GRAPH, TOKENIZER, WEIGHTS, Card
@@ -32,12 +33,12 @@ def install(name: str, folder: Path) -> None:
         if weights.name == WEIGHTS:
             convert(source, draft / GRAPH, first_token_only=card.first_token_pooling)
         elif source == download:
-            weights.rename(draft / GRAPH)
+            move(weights, draft / GRAPH)
         tokenizer.prepare(source / TOKENIZER, draft)
         _measure(model_cache.Model(draft, model_cache.own_graph(name) or draft / GRAPH, card))
         model_cache.seal(draft, card)
         shutil.rmtree(folder, ignore_errors=True)
-        draft.rename(folder)
+        move(draft, folder)
     finally:
         # After a failure too: the download may be what is damaged.
         shutil.rmtree(download, ignore_errors=True)
@@ -51,12 +52,10 @@ def _measure(model: model_cache.Model) -> None:
 
 
 def _end_with_parent() -> None:
-    # On Windows a pending read of descriptor 0 blocks the loading of libraries, so it moves.
-    pipe = os.dup(0)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    pipe = take_stdin()
 
     def watch() -> None:
-        os.read(pipe, 1)
+        os.read(pipe, 1)  # Unbuffered, so that it holds no lock at exit.
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

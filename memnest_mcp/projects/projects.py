@@ -70,7 +70,7 @@ class Projects:
         folder = folder.resolve()
         if os.path.isfile(folder):
             folder = folder.parent
-        if folder in (Path(folder.anchor), Path.home().resolve()):
+        if _is_no_project(folder):
             return Location()
         repository = git.find(folder)
         if not os.path.isdir(folder) and (known := self._remembered(folder, origin, repository)):
@@ -278,6 +278,13 @@ class Projects:
 
 def _path(kind: Literal["git", "path"], path: Path) -> Alias:
     return Alias(kind, well_formed(os.path.normcase(path)))
+
+
+def _is_no_project(folder: Path) -> bool:
+    """Where a host starts servers when no folder is open: the root, the home, or System32."""
+    windows = os.environ.get("SYSTEMROOT")
+    in_windows = bool(windows and folder.is_relative_to(windows))
+    return in_windows or folder in (Path(folder.anchor), Path.home().resolve())
 
 
 def working_folder() -> Path | None:

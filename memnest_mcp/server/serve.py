@@ -18,6 +18,7 @@ from .. import __version__
 from ..errors import InputError, MemnestError
 from ..records import MAX_LABEL_LENGTH
 from ..settings import Settings
+from ..system.files import take_stdin
 from . import wire
 from .catalog import INSTRUCTIONS, MEMORY_TOOLS, SECRET_TOOLS
 from .prompts import PROMPTS
@@ -54,7 +55,7 @@ class _Session:
             on_get_prompt=_get_prompt,
         )
         self._start_in(_START_UNASKED)
-        lines: Any = wire.lines(sys.stdin.buffer)  # The SDK only iterates over its `stdin`.
+        lines: Any = wire.lines(os.fdopen(take_stdin(), "rb"))  # The SDK only iterates over it.
         try:
             async with stdio_server(lines) as (requests, replies):
                 await server.run(requests, replies, server.create_initialization_options())

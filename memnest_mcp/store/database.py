@@ -112,23 +112,44 @@ class Database:
 
     @property
     def _connection(self) -> apsw.Connection:
-        if "connection" not in vars(self._thread):
-            self._thread.connection = self._connect()
+        thread = self._thread
+        frozen_at = getattr(thread, "frozen_at", None)
+        if frozen_at and not thread.connection.in_transaction and frozen_at != self._last_change():
+            del thread.connection, thread.frozen_at
+        if "connection" not in vars(thread):
+            self._connect()
             self._used = True
-        connection: apsw.Connection = self._thread.connection
+        connection: apsw.Connection = thread.connection
         return connection
 
-    def _connect(self) -> apsw.Connection:
+    def _connect(self) -> None:
         if not self.path.exists():
             schema.create(self.path, self.lock_wait)
-        connection = apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
+        try:
+            self._thread.connection = self._open(str(self.path))
+        except (apsw.ReadOnlyError, apsw.CantOpenError):
+            # In a read-only folder SQLite cannot create its log. With nothing in the log the file
+            # is the whole store, and is read without locks for as long as nothing changes.
+            frozen_at, log = self._last_change(), Path(f"{self.path}-wal")
+            if log.exists() and log.stat().st_size:
+                raise
+            self._thread.connection = self._open(f"{self.path.as_uri()}?mode=ro&immutable=1")
+            self._thread.frozen_at = frozen_at
+
+    def _last_change(self) -> list[int]:
+        paths = (self.path.parent, self.path, Path(f"{self.path}-wal"))
+        return [path.stat().st_ctime_ns for path in paths if path.exists()]
+
+    def _open(self, name: str) -> apsw.Connection:
+        flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI
+        connection = apsw.Connection(name, flags=flags)
         connection.set_busy_handler(self._wait_for_lock)
         connection.create_scalar_function("caseless", _caseless, 1, deterministic=True)
         try:
             schema.prepare(connection, self.path, self.lock_wait)
             connection.execute(
                 "PRAGMA secure_delete = on; PRAGMA foreign_keys = on; PRAGMA temp_store = memory;"
-                "PRAGMA journal_size_limit = 16777216"
+                "PRAGMA journal_size_limit = 16777216; PRAGMA fullfsync = on"
             ).fetchall()
         except BaseException:
             connection.close()

@@ -1,11 +1,15 @@
 """Files that are private to their owner, and whole or absent after a crash."""
 
 import os
+import sys
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+_MOVE_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 1)  # Seconds.
 
 
 def private_folder(path: Path) -> Path:
@@ -31,8 +35,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         with create_private(draft) as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+            _flush(file.fileno())
+        move(draft, path)
         _flush_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
@@ -43,12 +47,43 @@ def write_atomically(path: Path, data: bytes) -> None:
         file.write(data)
 
 
+def move(source: Path, target: Path) -> None:
+    """Rename over `target`. Windows refuses while a reader or a virus scanner has either open."""
+    for pause in _MOVE_PAUSES if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)
+
+
+def take_stdin() -> int:
+    """Move standard input to a descriptor of its own, and leave the null device in its place.
+
+    On Windows, a pending read of descriptor 0 hangs any thread that loads a library such as numpy.
+    """
+    taken, null = os.dup(0), os.open(os.devnull, os.O_RDONLY)
+    os.dup2(null, 0)
+    os.close(null)
+    return taken
+
+
+def _flush(descriptor: int) -> None:
+    if sys.platform == "darwin":  # Its fsync leaves the data in the drive's cache.
+        import fcntl
+
+        with suppress(OSError):  # Network volumes have only fsync.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
 def _flush_folder(path: Path) -> None:
     """Make a rename survive a power cut. Windows cannot open a folder, and journals it anyway."""
     with suppress(OSError):
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            _flush(descriptor)
         finally:
             os.close(descriptor)
 

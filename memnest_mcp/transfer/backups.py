@@ -14,7 +14,7 @@ from ..store.erasure import Erasure
 from ..store.schema import BACKUPS, SQLITE_MAGIC
 from ..store.store import Store
 from ..system import times
-from ..system.files import private_folder, replacing
+from ..system.files import move, private_folder, replacing
 from ..system.locks import locked
 from ..vault import Vault
 
@@ -74,8 +74,8 @@ class Backups:
                 self._store.db.close()
                 for end in ("", "-wal", "-shm"):
                     if (part := Path(f"{live}{end}")).exists():
-                        part.replace(f"{previous}{end}")
-                staged.db.path.replace(live)
+                        move(part, Path(f"{previous}{end}"))
+                move(staged.db.path, live)
         return Restored(records, still_purged, previous, in_place)
 
     def _erase_again(self, staged: Store) -> int:

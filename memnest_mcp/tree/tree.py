@@ -115,8 +115,7 @@ class Tree:
             raise InputError("unknown cursor; pass the one from the last page, or none to start")
         focus = well_formed((focus or "")[:_LONGEST_FOCUS]).strip() or None
         caller = caller or Caller()
-        with suppress(StoreError):  # A store that cannot be written can still be read.
-            self.refresh(_CATCH_UP_SECONDS, wait=_CATCH_UP_SECONDS / 2)
+        self.try_refresh(_CATCH_UP_SECONDS, wait=_CATCH_UP_SECONDS / 2)
         room = Budget(budget, max_bytes or UNLIMITED.bytes).capped()
         if behind := not self.up_to_date:
             room = room._replace(tokens=room.tokens - int(room.cost(_BEHIND)) - 1)
@@ -150,6 +149,11 @@ class Tree:
                     return True
         return False
 
+    def try_refresh(self, seconds: float | None = None, *, wait: float = 0) -> None:
+        """Before a read, which goes on where the home folder cannot be written."""
+        with suppress(StoreError, OSError):
+            self.refresh(seconds, wait=wait)
+
     def rebuild(self) -> None:
         """Make everything again from the records. Agents' summaries stay."""
         with locked(self._store.home, "tree", wait=_LOCK_SECONDS):
@@ -175,8 +179,7 @@ class Tree:
         """The whole tree as data, for a page that draws it."""
         from .outline import outline
 
-        with suppress(StoreError):
-            self.refresh()
+        self.try_refresh()
         with self._reading(owners) as reader:
             return outline(reader)
 

@@ -1,6 +1,5 @@
 """A machine that misbehaves. Each fault ends in self-repair or in a message with advice."""
 
-import ctypes
 import os
 import shutil
 import signal
@@ -56,26 +55,53 @@ def test_a_full_disk_refuses_writes_and_keeps_answering(project, settings):
     run("doctor")
 
 
-@linux
-def test_a_read_only_home_gets_advice_and_is_left_whole(nest, settings):
-    def as_an_ordinary_user():
-        ctypes.CDLL(None).prctl(24, 1)  # Root loses CAP_DAC_OVERRIDE at the exec.
+def set_writable(home, writable):
+    for path in (home, *home.rglob("*")):
+        path.chmod((0o500 if path.is_dir() else 0o400) | (0o200 if writable else 0))
 
-    nest.remember(FACT)
-    nest.close()
-    paths = [settings.home, *settings.home.rglob("*")]
-    for path in paths:
-        path.chmod(0o500 if path.is_dir() else 0o400)
-    for command in (["remember", "Port 8080."], ["search", "Tuesday"], ["doctor"]):
+
+# Root ignores file modes until it loses CAP_DAC_OVERRIDE, which this does at the exec.
+AS_ORDINARY_USER = [
+    *(sys.executable, "-c"),
+    "import ctypes, os, sys; ctypes.CDLL(None).prctl(24, 1); os.execv(sys.argv[1], sys.argv[1:])",
+    *COMMAND,
+]
+
+
+@linux
+def test_a_read_only_home_is_read_and_writes_get_advice(warm_nest, settings):
+    saved = warm_nest.remember(FACT).record  # Neither the indexes nor the tree have it yet.
+    warm_nest.close()
+    home = shutil.copytree(settings.home, settings.home.with_name("copy ?#%"))
+    for log in home.glob("memory.db-*"):
+        log.unlink()
+    set_writable(home, False)
+    variables = {"MEMNEST_HOME": str(home)}
+    for command, status, expected in [
+        (["search", "which day do we deploy"], 0, FACT),
+        (["tree"], 0, "memor"),
+        (["remember", "Port 8080."], 1, "make the folder writable"),
+    ]:
         done = subprocess.run(
-            [*COMMAND, *command], preexec_fn=as_an_ordinary_user, capture_output=True, text=True
+            AS_ORDINARY_USER + command, env=os.environ | variables, capture_output=True, text=True
         )
-        assert done.returncode == 1
-        assert "make the folder writable" in done.stdout + done.stderr
-        assert "Traceback" not in done.stderr
-    for path in paths:
-        path.chmod(0o700 if path.is_dir() else 0o600)
-    assert FACT in run("list").stdout
+        assert done.returncode == status, done.stderr
+        assert expected in done.stdout + done.stderr
+    with Server(AS_ORDINARY_USER, variables) as server:
+        server.connect()
+        assert found(server, "which day do we deploy")[0] == [FACT]
+        assert server.call("memory_get", id=saved.id)["text"] == FACT
+        assert FACT in server.text("memory_context")
+        assert FACT in server.text("memory_context", prompt="Can we ship a production release?")
+        assert server.text("memory_tree")
+        assert server.call("memory_status")["records"] == 1
+        with pytest.raises(ToolError, match="make the folder writable"):
+            server.call("memory_remember", text="Port 8080.")
+
+        set_writable(home, True)
+        run("remember", "Port 8080.", env=variables)
+        assert found(server, "8080")[0] == ["Port 8080."]
+        server.call("memory_remember", text="Port 9090.")
 
 
 @linux

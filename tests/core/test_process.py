@@ -6,10 +6,11 @@ import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
-from tests.support import COMMAND
+from tests.support import COMMAND, run
 
 HELLO = {
     "protocolVersion": "2025-06-18",
@@ -89,15 +90,32 @@ def test_it_answers_during_a_download_and_exits_when_stdin_closes(spawn, tmp_pat
     assert "being downloaded" in found["notice"]
 
 
-def test_with_downloads_cached_nothing_touches_the_network(spawn, warm_nest, tmp_path):
+def test_a_warm_product_opens_no_connection_and_keeps_to_its_two_folders(
+    spawn, warm_nest, user_home, tmp_path, monkeypatch
+):
+    for name in [name for name in os.environ if "TELEMETRY" in name or name == "CI"]:
+        monkeypatch.delenv(name)  # onnxruntime also holds back where it sees CI.
+    (temporary := user_home / "temporary").mkdir()
+    before = set(user_home.rglob("*"))
     with socket.create_server(("127.0.0.1", 0)) as trap:
         address = f"http://127.0.0.1:{trap.getsockname()[1]}"
-        server = spawn(MEMNEST_HOME=str(tmp_path), HF_ENDPOINT=address, HTTPS_PROXY=address)
+        variables = dict.fromkeys(("HF_ENDPOINT", "https_proxy", "HTTPS_PROXY"), address)
+        variables |= dict.fromkeys(("TMPDIR", "TEMP"), str(temporary))
+        server = spawn(MEMNEST_HOME=str(tmp_path), **variables)
+        call(server, "memory_remember", text="The API is on port 8080.")
         status = call(server, "memory_status")
+        run("search", "which port", env={"MEMNEST_HOME": str(tmp_path), **variables})
         trap.setblocking(False)
         with pytest.raises(BlockingIOError):
             trap.accept()
     assert (status["lexical"], status["vectors"]) == ("lucene", "faiss")
+    assert set(user_home.rglob("*")) == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_requests_are_not_read_from_descriptor_zero(spawn):
+    """On Windows, loading numpy would hang on that read."""
+    assert Path(f"/proc/{spawn().pid}/fd/0").readlink() == Path(os.devnull)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without a signal")
