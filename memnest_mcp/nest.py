@@ -5,13 +5,15 @@ Operations take their arguments as the tools do (names, paths and dates are text
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from .errors import InputError, StoreError
-from .records import CAPTURED_KINDS, Project, Record, well_formed
+from .projects.paths import place_of
+from .records import CAPTURED_KINDS, Project, Record, State, well_formed
 from .services import Services
 from .settings import Settings
 from .store.database import LOCK_WAIT
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from .index.indexes import Progress
     from .memories.erasing import Exposure, Plan
     from .memories.lifecycle import Details, Saved
+    from .provenance.why import Explanation
     from .reports.checks import Finding
     from .search.searcher import Found
     from .store.secrets import Secret
@@ -110,7 +113,13 @@ class Nest:
         )
 
     def newest(
-        self, *, trash: bool = False, limit: int = 20, cursor: str | None = None, **where: Any
+        self,
+        *,
+        trash: bool = False,
+        limit: int = 20,
+        cursor: str | None = None,
+        code_changed: bool = False,
+        **where: Any,
     ) -> Listing:
         """A page of records. The cursor is the id of the last one on the page before."""
         if trash and where.get("path"):
@@ -121,8 +130,27 @@ class Nest:
         before = records.named(cursor) if cursor else None
         if cursor and not before:
             raise InputError("unknown cursor; pass the one from the last page, or none to start")
-        found = records.newest(selection, "trashed" if trash else "active", limit + 1, before)
+        state: State = "trashed" if trash else "active"
+        if code_changed:
+            place = self.services.projects.resolve(where.get("project"))
+            every = records.in_order(records.newest_numbers(selection, state, -1, before))
+            found = list(islice(self.services.code_changes.changed(every, place), limit + 1))
+        else:
+            found = records.newest(selection, state, limit + 1, before)
         return Listing(found[:limit], more=len(found) > limit)
+
+    # Code
+
+    def why(self, target: str, *, project: str | None = None, limit: int = 5) -> Explanation:
+        """What lies behind `PATH`, `PATH:LINE` or a commit."""
+        projects = self.services.projects
+        place = projects.resolve(project) if project else place_of(target, projects)
+        return self.services.why(place).explain(target, limit)
+
+    def code_changed(self, records: Iterable[Record], project: str | None = None) -> dict[str, str]:
+        """By id, what is known to have become of the code that a memory or work is about."""
+        place = self.services.projects.resolve(project) if project else None
+        return self.services.code_changes.labels(records, place)
 
     # What agents are told unasked
 
@@ -160,8 +188,11 @@ class Nest:
         scope: str = "both",
         **options: Any,
     ) -> str:
+        from .tree.paths import Code
+
         here = self.services.projects.resolve(project)
         owners = self.services.projects.owners(here, scope)
+        options["code"] = Code(here, self.services.code_changes, self.services.why)
         return self.services.tree.open(
             node, owners, caller=caller.at(here), searcher=lambda: self.services.searcher, **options
         )
@@ -304,6 +335,7 @@ class Nest:
             "capture": self.services.capture.follow,
             "indexing": self.services.indexes.maintain,
             "updating the tree": lambda: self.services.tree.refresh(seconds=2),
+            "checking the code": lambda: self.services.code_changes.prepare(),
             "syncing": lambda: self.services.sync.maintain(),
             "erasing": lambda: self.services.eraser.maintain(),
         }

@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .errors import InputError
@@ -14,12 +14,15 @@ from .system import times
 
 if TYPE_CHECKING:
     from .memories.erasing import Exposure
+    from .provenance.why import Explanation
     from .search.searcher import Found, Hit
 
 Reply = dict[str, Any]
 # Draws a reply with so many of its items, and at most so many characters of each text.
 Draw = Callable[[int, int], Reply]
+Labels = Mapping[str, str]  # `code_changed`, by id.
 
+_NO_LABELS: Labels = {}
 MAX_BYTES = 16_000
 _LEAST_ROOM = 120
 _WHOLE_HIT = 1500  # Characters. A longer record is shown by its matching passage.
@@ -37,8 +40,15 @@ class Replies:
         self._nest = nest
         self._most_bytes = most_bytes
 
-    def record(self, record: Record, room: int = MAX_TEXT_BYTES, offset: int = 0) -> Reply:
+    def record(
+        self,
+        record: Record,
+        room: int = MAX_TEXT_BYTES,
+        offset: int = 0,
+        changed: Labels = _NO_LABELS,
+    ) -> Reply:
         known = {
+            "code_changed": changed.get(record.id),
             **{name: list(getattr(record, name)[: max(MAX_TAGS, room // 400)]) for name in LISTS},
             "pinned": record.pinned,
             "done": record.done,
@@ -60,10 +70,12 @@ class Replies:
         }
 
     def saved(self, saved: Saved, similar: list[Record]) -> Reply:
-        record = saved.record
+        record, changed = saved.record, self._nest.code_changed(similar)
 
         def draw(count: int, room: int) -> Reply:
-            return {"similar": [self.record(other, room) for other in similar[:count]]}
+            return {
+                "similar": [self.record(other, room, changed=changed) for other in similar[:count]]
+            }
 
         return {
             "id": record.id,
@@ -81,7 +93,8 @@ class Replies:
             details, **_given({"redacted": saved.redacted, "duplicate": saved.existed}), **notice
         )
 
-    def found(self, found: "Found") -> Reply:
+    def found(self, found: "Found", project: str | None = None) -> Reply:
+        changed = self._nest.code_changed((hit.record for hit in found.hits), project)
         notices = self._nest.notices()
         if found.elsewhere:
             names = ", ".join(map(self._nest.describe_project, found.elsewhere[:5]))
@@ -90,16 +103,18 @@ class Replies:
         def draw(count: int, room: int) -> Reply:
             left_out = len(found.hits) - count
             cut = [f"{left_out} more results did not fit; narrow the search"] if left_out else []
-            results = [self._hit(hit, room) for hit in found.hits[:count]]
+            results = [self._hit(hit, room, changed) for hit in found.hits[:count]]
             return {"results": results, "withheld": found.withheld, **_notice(notices + cut)}
 
         return self._fitted(draw, len(found.hits))
 
-    def listing(self, listing: Listing) -> Reply:
+    def listing(self, listing: Listing, project: str | None = None) -> Reply:
+        changed = self._nest.code_changed(listing.records, project)
+
         def draw(count: int, room: int) -> Reply:
             shown = listing.records[:count]
             more = shown and (listing.more or count < len(listing.records))
-            results = [self.record(record, room) for record in shown]
+            results = [self.record(record, room, changed=changed) for record in shown]
             return {"results": results, "cursor": shown[-1].id if more else None}
 
         return self._fitted(draw, len(listing.records), room=_LISTED_ROOM, least=400)
@@ -109,14 +124,15 @@ class Replies:
         if offset > len(record.text):
             raise InputError(f"offset is past the end; the text has {len(record.text)} characters")
         marks = {"outdated": outdated, "superseded_by": replaced_by[:5]}
+        changed = self._nest.code_changed([record, *before, *after])
 
         def draw(count: int, room: int) -> Reply:
             aside = room if self._most_bytes is None else max(room // 4, _LEAST_ROOM)
             nearest = before[max(0, len(before) - count) :] + after[:count]
             return {
-                **self.record(record, room, offset),
+                **self.record(record, room, offset, changed),
                 "history": [_earlier(old_id, old, aside) for old_id, old in history[:count]],
-                "neighbors": [self.record(turn, aside) for turn in nearest],
+                "neighbors": [self.record(turn, aside, changed=changed) for turn in nearest],
                 **_given({**marks, "older_history": len(history[count:])}),
                 **extras,
             }
@@ -127,6 +143,33 @@ class Replies:
         leaked = "earlier records hold this value; `memnest-mcp purge --secret KEY` masks them"
         notices = [*filter(None, [exposure.warning, leaked if exposure.leaks else None])]
         return {"key": key, **_given({"leaks": exposure.leaks}), **_notice(notices)}
+
+    def explanation(self, found: "Explanation") -> Reply:
+        commit = found.commit and {
+            "hash": found.commit.hash,
+            "subject": found.commit.subject,
+            "author": found.commit.author,
+            "created_at": times.iso(found.commit.authored),
+        }
+        exchanges = [
+            {
+                "work": self.record(story.work, changed=found.code_changed),
+                "turns": [
+                    self.record(turn)
+                    | _given({"role": role, "excerpt": text, "outdated": outdated})
+                    for role, turn, text, outdated in story.parts
+                ],
+            }
+            for story in found.stories
+        ]
+        known = ("path", "line", "code", "earlier_names", "basis", "note", "more")
+        return {
+            **_given({name: getattr(found, name) for name in known}),
+            **_given({"commit": commit or (found.hash and {"hash": found.hash})}),
+            "guess": found.guess,
+            "exchanges": exchanges,
+            "memories": [self.record(m, changed=found.code_changed) for m in found.memories],
+        }
 
     def secrets(self, secrets: list[Secret]) -> Reply:
         def draw(count: int, room: int) -> Reply:
@@ -146,11 +189,11 @@ class Replies:
 
         return self._fitted(draw, len(secrets), least=40)
 
-    def _hit(self, hit: "Hit", room: int) -> Reply:
+    def _hit(self, hit: "Hit", room: int, changed: Labels) -> Reply:
         whole = len(hit.record.text) <= min(_WHOLE_HIT, room)
         start, length = (0, room) if whole else (hit.start, min(hit.end - hit.start, room))
         marks = {"confidence": round(hit.confidence, 3), **_given({"outdated": hit.outdated})}
-        return self.record(hit.record, length, start) | marks
+        return self.record(hit.record, length, start, changed) | marks
 
     def _fitted(
         self,

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from .projects.projects import Projects
+from .projects.projects import Location, Projects
 from .settings import Settings
 from .store.store import Store
 
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from .memories.gate import Gate
     from .memories.lifecycle import Memories
     from .memories.outdated import Outdated
+    from .provenance.changes import CodeChanges
+    from .provenance.why import Why
     from .recall.context import Context
     from .search.searcher import Searcher
     from .transfer.backups import Backups
@@ -71,7 +73,12 @@ class Services:
         from .recall.context import Context
 
         return Context(
-            self.store, self.indexes, self.outdated, lambda: self.searcher, lambda: self.tree
+            self.store,
+            self.indexes,
+            self.outdated,
+            self.code_changes,
+            lambda: self.searcher,
+            lambda: self.tree,
         )
 
     @cached_property
@@ -79,6 +86,19 @@ class Services:
         from .tree.tree import Tree
 
         return Tree(self.store, self.outdated, self.vault, self.indexes.embedder)
+
+    @cached_property
+    def code_changes(self) -> "CodeChanges":
+        from .provenance.changes import CodeChanges
+
+        return CodeChanges(self.store, self.projects)
+
+    def why(self, place: Location) -> "Why":
+        from .provenance.stories import Stories
+        from .provenance.why import Why
+
+        stories = Stories(self.store, self.outdated, self.vault.known())
+        return Why(self.store, self.projects, stories, self.code_changes, place)
 
     @cached_property
     def capture(self) -> "Capture":

@@ -21,7 +21,8 @@ COMMAND = [sys.executable, "-m", "memnest_mcp"]
 
 def git(folder, *arguments):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    subprocess.run(["git", "-C", folder, *identity, *arguments], check=True, capture_output=True)
+    command = ["git", "-C", folder, *identity, *arguments]
+    return subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stdout
 
 
 def git_repository(folder, origin=None):

@@ -18,6 +18,7 @@ _COMMANDS = {
     "Get started": {"setup": "setup", "warm": "maintenance", "doctor": "maintenance"},
     "Memories": {
         **dict.fromkeys(("remember", "search", "list", "show", "forget", "restore"), "memories"),
+        "why": "why",
         **dict.fromkeys(("tree", "view"), "browse"),
         "projects": "projects",
         "secret": "secret",

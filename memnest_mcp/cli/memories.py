@@ -89,12 +89,12 @@ def search(query: tuple[str, ...], as_json: bool, **options: Any) -> None:
     nest = open_nest()
     nest.start_engines(foreground=True)
     found = nest.search(" ".join(query), **options)
-    reply = Replies(nest).found(found)
+    reply = Replies(nest).found(found, options["project"])
     if as_json:
         return say_json(reply)
     for hit, shown in zip(found.hits, reply["results"], strict=True):
         marks = [f"confidence {hit.confidence:.2f}", *(["outdated"] if hit.outdated else [])]
-        _show(hit.record, shown["text"], *marks)
+        _show(hit.record, shown["text"], *marks, changed=shown.get("code_changed"))
     if not found.hits:
         say("Nothing stored answers that.")
         if found.withheld:
@@ -109,6 +109,7 @@ def search(query: tuple[str, ...], as_json: bool, **options: Any) -> None:
 @_tag_option
 @_path_option
 @_branch_option
+@click.option("--code-changed", is_flag=True, help="Only those whose code has changed since.")
 @click.option("--trash", is_flag=True, help="List deleted records instead.")
 @click.option("--recalled", is_flag=True, help="List what agents were told unasked instead.")
 @click.option("--limit", type=click.IntRange(1, 1_000_000), default=20, help="Default: 20.")
@@ -121,9 +122,10 @@ def list_(as_json: bool, recalled: bool, **options: Any) -> None:
         return _list_recalled(nest, as_json, **options)
     listing = nest.newest(**options)
     if as_json:
-        return say_json(Replies(nest).listing(listing))
+        return say_json(Replies(nest).listing(listing, options["project"]))
+    changed = nest.code_changed(listing.records, options["project"])
     for record in listing.records:
-        _show(record, _preview(record))
+        _show(record, _preview(record), changed=changed.get(record.id))
     if listing.more:
         warn(f"There are more: add --cursor {listing.records[-1].id}")
     elif not listing.records:
@@ -141,8 +143,10 @@ def show(record_id: str, neighbors: int, as_json: bool) -> None:
     details = nest.get(record_id, neighbors)
     if as_json:
         return say_json(Replies(nest).detail(details))
-    for shown in (*details.before, details.record, *details.after):
-        _show(shown, shown.text)
+    around = (*details.before, details.record, *details.after)
+    changed = nest.code_changed(around)
+    for shown in around:
+        _show(shown, shown.text, changed=changed.get(shown.id))
     for old_id, (text, replaced_at) in details.history:
         say(f"Until {times.local_day(replaced_at)}, as {old_id}:\n{textwrap.indent(text, '  ')}\n")
     return None
@@ -206,7 +210,7 @@ def _preview(record: Record) -> str:
     return record.text if len(record.text) <= _PREVIEW else f"{record.text[:_PREVIEW]}…"
 
 
-def _show(record: Record, text: str, *marks: str) -> None:
+def _show(record: Record, text: str, *marks: str, changed: str | None = None) -> None:
     facts = [
         record.id,
         str(times.local_day(record.created_at)),
@@ -220,4 +224,5 @@ def _show(record: Record, text: str, *marks: str) -> None:
         *marks,
     ]
     heading = "  ".join(filter(None, facts)).replace("\n", " ")
+    text += f"\n(Code changed: {changed}.)" if changed else ""
     say(f"{heading}\n{textwrap.indent(text, '  ')}\n")

@@ -23,7 +23,7 @@ class ProjectPaths:
         self._projects = projects
         known = map(Path, projects.folders(place.project) if place.project else ())
         self._tops = [top for top in (place.folder, *known) if top]  # Of the project's worktrees.
-        self._top = next(filter(os.path.isdir, self._tops), None)
+        self.top = next(filter(os.path.isdir, self._tops), None)
 
     def locate(self, given: str) -> RepositoryPath:
         """Read a `path` argument: absolute, or relative to the working folder or to the top."""
@@ -45,9 +45,9 @@ class ProjectPaths:
         files = self.files_named([path for path, whole in located.values() if not whole])
         paths = []
         for word, (path, whole) in located.items():
-            if whole and self._top and os.path.lexists(self._top / path):
+            if whole and self.top and os.path.lexists(self.top / path):
                 # Nearly everything is in a top-level folder, so that says nothing.
-                paths += [path] if "/" in path or not os.path.isdir(self._top / path) else []
+                paths += [path] if "/" in path or not os.path.isdir(self.top / path) else []
             elif matches := files.get(path):
                 paths += matches if len(matches) == 1 else []
             elif looks_like_file(word):
@@ -56,7 +56,7 @@ class ProjectPaths:
 
     def files_named(self, tails: Sequence[str]) -> dict[str, list[str]]:
         """For each bare name or tail of a path, the repository's files that end in it."""
-        repository = git.find(self._top) if tails and self._top else None
+        repository = git.find(self.top) if tails and self.top else None
         files = repository.files_ending_in(tails) if repository else []
         return {tail: [file for file in files if means(tail, file)] for tail in tails}
 
@@ -68,8 +68,8 @@ class ProjectPaths:
             return RepositoryPath(inside, whole=True) if inside else None
         readings = {
             inside: os.path.lexists(start / path)
-            for start in (working_folder(), self._top)
-            if start and self._inside(start.as_posix())
+            for start in (working_folder(), self.top)
+            if start and (self._inside(start.as_posix()) or os.path.lexists(start / path))
             if (inside := self._inside(normalized(str(start / path))))
         }
         if existing := next(filter(readings.get, readings), None):
@@ -90,6 +90,13 @@ class ProjectPaths:
         if repository and project and self._projects.at(repository.top).project == project:
             return path.relative_to(repository.top).as_posix()
         return None
+
+
+def place_of(path: str, projects: Projects) -> Location:
+    """The repository that a path lies in, such as a submodule; failing that, "here"."""
+    folder = Path(os.path.expanduser(path)).parent
+    in_repository = folder.parts and os.path.isdir(folder) and git.find(folder.resolve())
+    return projects.at(folder) if in_repository else projects.resolve()
 
 
 def _only(paths: list[str]) -> str | None:

@@ -10,6 +10,7 @@ from ..errors import InputError, StoreError
 from ..index.indexes import Indexes
 from ..memories.outdated import Outdated
 from ..projects.projects import Location
+from ..provenance.changes import CodeChanges
 from ..records import Project, Record, Shard, well_formed
 from ..search import query
 from ..store.recalled import Known, Recalled, Told
@@ -55,6 +56,7 @@ class Context:
     _store: Store
     _indexes: Indexes
     _outdated: Outdated
+    _changes: CodeChanges
     _searcher: Callable[[], "Searcher"]
     _tree: Callable[[], "Tree"]
 
@@ -99,7 +101,11 @@ class Context:
         state = self._log.briefing(session)
         if once and state == "given":
             return ""
-        tree, scopes, room = self._tree(), _scopes(place), limit.less(frame.wrap("."))
+        tree, scopes, room = (
+            self._tree(),
+            _scopes(place),
+            self._changes.room(limit, place).less(frame.wrap(".")),
+        )
         pages = []
         if session and state == "owed":
             pages.append(tree.handoff(session, scopes, room.part(_HANDOFF_SHARE)))
@@ -107,6 +113,7 @@ class Context:
         # An agent that has just lost its context must not take up a parallel session's task.
         pages.insert(0, tree.briefing(scopes, room, session=session, others=not pages))
         text = frame.wrap("\n\n".join(page.text.strip() for page in pages if page.text))
+        text = self._changes.mark(text, limit, place)
         if text or state:
             with suppress(StoreError), self._store.db.write(durable=False):
                 if once and self._log.briefing(session) == "given":
@@ -121,14 +128,14 @@ class Context:
         request = intent.request(well_formed(prompt))
         notes = [_NUDGE] if intent.asks_to_save(request) else []
         found = self._relevant(request, place, self._log.known(session))
-        room = limit.less(frame.wrap(".")).less("".join(notes))
+        room = self._changes.room(limit, place).less(frame.wrap(".")).less("".join(notes))
         lines = dict(_fitted(found, room))
         if lines:
             with suppress(StoreError):  # Better told twice than not at all.
                 self._log.add(session, lines, kept=kept)
             fits = min(room.less("\n".join([*lines.values(), _KEYWORDS_ONLY]))) >= 0
             notes += [_KEYWORDS_ONLY] if fits and not self._indexes.embedder() else []
-        return frame.wrap("\n".join([*lines.values(), *notes]))
+        return self._changes.mark(frame.wrap("\n".join([*lines.values(), *notes])), limit, place)
 
     def compacted(self, session: str) -> None:
         with suppress(StoreError):

@@ -103,6 +103,7 @@ MEMORY_TOOLS = (
             "tags": _HAVING_TAGS,
             "path": _PATH,
             "branch": _BRANCH,
+            "code_changed": Argument("boolean", "Only those whose code has changed since"),
             "trash": Argument("boolean", "List deleted records instead"),
             "limit": Argument("integer", "Default 20, at most 100", within=(1, MAX_RESULTS)),
             "cursor": _CURSOR,
@@ -149,7 +150,9 @@ MEMORY_TOOLS = (
         "session:last hands over the previous session's work.",
         {
             "node": Argument(
-                "string", "root (default), 2026-03, 2026-W11, 2026-03-15, session:ID or topic:NAME"
+                "string",
+                "root (default), 2026-03, 2026-W11, 2026-03-15, session:ID, topic:NAME, "
+                "or path:PATH[:LINE] for why that code is so",
             ),
             "project": _PROJECT,
             "scope": _READ_SCOPE,

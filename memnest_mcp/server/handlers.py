@@ -41,13 +41,13 @@ class Handlers:
         return self._replies.saved(saved, self.nest.similar(saved.record))
 
     def memory_search(self, **arguments: Any) -> Reply:
-        return self._replies.found(self.nest.search(**arguments))
+        return self._replies.found(self.nest.search(**arguments), arguments.get("project"))
 
     def memory_get(self, id: str, offset: int = 0, neighbors: int = 0) -> Reply:
         return self._replies.detail(self.nest.get(id, neighbors), offset)
 
     def memory_list(self, **arguments: Any) -> Reply:
-        return self._replies.listing(self.nest.newest(**arguments))
+        return self._replies.listing(self.nest.newest(**arguments), arguments.get("project"))
 
     def memory_update(self, id: str, **arguments: Any) -> Reply:
         saved = self.nest.update(id, **arguments)

@@ -84,11 +84,11 @@ class Database:
     @contextmanager
     def short_lock_wait(self) -> Iterator[None]:
         """For a read that also writes what it can do without: wait only briefly for the lock."""
-        self._thread.short_wait = True
+        before, self._thread.short_wait = getattr(self._thread, "short_wait", False), True
         try:
             yield
         finally:
-            self._thread.short_wait = False
+            self._thread.short_wait = before
 
     def copy_to(self, target: Path) -> None:
         with self._translating_errors():

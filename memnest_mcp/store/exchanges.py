@@ -1,9 +1,11 @@
 """Exchanges: a request with all that was said and done until the next one in its session."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import NamedTuple
 
-from ..records import ANSWER, PLAN, TITLE, TODOS, Record
+from ..records import ANSWER, PLAN, TITLE, TODOS, Record, Shard
+from ..system.times import to_millis
 from .database import AMONG, array
 from .store import Queries
 
@@ -64,6 +66,26 @@ class Exchanges(Queries):
         """The previous one in its session."""
         earlier = exchange.records and self._records.neighbors(exchange.records[0], 1)[0]
         return self.around(earlier[0]) if earlier else None
+
+    def work_in_session(self, record: Record) -> list[Record]:
+        """All the work that changed files or made commits in a record's session, oldest first."""
+        return self._records.select(
+            "INDEXED BY records_by_session WHERE session = ? AND shard = ? AND kind = 'work' "
+            "AND state = 'active' AND (paths IS NOT NULL OR instr(text, 'Committed') = 1) "
+            "ORDER BY created_at, number",
+            (record.session, record.shard),
+        )
+
+    def committing(
+        self, subjects: Iterable[str], shards: Iterable[Shard], until: datetime
+    ) -> list[Record]:
+        """The work that made commits and holds one of these subjects, newest first."""
+        return self._records.select(
+            f"WHERE shard {AMONG} AND state = 'active' AND created_at <= ? AND kind = 'work' "
+            "AND instr(text, 'Committed') = 1 AND EXISTS (SELECT 1 FROM json_each(?) "
+            "WHERE instr(text || char(10), ': ' || value || char(10))) ORDER BY created_at DESC",
+            (array(shards), to_millis(until), array(subjects)),
+        )
 
     def members(self, records: Iterable[int]) -> list[int]:
         """The numbers of all records in the exchanges that these belong to."""

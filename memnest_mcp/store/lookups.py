@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from ..records import Record, Shard
 from ..text.paths import folders, mentions, tails
 from ..work.notes import Failure
-from .database import Table, array
+from .database import AMONG, Table, array
 
 HASH_PREFIX = 7  # Git's shortest abbreviation.
 
@@ -48,6 +48,17 @@ class Lookups(Table):
         """The numbers of the records with a hash that starts alike, as far as git abbreviates."""
         sql = "SELECT record FROM lookups WHERE kind = 'commit' AND value BETWEEN ?1 AND ?1 || 'g'"
         return self._db.column(sql, (abbreviated[:HASH_PREFIX].lower(),))
+
+    def mentions(self, ids: Iterable[str]) -> dict[str, list[str]]:
+        """By id, the files that these memories name but have no exact path for."""
+        found: dict[str, list[str]] = {}
+        for record_id, mention in self._db.rows(
+            "SELECT id, lookups.value FROM records CROSS JOIN lookups INDEXED BY lookups_by_record "
+            f"ON record = number WHERE id {AMONG} AND lookups.kind = 'mention'",
+            (array(ids),),
+        ):
+            found.setdefault(record_id, []).append(mention)
+        return found
 
     def of_path(self, path: str, shards: Iterable[Shard], *, whole: bool = False) -> list[int]:
         """The numbers of the records about a file, or about any in a folder, newest first.

@@ -200,16 +200,21 @@ class Records(Table):
     def newest(
         self, selection: Selection, state: State, limit: int, before: Record | None = None
     ) -> list[Record]:
+        return list(self.in_order(self.newest_numbers(selection, state, limit, before)))
+
+    def newest_numbers(
+        self, selection: Selection, state: State, limit: int, before: Record | None = None
+    ) -> list[int]:
+        """All of them with a `limit` of -1."""
         condition, parameters = selection.condition()
         if before:
             condition += " AND (created_at, number) < (?, ?)"
             parameters += [to_millis(before.created_at), self.number(before.id)]
-        numbers = self._db.column(
+        return self._db.column(
             f"SELECT number FROM records WHERE state = ? AND {condition} "
             "ORDER BY created_at DESC, number DESC LIMIT ?",
             (state, *parameters, limit),
         )
-        return list(self.in_order(numbers))
 
     def in_project(self, project: Project, limit: int) -> list[Record]:
         """Some of a project's records, in any state."""

@@ -57,6 +57,10 @@ class Repository:
             found = before.rpartition("\n")[2] if packed else ""
         return found if re.fullmatch("[0-9a-f]{40,64}", found) else None
 
+    def branch_tip(self, name: str) -> str | None:
+        """Of the local branch, or else of the remote's."""
+        return self.tip(f"refs/heads/{name}") or self.tip(f"refs/remotes/origin/{name}")
+
     def main_branches(self) -> set[str]:
         """The usual names of the branch that others start from, and the remote's own."""
         default = _read(self.common / "refs/remotes/origin/HEAD").partition("origin/")[2]

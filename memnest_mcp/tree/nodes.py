@@ -21,6 +21,7 @@ Index = Literal["root", "months", "topics"]
 Node = Index | Period | Session | Topic
 
 _FORMS = "root, months, topics, 2026-03, 2026-W11, 2026-03-15, session:ID, session:last, topic:NAME"
+_FORMS += ", path:PATH"
 _LONGEST_NAME = 300
 _SESSIONS_CONSIDERED = 60
 

@@ -21,7 +21,7 @@ from ..system.locks import locked
 from ..text.budget import UNLIMITED, Budget
 from ..text.calendar import Period
 from ..vault import Vault
-from . import briefing, cards, handoff, nodes, overviews, sessions
+from . import briefing, cards, handoff, nodes, overviews, paths, sessions
 from .cards import Card
 from .nodes import Caller, Node
 from .overviews import Request
@@ -106,6 +106,7 @@ class Tree:
         max_bytes: int | None = MAX_BYTES,
         caller: Caller | None = None,
         searcher: "Callable[[], Searcher] | None" = None,
+        code: paths.Code | None = None,
     ) -> str:
         """A node as Markdown. With a `searcher`, a focus is matched by meaning too."""
         budget = BUDGET if budget is None else budget
@@ -115,8 +116,11 @@ class Tree:
             raise InputError("unknown cursor; pass the one from the last page, or none to start")
         focus = well_formed((focus or "")[:_LONGEST_FOCUS]).strip() or None
         caller = caller or Caller()
+        limit = Budget(budget, max_bytes or UNLIMITED.bytes).capped()
+        room = code.room(limit) if code else limit
+        if code and name.strip().lower().startswith("path:"):
+            return code.mark(paths.page(code, name, room, int(cursor or 0)).text, limit)
         self.try_refresh(_CATCH_UP_SECONDS, wait=_CATCH_UP_SECONDS / 2)
-        room = Budget(budget, max_bytes or UNLIMITED.bytes).capped()
         if behind := not self.up_to_date:
             room = room._replace(tokens=room.tokens - int(room.cost(_BEHIND)) - 1)
         with self._reading(owners) as reader:
@@ -126,7 +130,8 @@ class Tree:
             hits = [hit for hit in map(reader.timeline.head, found) if hit]
             node = nodes.resolve(reader, nodes.name_of(node), caller)  # As it is after the search.
             text = _page(reader, node, Request(room, int(cursor or 0), focus, hits), caller).text
-        return f"{text}\n{_BEHIND}" if behind else text
+        text = f"{text}\n{_BEHIND}" if behind else text
+        return code.mark(text, limit) if code else text
 
     @property
     def up_to_date(self) -> bool:

@@ -1,0 +1,102 @@
+"""why: the requests, reasons and memories behind a file, a line or a commit."""
+
+import shutil
+import textwrap
+
+import click
+
+from ..provenance.stories import Story
+from ..provenance.why import Explanation
+from ..replies import Replies
+from ..system import times
+from ..text.plurals import counted
+from .common import harmless, json_option, open_nest, project_option, say, say_json
+
+_LABELS = {"request": "Asked", "proposal": "Proposed", "answer": "Chose", "plan": "Plan"}
+_WIDEST, _MARGIN = 100, 12  # Columns.
+_MEMORY_LENGTH, _CODE_LENGTH = 400, 200  # Characters.
+
+
+@click.command()
+@click.argument("target", metavar="PATH[:LINE]|COMMIT")
+@click.option(
+    "-n", "--limit", type=click.IntRange(1, 1000), default=5, help="Exchanges. Default: 5."
+)
+@project_option
+@json_option
+def why(target: str, limit: int, project: str | None, as_json: bool) -> None:
+    """Tell the requests and reasons behind a file, line or commit.
+
+    A line is followed through git blame to the conversation that wrote it. PATH may be a folder, a
+    bare file name or a path's tail, and COMMIT anything that git takes, such as HEAD~2.
+    """
+    nest = open_nest()
+    found = nest.why(target, project=project, limit=limit)
+    if as_json:
+        return say_json(Replies(nest).explanation(found))
+    _head(found)
+    if found.memories:
+        _heading("Memories")
+    for memory in found.memories:
+        text = " ".join(memory.text[:_MEMORY_LENGTH].split()) + "…" * bool(
+            memory.text[_MEMORY_LENGTH:]
+        )
+        _row(
+            memory.kind.capitalize(), f"{text} [{memory.id}, {times.local_day(memory.created_at)}]"
+        )
+        if label := found.code_changed.get(memory.id):
+            _row("", f"({label})")
+    for story in found.stories:
+        _story(story, found)
+    if found.more:
+        say(f"\n{counted(found.more, 'more exchange')}: add -n {limit + found.more}.")
+    return None
+
+
+def _head(found: Explanation) -> None:
+    click.secho(harmless(found.title), bold=True)
+    if found.code:
+        _row("Code", found.code[:_CODE_LENGTH])
+    if commit := found.commit:
+        origin = f"{commit.hash[:10]}, {commit.author}, {times.local_day(commit.authored)}"
+        _row("Commit", f"{commit.subject} ({origin})")
+    if found.earlier_names:
+        _row("Formerly", ", ".join(found.earlier_names))
+    if found.note:
+        say("\n" + textwrap.fill(found.note, _width(), break_long_words=False))
+
+
+def _story(story: Story, found: Explanation) -> None:
+    work = story.work
+    when = f"{work.created_at.astimezone():%Y-%m-%d %H:%M}"
+    _heading("  ".join(filter(None, (when, work.agent, work.branch))))
+    for role, _, text, outdated in story.parts:
+        mark = f"(Since corrected: see {outdated}.) " if outdated else ""
+        _row(_LABELS.get(role, role.capitalize()), mark + text)
+    _row("Did", story.deeds(found.path))
+    if label := found.code_changed.get(work.id):
+        _row("Since", label)
+    _row(
+        "In full",
+        f"memnest-mcp show {story.parts[-1].record.id if story.parts else work.id} --neighbors 5",
+    )
+
+
+def _heading(text: str) -> None:
+    click.secho("\n" + harmless(text).replace("\n", " "), bold=True)
+
+
+def _row(label: str, text: str) -> None:
+    wrapper = textwrap.TextWrapper(
+        _width() - _MARGIN, break_long_words=False, break_on_hyphens=False
+    )
+    lines = []
+    for line in text.splitlines():
+        wrapper.subsequent_indent = "  " if line.startswith("- ") else ""
+        lines += wrapper.wrap(line)
+    margin = click.style(f"  {label:{_MARGIN - 3}} ", dim=True)
+    click.echo(margin + harmless(f"\n{'':{_MARGIN}}".join(lines)))
+
+
+def _width() -> int:
+    return max(40, min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST))

@@ -1,0 +1,181 @@
+"""Which captured work went into a commit, or into the changes that are not committed yet.
+
+The store holds no file contents. It goes by the commits that sessions made, by paths and by time.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+from ..records import Record, Shard
+from ..store.exchanges import Exchanges
+from ..store.lookups import HASH_PREFIX
+from ..store.store import Store
+from ..work.notes import Work
+from .history import Commit, History, carries
+
+# What tied the work to the code. A match by subject or by time is a guess.
+Basis = Literal["hash", "uncommitted", "subject", "time"]
+
+_LONGEST_WAIT = timedelta(days=30)  # From an edit to its commit.
+_SECOND = timedelta(seconds=1)  # Git's times are rounded down to it.
+_MOST_FILES, _MOST_CHECKED, _MESSAGE_LINES = 50, 20, 100
+
+
+class Authors(NamedTuple):
+    work: list[Record]  # Newest first.
+    basis: Basis
+
+
+class Authorship:
+    def __init__(self, store: Store, shards: Sequence[Shard], history: History | None) -> None:
+        self._store = store
+        self._shards = shards
+        self._history = history
+        self._exchanges = Exchanges(store)
+
+    def of_hash(self, hash_: str) -> Authors:
+        """For a commit that git does not know here."""
+        return Authors(self._leading_to(self._makers(hash_), ()), "hash")
+
+    def of_uncommitted(self, path: str) -> Authors:
+        since = self._history and self._history.last_change(path, "HEAD")
+        pending = (w for w in self._work_on([path]) if _left_open(w, path))
+        return Authors([w for w in pending if not since or w.updated_at > since], "uncommitted")
+
+    def of_commit(
+        self, commit: Commit, path: str | None = None, line: str | None = None
+    ) -> Authors:
+        """With `path` and `line`, only the work that may have written that line of the file."""
+        paths = [path] if path else [change.path for change in commit.changes][:_MOST_FILES]
+        merged = self._history.merged_by(commit.hash) if self._history else []
+        makers = self._makers(commit.hash, *merged)
+        if work := [w for w in self._leading_to(makers, paths) if w.paths]:
+            # The user may have committed some of it by hand in between.
+            latest = work if merged else self._since_last_commit(work, commit, paths)
+            return Authors(latest or work, "hash")
+        if not makers:
+            evidence = self._evidence(commit, paths, line)
+            rewritten = self._leading_to(self._rewritten_into(commit), paths)
+            if work := [
+                w for w in rewritten if self._went_into(w, commit, paths, evidence) is not False
+            ]:
+                return Authors(work, "subject")
+        work = self._by_time(commit, paths, line)
+        return Authors(work, "time") if work or not makers else Authors(makers, "hash")
+
+    def _makers(self, *hashes: str) -> list[Record]:
+        """The work that recorded one of these commits."""
+        found = self._store.lookups.find("commit", (h[:HASH_PREFIX].lower() for h in hashes))
+        return [
+            work
+            for work in self._store.records.by_number(number for _, number in found).values()
+            if work.shard in self._shards and any(_same(a, b) for a in work.commits for b in hashes)
+        ]
+
+    def _rewritten_into(self, commit: Commit) -> list[Record]:
+        """The work that made a commit whose subject is in this one's message, as after a squash."""
+        lines = commit.message.splitlines()[:_MESSAGE_LINES]
+        subjects = {re.sub(r"^[\s*-]+| \([#!]\d+\)$", "", line) for line in lines} - {""}
+        found = self._exchanges.committing(subjects, self._shards, commit.committed + _SECOND)
+        return found[:_MOST_CHECKED]
+
+    def _leading_to(self, makers: Sequence[Record], paths: Collection[str]) -> list[Record]:
+        """In each maker's session, the work on `paths` since the commit before its own."""
+        found = []
+        for maker in makers:
+            session = self._exchanges.work_in_session(maker)
+            for work in reversed([w for w in session if w.created_at <= maker.created_at]):
+                own = work.id == maker.id
+                files = [p for p in work.paths if own or _left_open(work, p)]
+                if any(p in paths for p in files) if paths else own or files:
+                    found.append(work)
+                if not own and Work.parse(work.text).commits:
+                    break
+        return newest_first(found)
+
+    def _by_time(self, commit: Commit, paths: Sequence[str], line: str | None) -> list[Record]:
+        """For a commit made by hand, or squashed under a new message."""
+        first, last = commit.authored - _LONGEST_WAIT, commit.committed + _SECOND
+        earlier = [work for work in self._work_on(paths) if first <= work.created_at <= last]
+        before_writing = [w for w in earlier if w.created_at <= commit.authored + _SECOND]
+        # The two times differ after a rebase, which adds no work, and after an amend, which may.
+        candidates = (before_writing or earlier)[:_MOST_CHECKED]
+        evidence = self._evidence(commit, paths, line)
+        verdicts = {w.id: self._went_into(w, commit, paths, evidence) for w in candidates}
+        if proven := [work for work in candidates if verdicts[work.id]]:
+            return proven
+        possible = [work for work in candidates if verdicts[work.id] is None]
+        # A squashed branch is older than what reached its files from elsewhere in the meantime.
+        return self._since_last_commit(possible, commit, paths) or [
+            work for work in possible if self._was_squashed(work, commit)
+        ]
+
+    def _was_squashed(self, work: Record, commit: Commit) -> bool:
+        """Whether it may have been: its commits are lost, and this one has all of its files."""
+        lost = self._history and work.commits and not self._history.commit(work.commits[-1])
+        return bool(lost) and {*work.paths} <= {change.path for change in commit.changes}
+
+    def _since_last_commit(
+        self, work: list[Record], commit: Commit, paths: Sequence[str]
+    ) -> list[Record]:
+        """The work that no earlier commit to its files can have taken."""
+        last: dict[str, datetime | None] = {}
+
+        def is_new(one: Record, path: str) -> bool:
+            if path not in last and self._history:
+                last[path] = self._history.last_change(path, f"{commit.hash}^", commit.authored)
+            return not (since := last.get(path)) or one.updated_at > since
+
+        return [w for w in work if any(is_new(w, path) for path in w.paths if path in paths)]
+
+    def _evidence(self, commit: Commit, paths: Sequence[str], line: str | None) -> set[str]:
+        if line is not None:
+            return {f"+{line.strip()}"} if line.strip() else set()
+        return (self._history and self._history.lines_changed(f"{commit.hash}^!", paths)) or set()
+
+    def _went_into(
+        self, work: Record, commit: Commit, paths: Sequence[str], evidence: set[str]
+    ) -> bool | None:
+        """Going by the commit that its session made of it, while git has that. Else None."""
+        if not self._history or not evidence:
+            return None
+        verdict = None
+        for hash_ in self._commits_of(work, paths, commit.committed + _SECOND):
+            if lines := self._history.lines_changed(f"{hash_}^!", paths):
+                alike = carries(lines, evidence) or carries(evidence, lines)
+                if alike and not self._history.contains(commit.hash, hash_):
+                    return True
+                verdict = False
+        return verdict
+
+    def _commits_of(self, work: Record, paths: Sequence[str], until: datetime) -> Iterator[str]:
+        """Its own and, if it left one of the files uncommitted, the next ones in its session."""
+        yield from filter(str.isalnum, work.commits)
+        if any(_left_open(work, path) for path in work.paths if path in paths):
+            session = self._exchanges.work_in_session(work)
+            later = (w.commits for w in session if work.created_at < w.created_at <= until)
+            yield from filter(str.isalnum, next(filter(None, later), ()))
+
+    def _work_on(self, paths: Sequence[str]) -> list[Record]:
+        find = self._store.lookups.of_path
+        numbers = {number for path in paths for number in find(path, self._shards, whole=True)}
+        found = self._store.records.by_number(numbers).values()
+        return newest_first(record for record in found if record.kind == "work")
+
+
+def newest_first(records: Iterable[Record]) -> list[Record]:
+    return sorted({r.id: r for r in records}.values(), key=lambda r: r.created_at, reverse=True)
+
+
+def _left_open(record: Record, path: str) -> bool:
+    """Whether the work changed a file and did not commit that."""
+    work = Work.parse(record.text)
+    return not work.commits or path in work.uncommitted
+
+
+def _same(one: str, other: str) -> bool:
+    """Either hash may be abbreviated."""
+    length = min(len(one), len(other))
+    return one[:length].lower() == other[:length].lower()

@@ -1,0 +1,164 @@
+"""`code_changed`: what has become of the code that a record is about. Hooks import this module."""
+
+import os
+import re
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from itertools import groupby, islice
+from pathlib import Path
+
+from ..errors import StoreError
+from ..projects.projects import Location, Projects
+from ..records import Project, Record, Shard, derived_id
+from ..store.git_answers import GitAnswers
+from ..store.selection import Selection
+from ..store.store import Store
+from ..system import git
+from ..text import frame
+from ..text.budget import Budget
+
+# Seconds that git gets for one call. Only a patient call asks again where another timed out.
+IN_A_HOOK, IN_A_REPLY, PATIENT = 0.15, 1.0, 30.0
+_LEAST_SHARE, _MOST_SHARE = 0.04, 0.18  # Of a text's budget, held back for its labels.
+_ITEM, _FLAG = r" *[-*] \[([^\]]+)\]", " (code_changed)"
+_RULES = ("preference", "correction")  # These hold whichever branch they were said on.
+_PREPARED = 500  # Memories.
+
+
+class CodeChanges:
+    def __init__(self, store: Store, projects: Projects) -> None:
+        self._store = store
+        self._projects = projects
+        self._answers = GitAnswers(store.db)
+        self._prepared: tuple[str | None, str | None] | None = None
+
+    def labels(
+        self, records: Iterable[Record], place: Location | None = None, seconds: float = IN_A_REPLY
+    ) -> dict[str, str]:
+        """A short sentence, by id, for each memory or work whose code is known to have changed.
+
+        Pass all that you will show in one call. It writes, so not inside a read transaction.
+        """
+        judged = [r for r in records if r.project and (not r.captured or _is_work(r))]
+        mentions = self._store.lookups.mentions([r.id for r in judged if not r.captured])
+        judged = [r for r in judged if r.paths or r.id in mentions or _is_tied_to_branch(r)]
+        labels: dict[str, str] = {}
+        deadline = time.monotonic() + seconds
+        for _, group in groupby(sorted(judged, key=_owner), _owner):
+            own = list(group)
+            place = place or self._projects.resolve()
+            if repository := self._repository(own[0].project, place):
+                left = deadline - time.monotonic()
+                labels |= self._labels(own, mentions, repository, left, seconds >= PATIENT)
+        return labels
+
+    def room(self, limit: Budget, place: Location) -> Budget:
+        """The part of a budget that a text may fill, going by how many labels there have been."""
+        size = self._answers.label_bytes(Shard.of(place.project, captured=False))
+        share = max(size / max(2 * limit.tokens, 1), 1.5 * size / max(limit.bytes, 1))
+        return limit.part(1 - min(max(share, _LEAST_SHARE), _MOST_SHARE))
+
+    def mark(self, text: str, limit: Budget, place: Location, seconds: float = IN_A_HOOK) -> str:
+        """A text for an agent, with the labels at the ends of its `- [id]` lines.
+
+        Lay the text out in `room(limit, place)`. Where room runs out, a line gets only a flag.
+        """
+        lines = text.split("\n")
+        ids = {at: found[1] for at, line in enumerate(lines) if (found := re.match(_ITEM, line))}
+        labels = self.labels(self._store.records.by_id(ids.values()).values(), place, seconds)
+        marks = {
+            at: f" (code_changed: {frame.inert(labels[i])})" for at, i in ids.items() if i in labels
+        }
+        room = limit.less(text) if marks else limit
+        for done, (at, mark) in enumerate(marks.items(), start=1):
+            later = _FLAG * (len(marks) - done)
+            mark = mark if min(room.less(mark + later)) >= 0 else _FLAG
+            if min(room.less(mark)) >= 0:
+                lines[at] += mark
+                room = room.less(mark)
+        return "\n".join(lines)
+
+    def changed(self, records: Iterable[Record], place: Location) -> Iterator[Record]:
+        """Those that have a label. It reads them a batch at a time."""
+        waiting = iter(records)
+        while batch := list(islice(waiting, _PREPARED)):
+            labels = self.labels(batch, place, PATIENT)
+            yield from (record for record in batch if record.id in labels)
+
+    def earlier_names(self, path: str, place: Location, seconds: float = IN_A_HOOK) -> list[str]:
+        """The paths that a file had before it was renamed, the latest first."""
+        repository = self._repository(place.project, place)
+        if not repository or not (head := repository.head()):
+            return []
+        stamps = {(subject := derived_id("names", path)): head}
+        known = self._answers.get(stamps)
+        if not known or (known[subject] is None and seconds >= PATIENT):
+            from .history import History
+
+            history = History(repository, seconds)
+            names = "\0".join(history.earlier_names(path))
+            self._keep(stamps, known := {subject: None if history.timed_out else names})
+        return [name for name in (known[subject] or "").split("\0") if name]
+
+    def prepare(self) -> None:
+        """A server's chore: after each commit, label the memories for the next session's start."""
+        place = self._projects.resolve()
+        repository = self._repository(place.project, place)
+        if repository and (state := (repository.head(), place.branch)) != self._prepared:
+            self._prepared = state
+            memories = Selection((Shard.of(place.project, captured=False),))
+            self.labels(self._store.records.newest(memories, "active", _PREPARED), place, 5)
+
+    def _labels(
+        self,
+        records: list[Record],
+        mentions: Mapping[str, list[str]],
+        repository: git.Repository,
+        seconds: float,
+        patient: bool,
+    ) -> dict[str, str]:
+        if not (head := repository.head()):
+            return {}
+        here, tip = repository.branch() or "", cache(repository.branch_tip)
+        stamps = {
+            r.id: derived_id(head, here, (r.branch and tip(r.branch)) or "", str(r.updated_at))
+            for r in records
+        }
+        known = self._answers.get(stamps)
+        missing = [r for r in records if r.id not in known or (patient and known[r.id] is None)]
+        if missing and seconds > 0:
+            from .drift import Drift
+
+            found = Drift(repository, seconds).labels(missing, mentions)
+            self._keep(stamps, found)
+            known |= found
+        return {record_id: label for record_id, label in known.items() if label}
+
+    def _repository(self, project: Project | None, place: Location) -> git.Repository | None:
+        """The caller's own worktree of a project, or else one that the project was seen in."""
+        if project is None:
+            return None
+        folder = place.folder if project == place.project else None
+        if not folder:
+            seen = (Path(top) for top in self._projects.folders(project) if os.path.isdir(top))
+            folder = min(seen, key=lambda top: not os.path.isdir(top / ".git"), default=None)
+        repository = git.find(folder) if folder else None
+        return repository if repository and repository.has_whole_history() else None
+
+    def _keep(self, stamps: Mapping[str, str], answers: Mapping[str, str | None]) -> None:
+        with suppress(StoreError):  # They are asked for again.
+            self._answers.put(stamps, answers)
+
+
+def _owner(record: Record) -> int:
+    return record.project.number if record.project else 0
+
+
+def _is_work(record: Record) -> bool:
+    return record.kind == "work" and bool(record.paths or record.commits)
+
+
+def _is_tied_to_branch(record: Record) -> bool:
+    return record.branch not in (None, "main", "master") and record.kind not in _RULES

@@ -1,0 +1,151 @@
+"""Questions to git about a repository's past. Each has an empty answer if git gives none."""
+
+import posixpath
+import re
+import time
+from collections.abc import Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from ..system import times
+from ..system.git import Repository
+
+_FORMAT = "--format=%x01%H%x02%at%x02%ct%x02%an%x02%B%x02"
+_RENAMES = "--find-renames=40%"  # Git's default of 50% misses a short file that was also edited.
+_PLAIN_DIFF = ("--unified=0", "--no-ext-diff", "--no-textconv", "--find-renames")
+_MOST_COMMITS = "--max-count=2000"
+
+
+class FileChange(NamedTuple):
+    status: str  # Git's letter: Added, Modified, Deleted, Renamed and so on.
+    path: str
+    old_path: str | None = None
+
+
+class Commit(NamedTuple):
+    hash: str
+    authored: datetime  # A rebase keeps this time.
+    committed: datetime
+    author: str
+    message: str
+    changes: tuple[FileChange, ...] = ()
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
+
+class Blame(NamedTuple):
+    hash: str | None  # None for a line that is not committed.
+    path: str  # The file's name in that commit.
+
+
+class History:
+    """All its questions together get `seconds`."""
+
+    def __init__(self, repository: Repository, seconds: float) -> None:
+        self.repository = repository
+        self._deadline = time.monotonic() + seconds
+
+    @property
+    def timed_out(self) -> bool:
+        return time.monotonic() >= self._deadline
+
+    def commit(self, name: str) -> Commit | None:
+        """With the files that it changed. A merge has those that it brought in."""
+        if not name.isprintable() or name.startswith(("-", "^")) or ".." in name:
+            return None
+        start = f"{name}^{{commit}}"
+        return next(iter(self._log(start, [], "-1", "-m", "--first-parent", _RENAMES)), None)
+
+    def touching(self, pathspecs: Iterable[str], since: datetime, until: str) -> list[Commit]:
+        """The commits that changed these files, newest first. A rename shows as two changes."""
+        after = f"--max-age={max(0, int(since.timestamp()))}"
+        return self._log(until, pathspecs, _MOST_COMMITS, "--no-merges", "--no-renames", after)
+
+    def last_change(self, path: str, until: str, before: datetime | None = None) -> datetime | None:
+        """When the file's last commit was written, of those written `before` a moment."""
+        found = (c.authored for c in self._log(until, [literal(path)], "-20", "--no-merges"))
+        return max((at for at in found if before is None or at < before), default=None)
+
+    def new_name(self, commit: str, path: str) -> str | None:
+        """What a file that this commit removed became, if it was renamed."""
+        changes = found.changes if (found := self.commit(commit)) else ()
+        renamed = [change.path for change in changes if change.old_path == path]
+        added = (change.path for change in changes if change.status == "A")
+        moved = [new for new in added if posixpath.basename(new) == posixpath.basename(path)]
+        return next(iter(renamed or moved), None)
+
+    def earlier_names(self, path: str) -> list[str]:
+        """The latest first."""
+        commits = self._log("HEAD", [literal(path)], "--follow", _RENAMES, "--diff-filter=R")
+        names = (change.old_path for commit in commits for change in commit.changes)
+        return list(dict.fromkeys(name for name in names if name and name != path))
+
+    def blame(self, path: str, line: int) -> Blame | None:
+        """Past changes of whitespace, and past moves within a commit."""
+        options = ("--porcelain", "-w", "-M", "-C", "--no-textconv", f"-L{line},{line}")
+        output = self._git("blame", *options, "--", path) or ""
+        if not (name := re.search(r"(?m)^filename (.+)$", output)):
+            return None
+        commit = output.partition(" ")[0]
+        return Blame(commit if commit.strip("0") else None, name[1])
+
+    def contains(self, descendant: str, commit: str) -> bool:
+        return self._git("merge-base", "--is-ancestor", commit, descendant) is not None
+
+    def merged_by(self, commit: str) -> list[str]:
+        """The hashes of the commits that a merge brought in. Any other commit has none."""
+        return (self._git("rev-list", "-100", f"{commit}^..{commit}^2", "--") or "").split()
+
+    def unmerged(self, tip: str) -> list[Commit]:
+        """The commits that lead to `tip` and are not here, newest first."""
+        return self._log(f"HEAD..{tip}", [], _MOST_COMMITS, "--no-merges", "--no-renames")
+
+    def lines_changed(self, revisions: str, paths: Iterable[str] = ()) -> set[str] | None:
+        """The lines that some commits added, with `+` before each, and removed, with `-`."""
+        asked = "\n".join([revisions, "--", *map(literal, paths), ""])
+        options = ("--patch", "--format=", _MOST_COMMITS, *_PLAIN_DIFF)
+        return _lines(self._git("log", *options, "--stdin", stdin=asked))
+
+    def lines_differing(self, revisions: str) -> set[str] | None:
+        """As `lines_changed`, but between the two ends of a range."""
+        return _lines(self._git("diff", *_PLAIN_DIFF, revisions, "--"))
+
+    def _log(self, revisions: str, pathspecs: Iterable[str], *options: str) -> list[Commit]:
+        asked = "\n".join([revisions, "--", *(p for p in pathspecs if "\n" not in p), ""])
+        output = self._git("log", _FORMAT, "--name-status", "-z", *options, "--stdin", stdin=asked)
+        entries = (entry.split("\x02") for entry in (output or "").split("\x01"))
+        return [_commit(*fields) for fields in entries if len(fields) == 6]
+
+    def _git(self, *arguments: str, stdin: str = "") -> str | None:
+        left = self._deadline - time.monotonic()
+        return self.repository.run(*arguments, stdin=stdin, timeout=left) if left > 0 else None
+
+
+def literal(path: str) -> str:
+    """The pathspec for exactly this path."""
+    return f":(literal){path}"
+
+
+def carries(changed: set[str], other: set[str]) -> bool:
+    """Whether most of one change is in another, as after a squash. Both are `lines_changed`."""
+    telling = {line for line in changed if line[0] == "+"} or changed
+    return 2 * len(telling & other) > len(telling)
+
+
+def _lines(patch: str | None) -> set[str] | None:
+    if patch is None:
+        return None
+    found = re.findall(r"(?m)^(?!\+\+\+ |--- )([+-])(.*)", patch)
+    return {sign + line.strip() for sign, line in found if line.strip()}
+
+
+def _commit(*fields: str) -> Commit:
+    hash_, authored, committed, author, message, files = fields
+    words, changes = iter(files.lstrip("\0\n").split("\0")), []
+    for status in filter(None, words):
+        old_path = next(words) if status[0] in "RC" else None
+        changes.append(FileChange(status[0], next(words), old_path))
+    first, last = (times.from_millis(int(at or 0) * 1000) for at in (authored, committed))
+    return Commit(hash_, first, last, author, message.strip(), tuple(changes))

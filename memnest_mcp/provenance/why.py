@@ -1,0 +1,212 @@
+"""The requests, reasons and memories behind a file, a line or a commit."""
+
+import os
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from ..errors import InputError
+from ..projects.paths import ProjectPaths
+from ..projects.projects import Location, Projects
+from ..records import MAX_PATH_LENGTH, Record, well_formed
+from ..redaction import redact
+from ..store.store import Store
+from ..system import git
+from ..text import analyzer
+from ..work.notes import Change, Work
+from .authorship import Authors, Authorship, Basis, newest_first
+from .changes import PATIENT, CodeChanges
+from .history import Commit, History
+from .stories import Stories, Story
+
+_LINE = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:[:-]L?\d+)?:?")  # As compilers and links write it.
+_HASH = re.compile(r"[0-9a-fA-F]{7,64}")
+_MOST_FILES, _MOST_MEMORIES, _MOST_RANKED = 50, 20, 30
+_LINE_READ = 2000  # Characters.
+_ACCOUNTS: dict[Basis, str] = {
+    "hash": "",
+    "uncommitted": "It is not committed yet. This work changed the file since its last commit.",
+    "subject": "This is a guess: the commit was squashed or rebased, and is matched by subject.",
+    "time": "This is a guess: no session made this commit, so it is matched by path and time.",
+}
+
+
+@dataclass
+class Explanation:
+    path: str | None = None
+    line: int | None = None
+    code: str | None = None  # The line's text.
+    commit: Commit | None = None
+    hash: str | None = None  # Of a commit that only the store knows.
+    earlier_names: list[str] = field(default_factory=list)
+    basis: Basis | None = None  # None for the history of a file.
+    note: str = ""  # How the work was found, or why none was.
+    stories: list[Story] = field(default_factory=list)
+    more: int = 0  # Exchanges after those in `stories`.
+    memories: list[Record] = field(default_factory=list)
+    code_changed: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def guess(self) -> bool:
+        return bool(self.stories) and self.basis in ("subject", "time")
+
+    @property
+    def title(self) -> str:
+        if self.path:
+            return f"{self.path}:{self.line}" if self.line else self.path
+        return f"commit {(self.commit.hash if self.commit else self.hash or '')[:10]}"
+
+
+class Why:
+    """Answers in one place: a project and one of its worktrees."""
+
+    def __init__(
+        self,
+        store: Store,
+        projects: Projects,
+        stories: Stories,
+        changes: CodeChanges,
+        place: Location,
+    ) -> None:
+        if place.name is None:
+            raise InputError("this folder is in no project; run it in a repository, or name one")
+        self._store = store
+        self._changes = changes
+        self._place = place
+        self._paths = ProjectPaths(place, projects)
+        self._shards = projects.shards(place, "project")
+        self._stories = stories
+        repository = git.find(self._paths.top) if self._paths.top else None
+        self._history = History(repository, PATIENT) if repository else None
+        self._authorship = Authorship(store, self._shards, self._history)
+
+    def explain(self, target: str, limit: int, offset: int = 0) -> Explanation:
+        """Of a path, a path with a line, or a commit. It tells `limit` exchanges from `offset`."""
+        found, work = self._read(well_formed(target).strip())
+        focus = analyzer.content_terms(found.code or (found.commit and found.commit.subject) or "")
+        if found.basis and len(work) > 1:
+            work = self._likeliest_first(work[:_MOST_RANKED], {*focus}) + work[_MOST_RANKED:]
+        focus += analyzer.content_terms(posixpath.basename(found.path or ""))
+        found.stories = [self._stories.tell(one, focus) for one in work[offset : offset + limit]]
+        found.more = len(work[offset + limit :])
+        found.memories = [self._stories.masked(memory) for memory in found.memories]
+        found.code = found.code and redact(found.code[:_LINE_READ], self._stories.secrets)[0]
+        shown = [*found.memories, *(story.work for story in found.stories)]
+        found.code_changed = self._changes.labels(shown, self._place)
+        return found
+
+    def _read(self, target: str) -> tuple[Explanation, list[Record]]:
+        """A file that exists goes before a commit of the same name."""
+        if not target or len(target) > MAX_PATH_LENGTH:
+            raise InputError("give a path, a path and a line as in src/app.py:12, or a commit")
+        line = _LINE.fullmatch(target)
+        path, whole = self._paths.locate(line[1] if line else target)
+        if not whole and not line:
+            commit = self._history.commit(target) if self._history else None
+            if commit or (_HASH.fullmatch(target) and not self._about([path], whole)):
+                return self._of_commit(target, commit)
+        if not whole and (files := self._paths.files_named([path])[path]):
+            if line and files[1:]:
+                raise InputError(
+                    f"several files end in {path}; give one of: {', '.join(files[:20])}"
+                )
+            path, whole = (path, False) if files[1:] else (files[0], True)
+        found, work = self._of_path(path, whole)
+        return self._of_line(found, int(line[2]), work) if line else (found, work)
+
+    def _of_path(self, path: str, whole: bool) -> tuple[Explanation, list[Record]]:
+        """The work that created the file comes first, and then the newest."""
+        records = self._about([path], whole)
+        names = self._changes.earlier_names(path, self._place, PATIENT)
+        # A rename that is not committed, or that git cannot tell from a rewrite.
+        changes = (c for r in records if r.kind == "work" for c in Work.parse(r.text).changes)
+        names += (c.old_path for c in changes if c.old_path and c.path == path)
+        names = [name for name in dict.fromkeys(names) if name != path]
+        records = newest_first([*records, *self._about(names, whole=True)])
+        found = Explanation(path, earlier_names=names, memories=_memories(records))
+        work = [record for record in records if record.kind == "work"]
+        created = {Change("Created", name) for name in (path, *names)}
+        work.sort(key=lambda one: created.isdisjoint(Work.parse(one.text).changes))
+        if not work and not found.memories:
+            known = whole or self._paths.files_named([path])[path]
+            found.note = "Nothing stored is about it." if known else _unknown(path)
+        return found, work
+
+    def _of_line(
+        self, found: Explanation, line: int, all_work: list[Record]
+    ) -> tuple[Explanation, list[Record]]:
+        path, history = found.path or "", self._history
+        found.line, found.code = line, _line_of((self._paths.top or Path()) / path, path, line)
+        if not history or not history.repository.has_whole_history():
+            found.note = "Tracing a line takes git and a full clone. This is the file's history."
+            return found, all_work
+        blame = history.blame(path, line)
+        if blame and blame.hash and (commit := history.commit(blame.hash)):
+            found.commit = commit
+            authors = self._authorship.of_commit(commit, blame.path, found.code)
+        elif blame or not history.last_change(path, "HEAD"):
+            authors = self._authorship.of_uncommitted(path)
+        else:
+            found.note = "Git could not trace the line. This is the file's history."
+            return found, all_work
+        none = "No captured session wrote this line"
+        none += "." if found.commit else ", and it is not committed yet."
+        others = f" The file's history, without :{line}, has other work." if all_work else ""
+        return _attributed(found, authors, none + others)
+
+    def _of_commit(self, name: str, commit: Commit | None) -> tuple[Explanation, list[Record]]:
+        authors = self._authorship.of_commit(commit) if commit else self._authorship.of_hash(name)
+        if not commit and not authors.work:
+            raise InputError(f"neither git nor a captured session knows a commit or file {name}")
+        files = [change.path for change in commit.changes] if commit else []
+        files = files or [path for work in authors.work for path in work.paths]
+        memories = _memories(newest_first(self._about(files[:_MOST_FILES], whole=True)))
+        found = Explanation(commit=commit, hash=name, memories=memories)
+        return _attributed(found, authors, "No captured session made this commit.")
+
+    def _about(self, paths: Sequence[str], whole: bool) -> list[Record]:
+        find = self._store.lookups.of_path
+        numbers = (number for path in paths for number in find(path, self._shards, whole=whole))
+        return list(self._store.records.in_order(list(dict.fromkeys(numbers))))
+
+    def _likeliest_first(self, work: list[Record], focus: set[str]) -> list[Record]:
+        """By the terms that each exchange shares with the code. One that few share weighs more."""
+        shared = {one.id: self._stories.terms(one) & focus for one in work}
+        counts = Counter(term for terms in shared.values() for term in terms)
+        score = {id_: sum(1 / counts[term] for term in sorted(ts)) for id_, ts in shared.items()}
+        return sorted(work, key=lambda one: (not one.paths, -score[one.id]))
+
+
+def _attributed(
+    found: Explanation, authors: Authors, if_none: str
+) -> tuple[Explanation, list[Record]]:
+    found.basis = authors.basis if authors.work else None
+    found.note = _ACCOUNTS[authors.basis] if authors.work else if_none
+    if found.line and authors.work[1:]:
+        several = f"{len(authors.work)} exchanges may have written it; the likeliest comes first."
+        found.note = f"{found.note} {several}".strip()
+    return found, authors.work
+
+
+def _line_of(file: Path, path: str, line: int) -> str:
+    if not os.path.isfile(file):
+        raise InputError(
+            f"there is no file {path}; leave out the line for a deleted file's history"
+        )
+    with file.open("rb") as lines:
+        text = next(islice(lines, line - 1, None), None) if line else None
+    if text is None:
+        raise InputError(f"{path} has no line {line}; give one that it has, counting from 1")
+    return text.decode("utf-8-sig", "replace").strip()
+
+
+def _unknown(path: str) -> str:
+    return f"There is no file or commit {path} here, and nothing stored is about one."
+
+
+def _memories(records: Sequence[Record]) -> list[Record]:
+    return [record for record in records if not record.captured][:_MOST_MEMORIES]

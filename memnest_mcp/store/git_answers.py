@@ -1,0 +1,39 @@
+"""A cache of what git said about a record or a path, so that hooks seldom have to run it."""
+
+from collections.abc import Mapping
+
+from ..records import Shard
+from .database import Table, array
+
+_MOST_KEPT = 20_000
+
+
+class GitAnswers(Table):
+    def get(self, stamps: Mapping[str, str]) -> dict[str, str | None]:
+        """The answers for the subjects that have one under their stamp. None if git timed out."""
+        return dict(
+            self._db.rows(
+                "SELECT subject, answer FROM json_each(?) CROSS JOIN git_answers "
+                "ON subject = value ->> 0 AND stamp = value ->> 1",
+                (array(stamps.items()),),
+            )
+        )
+
+    def label_bytes(self, shard: Shard) -> int:
+        """The size of the labels that a shard's records have had, one for each."""
+        sizes = (
+            "SELECT max(length(answer)) AS size FROM git_answers CROSS JOIN records "
+            "ON id = subject WHERE answer != '' AND shard = ? GROUP BY subject LIMIT 50"
+        )
+        return int(self._db.value(f"SELECT total(size) FROM ({sizes})", (shard,)))
+
+    def put(self, stamps: Mapping[str, str], answers: Mapping[str, str | None]) -> None:
+        with self._db.short_lock_wait(), self._db.write(durable=False):
+            self._db.execute_many(
+                "INSERT OR REPLACE INTO git_answers VALUES (?, ?, ?)",
+                ((subject, stamps[subject], answer) for subject, answer in answers.items()),
+            )
+            self._db.execute(
+                "DELETE FROM git_answers WHERE rowid <= (SELECT max(rowid) FROM git_answers) - ?",
+                (_MOST_KEPT,),
+            )
