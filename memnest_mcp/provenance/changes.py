@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, reduce
 from itertools import groupby, islice
 from pathlib import Path
 
@@ -68,16 +68,16 @@ class CodeChanges:
         lines = text.split("\n")
         ids = {at: found[1] for at, line in enumerate(lines) if (found := re.match(_ITEM, line))}
         labels = self.labels(self._store.records.by_id(ids.values()).values(), place, seconds)
-        marks = {
-            at: f" (code_changed: {frame.inert(labels[i])})" for at, i in ids.items() if i in labels
-        }
-        room = limit.less(text) if marks else limit
-        for done, (at, mark) in enumerate(marks.items(), start=1):
-            later = _FLAG * (len(marks) - done)
-            mark = mark if min(room.less(mark + later)) >= 0 else _FLAG
-            if min(room.less(mark)) >= 0:
-                lines[at] += mark
-                room = room.less(mark)
+        waiting = [at for at, record_id in ids.items() if record_id in labels]
+        room = limit.less(text) if waiting else limit
+        while waiting:
+            at = waiting.pop(0)
+            whole = f" (code_changed: {frame.inert(labels[ids[at]])})"
+            for mark, later in ((whole, [_FLAG] * len(waiting)), (_FLAG, [])):
+                if min(reduce(Budget.less, [mark, *later], room)) >= 0:
+                    lines[at] += mark
+                    room = room.less(mark)
+                    break
         return "\n".join(lines)
 
     def changed(self, records: Iterable[Record], place: Location) -> Iterator[Record]:
