@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from pathlib import Path
 
 from .errors import InputError, VaultError
 from .records import well_formed
@@ -21,10 +22,10 @@ _NONCE_BYTES = 12
 
 
 class Vault:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, key_file: Path | None = None) -> None:
         self._db = store.db
         self._secrets = store.secrets
-        self.key_file = store.home / VAULT_KEY
+        self.key_file = key_file or store.home / VAULT_KEY
 
     def set(self, key: str, value: str, *, note: str = "", overwrite: bool = False) -> None:
         _check(key, value, note)
@@ -75,10 +76,10 @@ class Vault:
         problem = self.problem()
         return [f"stored secrets are not being masked, as {problem}"] if problem else []
 
-    def opens(self, other: Store) -> bool:
-        """Whether this vault's key is also the key to the secrets in `other`."""
+    def opens(self, secrets: list[Secret]) -> bool:
+        """Whether this vault's key is also the key to `secrets`."""
         try:
-            self._unseal(other.secrets.ever())
+            self._unseal(secrets)
         except VaultError:
             return False
         return True

@@ -10,13 +10,14 @@ from typing import NamedTuple, Protocol
 from ..errors import InputError, MemnestError, RecordNotFoundError
 from ..records import TRASH_DAYS, Entry, Project, Record, well_formed
 from ..redaction import mask_known, worth_masking
+from ..store import copies
 from ..store.erasure import Erasure
 from ..store.records import BATCH
 from ..store.store import Store
 from ..system import times
 from ..system.locks import locked
 from ..vault import Vault
-from . import edits, traces
+from . import edits, erasure_log, traces
 from .gate import Gate
 from .lifecycle import Memories
 
@@ -172,7 +173,7 @@ class Eraser:
         self._rewrite(self.leaks(key), self._masked)
         self._erasure.mark_pending()
         values = [value.strip() for value in self._vault.values(key) if worth_masking(value)]
-        return self.finish(thorough=True) + self._other_files(set(), values)
+        return self.finish(thorough=True, masked=key) + self._other_files(set(), values)
 
     def _beyond_reach(self, records: Sequence[Record], matching: str | None) -> list[str]:
         """The places that hold these records or this text, and that only a person can clear."""
@@ -180,10 +181,13 @@ class Eraser:
         files = self._other_files({record.id for record in records}, needles)
         return files + (traces.labels_holding(self._store, matching) if matching else [])
 
-    def finish(self, wait: float = 120, *, thorough: bool = False) -> list[str]:
+    def finish(
+        self, wait: float = 120, *, thorough: bool = False, masked: str | None = None
+    ) -> list[str]:
         """Erase every trace of removed text. Returns what is left; a later call tries again.
 
-        A `thorough` one, which a person has confirmed, spares no automatic backup.
+        A `thorough` one, which a person has confirmed, spares no automatic backup. `masked` is
+        the key of a secret that was just masked.
         """
         if not (thorough or self.pending):
             return []
@@ -194,7 +198,8 @@ class Eraser:
             token = self._erasure.pending_token()
             if not (thorough or token):
                 return []
-            left = self._erase_indexes() + traces.remove_copies(self._store, thorough)
+            left = self._log(masked) + self._erase_indexes()
+            left += traces.remove_copies(self._store, thorough)
             try:
                 self._erasure.rewrite(vacuum=thorough)
             except MemnestError as error:
@@ -209,11 +214,22 @@ class Eraser:
             left.append(f"this machine's file in the sync folder ({error}; then `sync`)")
         return left
 
+    def _log(self, masked: str | None) -> list[str]:
+        secrets = [secret for secret in self._store.secrets.ever() if secret.key == masked]
+        try:
+            erasure_log.extend(self._store.home, copies.tombstones(self._store), secrets)
+        except OSError as error:
+            return [f"a later restore (cannot write {erasure_log.FILE}: {error.strerror})"]
+        return []
+
     def maintain(self) -> None:
         """A running server's chore."""
         if time.monotonic() >= self._next_trash:
             self._next_trash = time.monotonic() + _TRASH_EVERY
             self.empty_old_trash()
+            with locked(self._store.home, traces.LOCK) as held:
+                if held:
+                    traces.remove_leftovers(self._store)
         if time.monotonic() >= self._next_try and self.finish(wait=0):
             self._next_try = time.monotonic() + _RETRY_EVERY
 

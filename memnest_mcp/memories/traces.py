@@ -15,6 +15,7 @@ from ..store import copies
 from ..store.erasure import Erasure
 from ..store.schema import BACKUPS
 from ..store.store import Store
+from ..system.files import remove_drafts
 
 LOCK = "erase"  # Held by a restore too, so that neither works on what the other is changing.
 RESTORING = ".restoring-"  # Starts the name of the folder in which a backup is prepared.
@@ -52,22 +53,26 @@ def _strings(value: object) -> Iterator[str]:
 
 
 def remove_copies(store: Store, all_backups: bool) -> list[str]:
-    """Delete the page, and the automatic backups that hold removed text. Returns the failures.
-
-    What a killed process left half written goes too.
-    """
-    backups = store.home / BACKUPS
-    to_delete = [
-        *store.home.glob(PAGE),
-        *store.home.glob(f".{PAGE}.*.tmp"),
-        *backups.glob(".*.tmp*"),
-        *backups.glob(f"{RESTORING}*"),
-    ]
+    """Delete the page, and the automatic backups that hold removed text. Returns the failures."""
+    # Drafts go even while they are written, since they may have been read before the purge.
+    drafts = [*store.home.glob(f".{PAGE}.*.tmp"), *(store.home / BACKUPS).glob(".*.tmp*")]
+    to_delete = [*store.home.glob(PAGE), *drafts]
     for backup in automatic_backups(store):
         if all_backups or copies.holds_removed_text(store, backup):
             to_delete.append(backup)
+    return _delete(to_delete) + remove_leftovers(store)
+
+
+def remove_leftovers(store: Store) -> list[str]:
+    """Delete what killed processes left half written. For the holder of LOCK."""
+    for folder in (store.home, store.home / BACKUPS):
+        remove_drafts(folder, "*")
+    return _delete([*(store.home / BACKUPS).glob(f"{RESTORING}*")])
+
+
+def _delete(paths: Sequence[Path]) -> list[str]:
     left = []
-    for path in to_delete:
+    for path in paths:
         try:
             if path.is_dir():
                 shutil.rmtree(path)

@@ -1,6 +1,6 @@
 """Copies of the database: looking into one, and putting one in the live one's place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from ..errors import StoreError
 from ..records import Record
 from ..redaction import MASK
 from .database import AMONG, LOCK_WAIT, array
+from .secrets import Secret
 from .store import Store
 
 
@@ -41,10 +42,10 @@ def tombstones(store: Store) -> list[Record]:
     return store.records.select("WHERE state = 'purged'")
 
 
-def carry_secrets(store: Store, copy: Store) -> None:
+def carry_secrets(secrets: Iterable[Secret], copy: Store) -> None:
     """Give `copy` the values that it lacks as retired ones, which are masked but never shown."""
     had = {secret.sealed for secret in copy.secrets.ever()}
-    for secret in store.secrets.ever():
+    for secret in secrets:
         if secret.sealed not in had:
             copy.secrets.insert(secret._replace(note=""), retired=True)
 

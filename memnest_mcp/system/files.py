@@ -1,6 +1,8 @@
 """Files that are private to their owner, and whole or absent after a crash."""
 
+import glob
 import os
+import re
 import sys
 import time
 import zlib
@@ -30,7 +32,8 @@ def create_private(path: Path) -> BinaryIO:
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A private file that takes the place of `path`, durably, if the block succeeds."""
     private_folder(path.parent)
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    remove_drafts(path.parent, glob.escape(path.name))
+    draft = path.with_name(f".{path.name}.{os.getpid()}-{os.urandom(4).hex()}.tmp")
     try:
         with create_private(draft) as file:
             yield file
@@ -40,6 +43,27 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         _flush_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path, pattern: str) -> None:
+    """Delete what killed processes left when `replacing` the files that match `pattern`."""
+    with suppress(OSError):
+        for draft in folder.glob(f".{pattern}.*.tmp*"):
+            ours = re.search(r"\.(?:(\d{1,9})-)?[0-9a-f]{8}\.tmp(?:-journal)?$", draft.name)
+            if ours and not (ours[1] and _is_running(int(ours[1]))):
+                with suppress(OSError):
+                    draft.unlink()
+
+
+def _is_running(process: int) -> bool:
+    if sys.platform == "win32":
+        return process == os.getpid()  # It refuses to delete a file that another has open.
+    with suppress(PermissionError):
+        try:
+            os.kill(process, 0)
+        except ProcessLookupError:
+            return False
+    return True
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -2,19 +2,21 @@
 
 import shutil
 import tempfile
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError, StoreError
-from ..memories import traces
+from ..memories import erasure_log, traces
 from ..memories.gate import Gate
 from ..records import Entry
 from ..store import copies
 from ..store.erasure import Erasure
 from ..store.schema import BACKUPS, SQLITE_MAGIC
+from ..store.secrets import Secret
 from ..store.store import Store
 from ..system import times
-from ..system.files import move, private_folder, replacing
+from ..system.files import move, private_folder, remove_drafts, replacing
 from ..system.locks import locked
 from ..vault import Vault
 
@@ -42,6 +44,7 @@ class Backups:
             raise InputError(f"{target} exists; give a new file, or a folder")
         if not target.parent.is_dir():
             raise InputError(f"there is no folder {target.parent}; create it, or give another")
+        remove_drafts(target.parent, "memnest-*.db")
         try:
             self._store.db.copy_to(target)
         except StoreError as error:
@@ -59,12 +62,12 @@ class Backups:
         busy = InputError("another process is erasing or restoring; try again in a moment")
         with (
             locked(self._store.home, traces.LOCK, wait=_LOCK_WAIT, or_raise=busy),
-            tempfile.TemporaryDirectory(dir=folder, prefix=traces.RESTORING) as scratch,
+            self._scratch(folder) as scratch,
         ):
             staged = _checked_copy(backup, Store(Path(scratch)))
             try:
                 in_place = copies.is_sound(self._store)
-                still_purged = self._erase_again(staged) if in_place else 0
+                still_purged = self._erase_again(staged, in_place)
                 records = sum(staged.records.counts().values())
             finally:
                 staged.db.close()
@@ -78,21 +81,40 @@ class Backups:
                 move(staged.db.path, live)
         return Restored(records, still_purged, previous, in_place)
 
-    def _erase_again(self, staged: Store) -> int:
+    def _scratch(self, folder: Path) -> tempfile.TemporaryDirectory[str]:
+        traces.remove_leftovers(self._store)
+        return tempfile.TemporaryDirectory(dir=folder, prefix=traces.RESTORING)
+
+    def _erase_again(self, staged: Store, sound: bool) -> int:
         """Remove from `staged` what the store has been rid of. Returns how many records go."""
-        tombstones, erasure = copies.tombstones(self._store), Erasure(staged)
-        revived = sum(1 for _ in erasure.find(ids=[record.id for record in tombstones]))
-        masked = self._masked_since(staged)
+        (tombstones, secrets), erasure = erasure_log.read(self._store.home), Erasure(staged)
+        with nullcontext() if sound else suppress(StoreError):  # Part of it may be readable.
+            tombstones |= {record.id: record for record in copies.tombstones(self._store)}
+        revived = sum(1 for _ in erasure.find(ids=tombstones))
+        masked = self._masked_by(secrets, staged) + (self._masked_since(staged) if sound else [])
         with staged.db.write():
             staged.records.put(*masked)
-            staged.records.put(*map(Entry, tombstones))
-            if not self._vault.problem() and self._vault.opens(staged):
-                copies.carry_secrets(self._store, staged)
-            if Erasure(self._store).pending_token():
+            emptied = {record.project for record in erasure.find(ids=tombstones)}
+            staged.records.put(*map(Entry, tombstones.values()))
+            for project in filter(None, emptied):
+                erasure.remove_if_empty(project)
+            if sound and not self._vault.problem() and self._vault.opens(staged.secrets.ever()):
+                copies.carry_secrets(self._store.secrets.ever(), staged)
+            if sound and Erasure(self._store).pending_token():
                 erasure.mark_pending()
         if revived or masked:
             erasure.rewrite(vacuum=True)
         return revived
+
+    def _masked_by(self, secrets: list[Secret], staged: Store) -> list[Entry]:
+        """Give `staged` these secrets, and mask them in its records."""
+        vault = Vault(staged, self._vault.key_file)
+        secrets = [] if vault.problem() else [s for s in secrets if vault.opens([s])]
+        copies.carry_secrets(secrets, staged)
+        values = [
+            value for key in {secret.key for secret in secrets} for value in vault.values(key)
+        ]
+        return [Gate(vault).admit(record) for record in traces.leaks(staged, values)]
 
     def _masked_since(self, staged: Store) -> list[Entry]:
         secrets = self._vault.known()

@@ -24,7 +24,7 @@ from ..settings import Settings
 from ..store.changes import Position
 from ..store.store import Store
 from ..system import times
-from ..system.files import replacing, write_atomically
+from ..system.files import remove_drafts, replacing, write_atomically
 from ..system.locks import locked
 from . import first_release, native
 from .exporting import Export
@@ -179,6 +179,7 @@ class Sync:
         first, second = (folder / name for name in state.names)
         try:
             folder.stat()  # A drive that is not mounted must not be made a plain folder.
+            remove_drafts(folder, second.name)  # Even if it is no longer needed.
             self._write_files(first, second)
         except OSError as error:
             state.failure = f"cannot write {first} ({error.strerror}); is the folder in reach?"

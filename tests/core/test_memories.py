@@ -62,6 +62,59 @@ def test_saving_a_correction_again_with_the_old_id_makes_no_second_memory(nest):
     assert history(nest, new) == ["Port 8080."]
 
 
+def test_one_text_can_replace_several_memories(nest):
+    olds = [nest.remember(f"Port {port}.").record for port in (80, 81, 82)]
+    (new,) = {nest.remember("Port 90.", supersedes=old.id).record.id for old in olds}
+    assert listed(nest) == ["Port 90."]
+    assert [nest.get(old.id).replaced_by for old in olds] == [[new]] * 3
+    assert sorted(old.text for _, old in nest.get(new).history) == [old.text for old in olds]
+    with pytest.raises(InputError, match=f"replaced by {new}"):
+        nest.update(olds[1].id, restore=True)
+    nest.forget(new)
+    assert nest.update(olds[1].id, restore=True).record.merged_into is None
+    assert listed(nest) == ["Port 81."]
+
+
+@pytest.mark.parametrize("way", ["update", "move", "restore", "merge projects"])
+def test_no_change_makes_a_twin(nest, user_home, way):
+    blog = str(git_repository(user_home / "blog"))
+    where = {"move": {"scope": "user"}, "merge projects": {"project": blog}}.get(way, {})
+    text = "Use yarn." if way == "update" else "Use pnpm."
+    other = nest.remember(text, tags=["js"], pinned=True, **where).record
+    if way == "restore":
+        nest.forget(other.id)
+    kept = nest.remember("Use pnpm.", tags=["tools"]).record
+    if way == "merge projects":
+        nest.merge_projects("blog", "shop")
+        kept, other = sorted((kept, other), key=lambda r: (r.created_at, r.id))
+    else:
+        change = {"update": {"text": "Use pnpm."}, "move": {"scope": "project"}}
+        saved = nest.update(other.id, **change.get(way, {"restore": True}))
+        assert (saved.record.id, saved.existed) == (kept.id, True)
+    (only,) = nest.newest().records
+    assert (only.id, sorted(only.tags), only.pinned) == (kept.id, ["js", "tools"], True)
+    assert nest.get(other.id).replaced_by == [kept.id]
+    assert history(nest, kept) == [other.text]
+
+
+def test_text_is_never_masked_or_analyzed_under_the_write_lock(nest, monkeypatch, tmp_path):
+    gate, locked = nest.services.gate, []
+    admit = gate.admit
+
+    def watched(record):
+        locked.append(nest.services.store.db._connection.in_transaction)
+        return admit(record)
+
+    monkeypatch.setattr(gate, "admit", watched)
+    old = nest.remember("Port 80.").record
+    nest.remember("Port 80.", tags=["api"])
+    nest.remember("Port 81.", supersedes=old.id)
+    line = {"id": old.id, "text": "Port 82.", "updated_at": "2999-01-01"}
+    (file := tmp_path / "later.jsonl").write_text(dumps(line))
+    assert nest.import_files([file]).updated == 1
+    assert set(locked) == {False}
+
+
 def test_two_corrections_of_one_memory_both_stay_as_a_conflict(nest):
     old = nest.remember("Port 8080.").record
     one = nest.remember("Port 9090.", supersedes=old.id).record

@@ -180,6 +180,36 @@ def test_other_toml_layouts_are_edited_too(text, user):
     assert read(config) == tomllib.loads(text)
 
 
+def test_a_key_that_is_given_twice_keeps_both_blocks(user):
+    text = '{\n  "mcpServers": {"a": {"command": "a"}},\n  "mcpServers": {"b": {"command": "b"}}\n}'
+    path = write(user / ".claude.json", text)
+    run("claude-code")
+    assert set(read(path)["mcpServers"]) == {"b", "memnest"}
+    assert '"mcpServers": {"a": {"command": "a"}},' in path.read_text("utf-8")
+    run("claude-code", remove=True)
+    assert path.read_text("utf-8") == text
+
+
+def test_remove_leaves_no_empty_hooks_unless_the_host_requires_them(user):
+    text = '{\n  "model": "opus"\n}\n'
+    claude, gemini = (write(user / f / "settings.json", text) for f in (".claude", ".gemini"))
+    for remove in (False, True):
+        for host in ("claude-code", "gemini-cli", "cursor"):
+            run(host, remove=remove)
+    assert claude.read_text("utf-8") == text
+    assert "hooks" not in read(gemini)
+    assert read(user / ".cursor/hooks.json") == {"version": 1, "hooks": {}}
+
+
+def test_the_draft_of_a_killed_setup_is_removed_by_the_next(user):
+    run("claude-code")
+    draft = write(user / "..claude.json.0a1b2c3d.tmp", "{")
+    run("claude-code", dry_run=True)
+    assert draft.exists()
+    run("claude-code")
+    assert not draft.exists()
+
+
 def test_a_users_handler_in_our_group_survives_removal(user):
     mine = {"type": "command", "command": "memnest-mcp backup"}
     ours = {"type": "command", "command": "/old/memnest-mcp hook"}

@@ -1,8 +1,11 @@
+import subprocess
+import sys
 import threading
 
 import pytest
 
 from memnest_mcp.errors import InputError
+from memnest_mcp.system.files import replacing
 from tests.support import agent, files_holding, run
 
 
@@ -109,6 +112,43 @@ def test_a_damaged_store_is_set_aside_and_restored(here, tmp_path):
     assert "restart" in run("backup", "--restore", backup).stderr
     assert "Deploys need a review" in run("export").stdout
     assert len(files_holding(here.settings.home / "backups", "not a database")) == 1
+
+
+@pytest.mark.parametrize("damage", ["garbled", "cut short", "deleted"])
+def test_a_restore_over_a_lost_store_brings_back_nothing_that_was_erased(here, tmp_path, damage):
+    here.take([{"text": "The zyxquokka client pays late", "project": "zyxquokka-site"}])
+    here.remember("Use zyxwombat-7 on staging")
+    backup, path = here.back_up(tmp_path), here.services.store.db.path
+    here.purge(here.plan_purge(project="zyxquokka-site"))
+    here.set_secret("STAGING", "zyxwombat-7")
+    here.mask_secret("STAGING")
+    here.close()
+    if damage == "deleted":
+        path.unlink()
+    else:
+        path.write_bytes(path.read_bytes()[:9000] if damage == "cut short" else b"garbage" * 900)
+    assert here.restore_backup(backup).still_purged == 1
+    assert here.texts() == ["Use [REDACTED] on staging"]
+    assert files_holding(here.settings.home, "zyx") == []
+
+
+@pytest.mark.parametrize("next_run", ["restore", "server"])
+def test_what_killed_runs_left_goes_and_what_is_being_written_stays(here, tmp_path, next_run):
+    home = here.settings.home
+    backup = here.back_up(tmp_path)
+    kill = (
+        "import os, pathlib, sys; from memnest_mcp.system.files import replacing\n"
+        "with replacing(pathlib.Path(sys.argv[1])): os._exit(1)"
+    )
+    for target in (home / "sync.json", tmp_path / "memnest-20260315.db"):
+        subprocess.run([sys.executable, "-c", kill, target])
+    (home / "backups" / ".restoring-killed").mkdir(parents=True)
+    (mine := home / ".notes.draft.tmp").touch()
+    assert len([*home.glob(".sync*"), *tmp_path.glob(".*")]) == 2
+    with replacing(home / "written.txt"):
+        here.restore_backup(backup) if next_run == "restore" else here.chores()["erasing"]()
+    here.back_up(tmp_path)
+    assert [*home.rglob(".*"), *tmp_path.glob(".*")] == [mine]
 
 
 def test_a_bad_backup_or_target_changes_nothing(here, tmp_path):

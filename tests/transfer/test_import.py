@@ -5,6 +5,7 @@ import pytest
 
 from memnest_mcp.errors import InputError
 from memnest_mcp.text.dates import read_date
+from memnest_mcp.transfer.exporting import is_export
 from tests.support import files_holding, run
 
 SAMPLE = (Path(__file__).parents[1] / "data/transfer/records.jsonl").read_text(encoding="utf-8")
@@ -69,6 +70,11 @@ def test_imported_text_is_redacted_in_every_field(here):
     secret = "password=Zq8wombat77"
     old = [{"text": secret, "replaced_at": "2026-01-01"}]
     assert here.take([{"text": secret, "tags": [secret], "history": old}]).redacted == 3
+    later = {"id": "x", "text": "x", "created_at": "2026-01-01", "paths": [secret]}
+    assert (
+        here.take([later | {"login": [{"password": "Zq8wombat77"}], "note": secret}]).redacted == 3
+    )
+    assert here.record("x")["login"] == [{"password": "[REDACTED]"}]
     assert files_holding(here.settings.home, "wombat77") == []
 
 
@@ -212,6 +218,33 @@ def test_export_takes_one_project_or_writes_the_tree_as_markdown(here, tmp_path)
     assert [json.loads(line)["id"] for line in lines] == ["m1", "t1"]
     run("export", "--markdown", tmp_path / "tree")
     assert files_holding(tmp_path / "tree", "배포는 금요일에")
+
+
+def test_export_replaces_only_an_export_or_an_empty_file(here, tmp_path):
+    here.take(SAMPLE)
+    file = tmp_path / "CLAUDE.md"
+    backup = here.back_up(tmp_path).read_bytes()
+    for other in (b"# Rules\n", backup, b'{"text": "by hand"}\n', here.export() + b"A note\n"):
+        file.write_bytes(other)
+        assert not is_export(file)
+    assert "--force" in run("export", file, status=1).stderr
+    assert file.read_bytes() == other
+    run("export", file, "--force")
+    assert file.read_bytes() == here.export()
+    run("export", file)
+    file.write_bytes(b"")
+    assert is_export(file)
+
+
+def test_export_counts_conversations_and_can_leave_them_out(here):
+    kinds = ("turn", "summary", "work", "failure", "fact", "todo")
+    here.take(
+        [{"text": kind, "kind": kind, "session": f"s{n % 2}"} for n, kind in enumerate(kinds)]
+    )
+    assert "2 conversations (4 records)" in run("export").stderr
+    done = run("export", "--no-conversations")
+    assert {json.loads(line)["text"] for line in done.stdout.splitlines()} == {"fact", "todo"}
+    assert done.stderr == ""
 
 
 def test_outside_a_project_the_error_says_how_to_name_one(user_home):

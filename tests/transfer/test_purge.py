@@ -4,6 +4,7 @@ from datetime import timedelta
 import apsw
 import pytest
 
+from memnest_mcp.errors import InputError
 from memnest_mcp.memories import erasing
 from memnest_mcp.system import times
 from memnest_mcp.tree.nodes import Caller
@@ -102,6 +103,40 @@ def test_conditions_select_and_combine(here):
     assert selected(project=blog) == "bc"
     assert selected(session="s") == selected(project=blog, matching="acme") == "b"
     assert selected(matching="%") == ""
+
+
+def test_purge_takes_whole_days(here):
+    days = ("2026-03-14T23:59", "2026-03-15T00:00", "2026-03-16T23:59", "2026-03-17T00:00")
+    here.take(
+        [
+            {"id": name, "text": name, "created_at": at}
+            for name, at in zip("abcd", days, strict=True)
+        ]
+    )
+    assert [record.id for record in here.plan_purge(until="2026-03-14").records] == ["a"]
+    assert here.plan_purge(project="shop", since="2026-03-17").project is None
+    for bad in ({"since": "soon"}, {"until": ""}, {"since": "2026-03-17", "until": "2026-03-14"}):
+        with pytest.raises(InputError, match=r"not a date|swap"):
+            here.plan_purge(**bad)
+    assert "Purged 2 records" in ask("--since", "2026-03-15", "--until", "2026-03-16")
+    assert here.texts() == ["a", "d"]
+
+
+def test_purge_and_masking_reach_the_fields_of_a_later_release(here, machine):
+    line = {"kind": "goal", "text": "Ship it", "created_at": "2026-03-15"}
+    here.take([line | {"id": "a", "owner": {"name": WORD}}, line | {"id": "b", "via": ["zyx-7é"]}])
+    other = machine()
+    other.take(here.export())
+    here.set_secret("STAGING", "zyx-7é")
+    assert here.mask_secret("STAGING") == []
+    other.take(here.export())
+    assert other.services.eraser.pending
+    assert here.purge(here.plan_purge(matching=WORD)) == []
+    other.take(here.export())
+    other.finish_erasure()
+    for nest in (here, other):
+        assert nest.record("b")["via"] == ["[REDACTED]"]
+        assert files_holding(nest.settings.home, "zyx") == []
 
 
 def test_purge_previews_and_waits_for_a_yes(here):

@@ -73,7 +73,10 @@ class Hook:
         _made(data, ("hooks", self.event), list).append(item)
 
     def remove(self, data: Data) -> None:
-        self._take_out(data, self._ours(data))
+        if ours := self._ours(data):
+            self._take_out(data, ours)
+            if not data["hooks"] and "version" not in data:  # A file with a version requires it.
+                del data["hooks"]
 
     def _take_out(self, data: Data, ours: list[tuple[list[Any], Data]]) -> None:
         items = found(data, ("hooks", self.event))

@@ -1,6 +1,7 @@
 """The files that setup writes: hosts' configuration, which it shares, and extensions, its own."""
 
 import codecs
+import glob
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Literal, NamedTuple
 
-from ...system.files import create_private, write_atomically
+from ...system.files import create_private, remove_drafts, write_atomically
 from . import json_text, toml_text
 from .entries import NAME, Data, Entry
 
@@ -88,11 +89,13 @@ class Outcome(NamedTuple):
 def apply(file: File, *, remove: bool = False, dry_run: bool = False) -> Outcome:
     """Put our part into `file`, or take it out. A file that is skipped is left as it was."""
     try:
+        target = file.path.resolve()  # A link into a dotfiles repository stays a link.
+        if not dry_run:
+            remove_drafts(target.parent, glob.escape(target.name))
         old = file.path.read_bytes() if file.path.exists() else None
         new = _edited(file, old, remove)
         if new == old:
             return Outcome(file.path, "unchanged")
-        target = file.path.resolve()  # A link into a dotfiles repository stays a link.
         if old is not None and not _writable(target):
             return Outcome(file.path, "skip", reason="it is read-only")
         backup = None

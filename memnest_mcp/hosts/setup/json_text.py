@@ -124,8 +124,14 @@ def _patched(text: str, at: int, wanted: Any) -> str:
 
 def _patched_object(text: str, at: int, value: dict[str, Any], wanted: dict[str, Any]) -> str:
     items, _ = _items(text, at)
+    last = {item.key: index for index, item in enumerate(items)}
+    shadowed = {item.key for index, item in enumerate(items) if index != last[item.key]}
     for index, item in reversed(list(enumerate(items))):  # Backwards keeps the positions true.
-        if item.key not in wanted:
+        if index != last[item.key]:
+            continue  # Of a key that is given twice, hosts read the last. The first is the user's.
+        if item.key not in wanted and item.key in shadowed:
+            text = _patched(text, item.value_start, {})  # Without it, the first would take effect.
+        elif item.key not in wanted:
             text = _without(text, at, index)
         elif value[item.key] != wanted[item.key]:
             text = _patched(text, item.value_start, wanted[item.key])
