@@ -2,8 +2,9 @@
 
     python -m eval.real_hosts pi=PROGRAM codex=PROGRAM ...
 
-Each host gets a temporary home and a stand-in model on loopback, and holds a session of two
-prompts. Run it without a network (`unshare -rn`, with `lo` up) to be sure that nothing leaves.
+Each host gets a temporary home and a stand-in model on loopback, and holds a session of four
+prompts. At the last, the model calls tools. Run it
+without a network (`unshare -rn`, with `lo` up) to be sure that nothing leaves.
 """
 
 import json
@@ -16,18 +17,36 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memnest_mcp.settings import Settings
+from memnest_mcp.work.notes import Failure
 
 from . import stand_in
+from .stand_in import Call
 
 PINNED = "Answer in short sentences."
 DECISION = "Payment retries are capped at three, with one idempotency key for all attempts."
 PROMPTS = ("How many payment retries do we allow?", "Remember that payment retries matter.")
+# Each of these is to be brought by one tool call.
+RULE = "Never use tar here, and add 2>&1 to what you log."
+TRAP = "The gateway rejects a second key, so gateway.py sends one."
+ERROR = 'Error: relation "orders_v2" does not exist'
+REMEDY = "Ran make schema"
+TASK = "Count the coupons."
 
 
 class Launch(NamedTuple):
     first: list[str]
     second: list[str]  # Continues the session.
     env: dict[str, str]
+    calls: list[Call]  # As `_calls` makes them, and then any that start a subagent.
+
+
+def _calls(shell: str, write: Call, command: str = "command") -> list[Call]:
+    lines = ("tar --version", "sh seed.sh", "sh seed.sh")
+    return [write, *(Call(shell, {command: line, "description": "Run it"}) for line in lines)]
+
+
+def _file(home: Path, key: str) -> dict[str, str]:
+    return {key: str(home / "shop/gateway.py"), "content": "KEYS = 1\n"}
 
 
 def pi(home: Path, url: str) -> Launch:
@@ -35,7 +54,8 @@ def pi(home: Path, url: str) -> Launch:
     models = {"providers": {"local": provider | {"models": [{"id": "stand-in"}]}}}
     write(home / ".pi/agent/models.json", models)
     run = ["--provider", "local", "--model", "stand-in", "--print"]
-    return Launch(run, ["--continue", *run], {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"})
+    calls = _calls("bash", Call("write", _file(home, "path")))
+    return Launch(run, ["--continue", *run], {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}, calls)
 
 
 def claude_code(home: Path, url: str) -> Launch:
@@ -44,12 +64,16 @@ def claude_code(home: Path, url: str) -> Launch:
         "ANTHROPIC_API_KEY": "none",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     }
-    return Launch(["--print"], ["--continue", "--print"], env)
+    run = ["--allowedTools", "Bash,Write,Agent", "--print"]
+    task = {"description": "Count", "prompt": TASK, "run_in_background": False}
+    calls = [*_calls("Bash", Call("Write", _file(home, "file_path"))), Call("Agent", task)]
+    return Launch(run, ["--continue", *run], env, calls)
 
 
 def codex(home: Path, url: str) -> Launch:
     config = f"""\
 model = "stand-in"
+sandbox_mode = "workspace-write"
 model_provider = "local"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -62,7 +86,12 @@ base_url = "{url}/v1"
     write(home / ".codex/config.toml", config)
     # The flag takes the place of the user's answer in /hooks.
     run = ["exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
-    return Launch(run, [*run, "resume", "--last"], {})
+    patch = "*** Begin Patch\n*** Add File: gateway.py\n+KEYS = 1\n*** End Patch"
+    edit = Call("exec_command", {"cmd": f"apply_patch <<'END'\n{patch}\nEND"})
+    spawn = Call("multi_agent_v1.spawn_agent", {"message": TASK})
+    subagent = spawn, Call("exec_command", {"cmd": "sleep 5"})  # It runs beside its parent.
+    calls = [*_calls("exec_command", edit, "cmd"), *subagent]
+    return Launch(run, [*run, "resume", "--last"], {}, calls)
 
 
 def opencode(home: Path, url: str) -> Launch:
@@ -75,12 +104,14 @@ def opencode(home: Path, url: str) -> Launch:
     write(home / ".config/opencode/opencode.json", config)
     switches = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "FREE_MODELS")
     env = {f"OPENCODE_DISABLE_{name}": "1" for name in switches} | {"npm_config_offline": "true"}
-    return Launch(["run"], ["run", "--continue"], env)
+    calls = _calls("bash", Call("write", _file(home, "filePath")))
+    return Launch(["run"], ["run", "--continue"], env, calls)
 
 
 def opencode_2(home: Path, url: str) -> Launch:
-    first, second, env = opencode(home, url)
-    return Launch([*first, "--standalone"], [*second, "--standalone"], env)
+    first, second, env, _ = opencode(home, url)
+    calls = _calls("shell", Call("write", _file(home, "path")))
+    return Launch([*first, "--standalone"], [*second, "--standalone"], env, calls)
 
 
 def openclaw(home: Path, url: str) -> Launch:
@@ -95,7 +126,7 @@ def openclaw(home: Path, url: str) -> Launch:
     }
     write(home / ".openclaw/openclaw.json", config)
     run = ["agent", "--local", "--agent", "main", "--message"]
-    return Launch(run, run, {})
+    return Launch(run, run, {}, [])
 
 
 def gemini_cli(home: Path, url: str) -> Launch:
@@ -108,7 +139,8 @@ def gemini_cli(home: Path, url: str) -> Launch:
     write(home / ".gemini/trustedFolders.json", {str(home / "shop"): "TRUST_FOLDER"})
     run = ["--model", "gemini-2.5-flash", "--yolo", "--prompt"]  # Or no MCP tool is offered.
     env = {"GEMINI_API_KEY": "none", "GOOGLE_GEMINI_BASE_URL": url}
-    return Launch(run, ["--resume", "latest", *run], env)
+    calls = _calls("run_shell_command", Call("write_file", _file(home, "file_path")))
+    return Launch(run, ["--resume", "latest", *run], env, calls)
 
 
 def copilot_cli(home: Path, url: str) -> Launch:
@@ -141,7 +173,12 @@ def write(path: Path, content: str | dict[str, Any]) -> None:
 def trial(name: str, program: str, home: Path) -> dict[str, object]:
     project = home / "shop"
     project.mkdir(parents=True)
-    with stand_in.serving() as (url, requests):
+    write(project / "seed.sh", f"echo '{ERROR}' >&2; exit 1")
+    failure = Failure("sh seed.sh", [ERROR], passed=True, between=[REMEDY])
+    earlier = {"kind": "failure", "text": failure.text, "session": "s", "project": str(project)}
+    write(home / "earlier.jsonl", earlier)
+    script: list[Call] = []
+    with stand_in.serving(script) as (url, requests):
         launch = HOSTS[name](home, url)
         env = launch.env | {
             "HOME": str(home),
@@ -179,18 +216,38 @@ def trial(name: str, program: str, home: Path) -> dict[str, object]:
             run(program, *launch.second, prompt)
             seen.append(_last_turn(requests))
         env |= folders
+        memnest("remember", RULE, "--kind", "preference")
+        memnest("remember", TRAP)
+        memnest("import", str(home / "earlier.jsonl"))
+        for variable in folders:
+            del env[variable]
+        script += launch.calls
+        before = len(requests)
+        run(program, *launch.second, "go on")
+        asked = [json.dumps(r, ensure_ascii=False) for r in requests[before:] if r.get("tools")]
+        env |= folders
         memnest("capture")
         turns = memnest("list", "--kind", "turn", "--json")
         write(home / "requests.json", {"requests": requests})
-    return {
+    checks: dict[str, object] = {
         "tools": "secret_list" in first,
         "briefing": first.count(PINNED) == 1,
         "recall": DECISION in seen[0],
         "prompt hook": "From memnest itself" in seen[1],
         "told once": (seen[1].count(PINNED), seen[1].count(DECISION)) == (1, 1),
         "captured": all(text in turns for text in (*PROMPTS, stand_in.REPLY)),
-        "not our text": PINNED not in turns and DECISION not in turns,
+        "not our text": not any(text in turns for text in (PINNED, DECISION, TRAP, REMEDY)),
     }
+    if launch.calls:
+        # A host that is briefed at each launch has had the two memories by then.
+        for name, text, call in (("file", TRAP, 1), ("rule", RULE[:18], 2), ("failure", REMEDY, 3)):
+            counts = [request.count(text) for request in asked[call - 1 : 5]]
+            checks[name] = counts[0] + 1 == counts[1] == counts[-1]
+        checks["no entities"] = "2&gt;" not in asked[4]
+    if launch.calls[4:]:
+        own = [request for request in asked[5:] if TASK in request and PROMPTS[0] not in request]
+        checks["subagent"] = any(PINNED in request for request in own)
+    return checks
 
 
 def _last_turn(requests: list[dict[str, Any]]) -> str:

@@ -22,6 +22,7 @@ from .store.selection import Selection
 
 if TYPE_CHECKING:
     from .capture.transcript import Tally
+    from .hosts.events import Event
     from .index.indexes import Progress
     from .memories.erasing import Exposure, Plan
     from .memories.lifecycle import Details, Saved
@@ -167,6 +168,13 @@ class Nest:
         """For a hook at a prompt."""
         here = self.services.projects.here(folder)
         return self.services.context.at_prompt(prompt, here, session, **options)
+
+    def advise(self, event: Event) -> str:
+        """For a hook around a tool call, or at a subagent's start."""
+        settings = self.settings.reloaded()  # A running server obeys a change at once.
+        if not settings.tool_hooks or not (event.call or event.moment == "subagent"):
+            return ""
+        return self.services.advisor.answer(event, across_projects=settings.errors_across_projects)
 
     def note_compaction(self, session: str) -> None:
         self.services.context.compacted(session)

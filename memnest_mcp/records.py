@@ -116,6 +116,10 @@ class Record:
     def shard(self) -> "Shard":
         return Shard.of(self.project, captured=self.captured)
 
+    @property
+    def is_rule(self) -> bool:
+        return self.kind in ("preference", "correction")
+
     def expired(self, now: datetime) -> bool:
         return self.expires is not None and self.expires < now
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .memories.outdated import Outdated
     from .provenance.changes import CodeChanges
     from .provenance.why import Why
+    from .recall.advisor import Advisor
     from .recall.context import Context
     from .search.searcher import Searcher
     from .transfer.backups import Backups
@@ -80,6 +81,12 @@ class Services:
             lambda: self.searcher,
             lambda: self.tree,
         )
+
+    @cached_property
+    def advisor(self) -> "Advisor":
+        from .recall.advisor import Advisor
+
+        return Advisor(self.store, self.projects, lambda: self.outdated)
 
     @cached_property
     def tree(self) -> "Tree":

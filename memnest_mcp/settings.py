@@ -26,6 +26,8 @@ class Settings:
     capture: bool = False
     capture_work: bool = True
     capture_exclude: tuple[str, ...] = ()
+    tool_hooks: bool = True
+    errors_across_projects: bool = False
     openclaw_sessions: tuple[str, ...] = ("agent:*:main",)
     sync_dir: str | None = None
 

@@ -23,6 +23,7 @@ Usage: memnest-mcp hook [HOST] [--home FOLDER] [--cache FOLDER]
 """
 
 DEADLINE = 5.0  # Seconds. `setup` tells hosts to wait for 10.
+_TOOL_DEADLINE = 2.0  # Around a tool call, they wait for 3.
 _LOCK_WAIT = 0.5
 _CAPTURE_SECONDS = 1.0
 _MAX_PAYLOAD = 32 << 20
@@ -35,11 +36,14 @@ def main(argv: list[str]) -> None:
             print(USAGE, end="")
             return
         replies: list[str] = []
-        worker = threading.Thread(target=lambda: replies.append(_reply(argv)), daemon=True)
+        hurried = threading.Event()
+        worker = threading.Thread(target=lambda: replies.append(_reply(argv, hurried)), daemon=True)
         worker.start()
-        worker.join(DEADLINE)
+        worker.join(_TOOL_DEADLINE)
+        deadline = _TOOL_DEADLINE if hurried.is_set() else DEADLINE
+        worker.join(deadline - _TOOL_DEADLINE)
         if not replies:
-            _complain(f"no answer within {DEADLINE:.0f} s")
+            _complain(f"no answer within {deadline:.0f} s")
         elif replies[0]:
             print(replies[0])
     finally:
@@ -48,13 +52,16 @@ def main(argv: list[str]) -> None:
         os._exit(0)
 
 
-def _reply(argv: list[str]) -> str:
+def _reply(argv: list[str], hurried: threading.Event) -> str:
+    """Sets `hurried` if a tool call is waiting."""
     try:
         for option, value in pairwise(argv):
             if option.startswith("--") and option[2:] in DEFAULT_FOLDERS:
                 os.environ[f"MEMNEST_{option[2:].upper()}"] = value
         host = argv[0] if argv and not argv[0].startswith("-") else None
         event = Event.read(sys.stdin.buffer.read(_MAX_PAYLOAD), host)
+        if event.moment in ("tool", "subagent"):
+            hurried.set()
         context = respond(event, Settings.load()) if event.moment else ""
     except Exception as error:
         _complain(str(error) if isinstance(error, MemnestError) else repr(error))
@@ -80,7 +87,7 @@ def respond(event: Event, settings: Settings) -> str:
     if event.moment == "prompt":
         kept = event.sender.keeps_context
         return nest.recall(event.prompt, event.folder, event.session, kept=kept)
-    return ""
+    return nest.advise(event)
 
 
 def _complain(problem: str) -> None:

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from ..records import MAX_LABEL_LENGTH, well_formed
-from .host import Host, Moment
+from . import calls
+from .host import Host, Moment, Payload
 from .registry import HOSTS
 
 # The events that several hosts share.
@@ -16,6 +17,10 @@ _MOMENTS: dict[str, Moment] = {
     "PostCompact": "compaction",
     "SessionEnd": "end",
     "Stop": "end",
+    "PreToolUse": "tool",
+    "PostToolUse": "tool",
+    "PostToolUseFailure": "tool",
+    "SubagentStart": "subagent",
 }
 
 
@@ -23,19 +28,25 @@ class Event(NamedTuple):
     host: str | None
     name: str
     moment: Moment | None
-    session: str | None
+    session: str | None  # For a subagent, which has a context of its own: SESSION/AGENT.
     chat: str | None  # Whose conversation it is, in a host that serves several people.
     folder: Path | None
     transcript: Path | None
     source: str | None  # Why a session starts.
     prompt: str
+    call: calls.ToolCall | None
 
     @classmethod
     def read(cls, data: bytes, host: str | None) -> Self:
-        """Raises ValueError unless `data` is a JSON object. A field of another type is ignored."""
+        """Raises ValueError unless `data` is a JSON object."""
         payload = json.loads(data)
         if not isinstance(payload, dict):
             raise ValueError("the payload is not a JSON object")
+        return cls.of(payload, host)
+
+    @classmethod
+    def of(cls, payload: Payload, host: str | None) -> Self:
+        """A field of another type is ignored."""
 
         def text(*names: str) -> str | None:
             values = (payload.get(name) for name in names)
@@ -49,22 +60,25 @@ class Event(NamedTuple):
         if isinstance(roots, list) and roots:
             payload["workspace"] = roots[0]
         session = text("session_id", "conversation_id", "sessionId")
+        if session and (subagent := text("agent_id")):
+            session = f"{session}/{subagent}"
+        moment = _MOMENTS.get(name) or next(filter(None, moments), None)
         return cls(
             host=host,
             name=name,
-            moment=_MOMENTS.get(name) or next(filter(None, moments), None),
+            moment=moment,
             session=session and well_formed(session)[:MAX_LABEL_LENGTH],
             chat=text("session_key"),
             folder=_path(text("cwd", "workspace")),
             transcript=_path(text("transcript_path")),
             source=text("source"),
             prompt=text("prompt") or "",
+            call=calls.read(payload, _named(host)) if moment == "tool" else None,
         )
 
     @property
     def sender(self) -> Host:
-        """An unknown host is taken to follow the usual conventions."""
-        return HOSTS.get(self.host or "") or Host()
+        return _named(self.host)
 
     @property
     def may_be_briefed(self) -> bool:
@@ -73,6 +87,11 @@ class Event(NamedTuple):
     def reply(self, context: str) -> str:
         """In ASCII, which no shell's code page can garble."""
         return json.dumps(self.sender.reply(self.name, context))
+
+
+def _named(host: str | None) -> Host:
+    """An unknown host is taken to follow the usual conventions."""
+    return HOSTS.get(host or "") or Host()
 
 
 def _path(text: str | None) -> Path | None:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 else:
     Plan = Any  # Hosts only annotate with it, and a hook has no time to import setup's code.
 
-Moment = Literal["start", "prompt", "compaction", "end"]
+Moment = Literal["start", "prompt", "compaction", "end", "tool", "subagent"]
 Glob = tuple[Path, str]  # A folder, and a pattern for the files under it.
 Payload = dict[str, Any]
 
@@ -34,6 +34,12 @@ class Host:
     session_variable: str | None = None  # Tells a server its session.
     file_names = r"\.jsonl"  # Finds its transcripts in a folder that the user names.
     keeps_context = True  # Whether what a hook adds is still there in later turns.
+    waits_for_briefing = True  # Whether its first request waits for the hook at the start.
+    # The names of its tools. Readers are only for a host that takes no context before an edit.
+    shells: tuple[str, ...] = ("Bash", "PowerShell")
+    editors: tuple[str, ...] = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")
+    readers: tuple[str, ...] = ()
+    tells_exit_codes = False  # Whether a command's result without one means that it was 0.
 
     def folder(self) -> Path:
         """Where its configuration is."""
@@ -62,6 +68,10 @@ class Host:
     def may_be_briefed(self, source: str | None) -> bool:
         """Whether a session that starts for this reason may already hold a briefing."""
         return source == "resume"
+
+    def output(self, result: object) -> str | None:
+        """A command's output, if that is not simply all the text in its result."""
+        return None
 
     def reply(self, event: str, context: str) -> Payload:
         """A hook's answer. Some hosts refuse one with any further key."""

@@ -95,6 +95,22 @@ class Projects:
     def here(self, folder: Path | None) -> Location:
         return self.at(folder) if folder else self.resolve()
 
+    def last_seen_at(self, folder: Path | None) -> Location:
+        """As `here` last found it. This runs no git and writes nothing."""
+        folder = folder.resolve() if folder else working_folder()
+        if not folder:
+            return Location()
+        repository = git.find(folder)
+        top = repository.top if repository else folder
+        aliases = [_path("path", top)]
+        if repository:
+            aliases += _path("git", repository.common), Alias("origin", repository.origin() or "")
+        project = next((p for alias in aliases for p in self._table.having(alias)), None)
+        around = repository and repository.superproject()
+        outer = self.last_seen_at(around.top) if around else Location()
+        parents = tuple(filter(None, (outer.project, *outer.parents)))
+        return Location(project, project.name if project else top.name, top, parents=parents)
+
     def folders(self, project: Project) -> list[str]:
         """The tops of the worktrees that it was seen in."""
         return self._values(project, "path")

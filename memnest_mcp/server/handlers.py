@@ -4,6 +4,7 @@ import os
 from contextlib import nullcontext
 from typing import Any
 
+from ..hosts.events import Event
 from ..hosts.registry import SESSION_VARIABLES
 from ..nest import Nest
 from ..replies import MAX_BYTES, Replies, Reply, dumps
@@ -31,6 +32,13 @@ class Handlers:
         with self.nest.reading() if tool.effect == "reads" else nullcontext():
             reply = getattr(self, tool.name)(**tool.checked(arguments))
         return reply if isinstance(reply, str) else dumps(reply)
+
+    def hook(self, payload: dict[str, Any], agent: str | None) -> str:
+        """As the hook command answers around a tool call."""
+        event = Event.of(payload, agent)
+        with self.nest.reading():
+            context = self.nest.advise(event)
+        return context and event.reply(context)
 
     def memory_remember(self, text: str, summarizes: str | None = None, **options: Any) -> Reply:
         if summarizes:

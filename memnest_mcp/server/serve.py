@@ -101,6 +101,12 @@ class _Session:
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
     def _answer(self, name: str, given: dict[str, Any], agent: str | None) -> tuple[str, bool]:
+        if name == "hook":  # For a host's hooks. It is not listed, so no model pays for it.
+            try:
+                return self._started().hook(given, agent), False
+            except Exception as error:  # The host would show an error at every tool call.
+                _log.warning("hook: %r", error)
+                return "", False
         try:
             handlers = self._started()
             if name not in self._tools:

@@ -26,8 +26,12 @@ class Known(NamedTuple):
     session: str | None = None
     since: datetime | None = None  # Its last compaction.
     told: frozenset[str] = frozenset()
+    only_briefed: frozenset[str] = frozenset()  # Those of `told` that came up nowhere else.
 
     def covers(self, record: Record) -> bool:
+        """A rule is far back in the briefing by the time that it matters, so it is told again."""
+        if record.is_rule and record.id in self.only_briefed:
+            return False
         return record.id in self.told or self.said(record)
 
     def said(self, record: Record) -> bool:
@@ -47,26 +51,35 @@ class Recalled(Queries):
             " WHERE session = ?1 AND kind = 'summary' AND summarizes IS NULL)",
             (session,),
         )[0]
-        told = self._db.column(
-            "SELECT id FROM recalled JOIN records ON number = record AND updated_at = version "
-            "WHERE recalled.session = ? AND kept AND told_at >= ?",
+        rows = self._db.rows(
+            "SELECT id, count(*) = 1 AND told_at = "
+            "(SELECT changed_at FROM briefings WHERE session = ?1) "
+            "FROM recalled JOIN records ON number = record AND updated_at = version "
+            "WHERE recalled.session = ?1 AND kept AND told_at >= ?2 GROUP BY record",
             (session, summarized or 0),
         )
         since = max(reported or 0, summarized or 0)
-        return Known(session, from_millis(since) if since else None, frozenset(told))
+        told = frozenset(id_ for id_, _ in rows)
+        only_briefed = frozenset(id_ for id_, briefed in rows if briefed)
+        return Known(session, from_millis(since) if since else None, told, only_briefed)
 
     def add(
         self, session: str | None, ids: Iterable[str], *, kept: bool = True, shown: bool = True
     ) -> None:
-        moment = now()
-        oldest = to_millis(moment - KEPT)
+        self._insert(session, ids, now(), kept=kept, shown=shown)
+
+    def charge(self, session: str | None, ids: Iterable[str], tokens: int) -> None:
+        """Note what was told around a tool call, and what it cost."""
         with self._db.write(durable=False):
-            self._db.execute("DELETE FROM recalled WHERE told_at < ?", (oldest,))
-            self._db.execute(
-                "INSERT INTO recalled SELECT ?, number, updated_at, ?, ?, ? FROM records "
-                f"WHERE id {AMONG}",
-                (session, to_millis(moment), kept, shown, array(ids)),
-            )
+            self.add(session, ids)
+            sql = "UPDATE recalled SET tokens = ? WHERE rowid = last_insert_rowid()"
+            self._db.execute(sql, (tokens,))
+
+    def spent(self, known: Known) -> int:
+        """The tokens that were added around tool calls, and are still in the context."""
+        sql = "SELECT total(tokens) FROM recalled WHERE session = ? AND kept AND told_at >= ?"
+        since = to_millis(known.since) if known.since else 0
+        return int(self._db.value(sql, (known.session, since)))
 
     def briefing(self, session: str | None) -> Briefing | None:
         state = self._db.value("SELECT state FROM briefings WHERE session = ?", (session,))
@@ -77,7 +90,7 @@ class Recalled(Queries):
         moment = now()
         with self._db.write(durable=False):
             self._forget(session)
-            self.add(session, ids)
+            self._insert(session, ids, moment)
             if session is None:
                 return
             oldest = to_millis(moment - KEPT)
@@ -107,6 +120,23 @@ class Recalled(Queries):
         )
         records = self._records.by_number(number for number, _, _ in rows)
         return [Told(records[number], session, from_millis(at)) for number, session, at in rows]
+
+    def _insert(
+        self,
+        session: str | None,
+        ids: Iterable[str],
+        moment: datetime,
+        *,
+        kept: bool = True,
+        shown: bool = True,
+    ) -> None:
+        with self._db.write(durable=False):
+            self._db.execute("DELETE FROM recalled WHERE told_at < ?", (to_millis(moment - KEPT),))
+            self._db.execute(
+                "INSERT INTO recalled (session, record, version, told_at, kept, shown) "
+                f"SELECT ?, number, updated_at, ?, ?, ? FROM records WHERE id {AMONG}",
+                (session, to_millis(moment), kept, shown, array(ids)),
+            )
 
     def _forget(self, session: str | None) -> None:
         self._db.execute("UPDATE recalled SET kept = 0 WHERE session = ? AND kept", (session,))

@@ -8,6 +8,8 @@ class ClaudeCode(Host):
     project_variable = "CLAUDE_PROJECT_DIR"
     session_variable = "CLAUDE_CODE_SESSION_ID"
     folder_variable, default_folder = "CLAUDE_CONFIG_DIR", ".claude"
+    editors = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+    tells_exit_codes = True
 
     def transcripts(self) -> list[Glob]:
         return [(self.folder() / "projects", "*/*.jsonl")]
@@ -23,3 +25,25 @@ class ClaudeCode(Host):
         plan.hook(settings, "SessionStart", command)
         plan.hook(settings, "UserPromptSubmit", ask_server)
         plan.hook(settings, "SessionEnd", command)
+
+        def forward(event: str, tools: tuple[str, ...] = (), **fields: object) -> None:
+            """Send these parts of the payload to the server, which saves starting a process."""
+            payload = {"hook_event_name": event, **_copied("session_id", "agent_id", "cwd")}
+            payload |= _copied("tool_name") if tools else {}
+            timeout = plan.tool_command["timeout"]
+            handler = call | {"tool": "hook", "input": payload | fields, "timeout": timeout}
+            plan.hook(settings, event, handler, matcher="|".join(tools))
+
+        line = _copied("command", of="tool_input.")
+        edit = _copied("file_path", "notebook_path", "old_string", "new_string", of="tool_input.")
+        output = _copied("stdout", "stderr", of="tool_response.")
+        forward("PreToolUse", (*self.shells, *self.editors), tool_input=line | edit)
+        # A failed check also ends with status 0, if its output is piped to another command.
+        forward("PostToolUse", self.shells, tool_input=line, tool_response=output)
+        forward("PostToolUseFailure", self.shells, tool_input=line, **_copied("error"))
+        forward("SubagentStart")
+
+
+def _copied(*names: str, of: str = "") -> dict[str, str]:
+    """Fields that Claude Code fills in from the payload."""
+    return {name: f"${{{of}{name}}}" for name in names}

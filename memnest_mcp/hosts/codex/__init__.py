@@ -20,3 +20,6 @@ class Codex(Host):
         plan.hook(hooks, "SessionStart")
         plan.hook(hooks, "UserPromptSubmit")
         plan.hook(hooks, "SessionEnd", plan.command | {"timeout": 3})  # The most that it allows.
+        plan.hook(hooks, "PreToolUse", plan.tool_command, matcher="^(Bash|apply_patch)$")
+        plan.hook(hooks, "PostToolUse", plan.tool_command, matcher="^Bash$")
+        plan.hook(hooks, "SubagentStart", plan.tool_command)

@@ -5,6 +5,8 @@ class Cursor(Host):
     name, title, program = "cursor", "Cursor", "cursor"
     project_variable = "CURSOR_PROJECT_DIR"
     default_folder = ".cursor"
+    waits_for_briefing = False
+    shells, editors, readers = ("Shell",), ("Write", "StrReplace"), ("Read",)
 
     def transcripts(self) -> list[Glob]:
         projects = self.folder() / "projects"
@@ -15,7 +17,8 @@ class Cursor(Host):
 
     def moment(self, event: str, trigger: str | None) -> Moment | None:
         # Not beforeSubmitPrompt, whose reply has no field for context.
-        return "start" if event == "sessionStart" else None
+        moments: dict[str, Moment] = {"sessionStart": "start", "postToolUse": "tool"}
+        return moments.get(event)
 
     def may_be_briefed(self, source: str | None) -> bool:
         return True  # It also runs the hooks that were registered for Claude Code.
@@ -30,3 +33,6 @@ class Cursor(Host):
         plan.default(hooks, "version", 1, lasting=True)
         command = {key: value for key, value in plan.command.items() if key != "type"}
         plan.hook(hooks, "sessionStart", command, grouped=False)
+        tools = "|".join((*self.shells, *self.editors, *self.readers))
+        brief = command | {"timeout": plan.tool_command["timeout"], "matcher": f"^({tools})$"}
+        plan.hook(hooks, "postToolUse", brief, grouped=False)

@@ -1,6 +1,13 @@
+import re
 from pathlib import Path
 
-from ..host import Glob, Host, Moment, Plan, env_path
+from ..host import Glob, Host, Moment, Payload, Plan, env_path
+
+_MOMENTS: dict[str, Moment] = {"BeforeAgent": "prompt", "AfterAgent": "end", "AfterTool": "tool"}
+_LABELS = r"(?m)^(?:Output: |Process Group PGID: .*|</?untrusted_context>)"
+# Gemini CLI turns every < and > in a hook's text into an entity, and has no other way in.
+_BRACKETS = str.maketrans("<>", "＜＞")
+_BRACKETS_NOTE = "From memnest itself: ＜ and ＞ stand for ASCII angle brackets. Type those."
 
 
 class GeminiCli(Host):
@@ -8,6 +15,8 @@ class GeminiCli(Host):
     aliases = ("gemini",)
     after_setup = "restart it; it starts servers in trusted folders only"
     file_names = r"\.jsonl|^session-.*\.json$"
+    shells, editors, readers = ("run_shell_command",), ("replace", "write_file"), ("read_file",)
+    tells_exit_codes = True
 
     def folder(self) -> Path:
         return env_path("GEMINI_CLI_HOME") / ".gemini"
@@ -19,11 +28,26 @@ class GeminiCli(Host):
         # With the trigger "auto", PreCompress comes before every turn, compressed or not.
         if event == "PreCompress" and trigger == "manual":
             return "compaction"
-        moments: dict[str, Moment] = {"BeforeAgent": "prompt", "AfterAgent": "end"}
-        return moments.get(event)
+        return _MOMENTS.get(event)
 
     def may_be_briefed(self, source: str | None) -> bool:
         return False  # It resumes a session without the text that hooks gave it.
+
+    def output(self, result: object) -> str | None:
+        text = result.get("llmContent") if isinstance(result, dict) else None
+        return re.sub(_LABELS, "", text) if isinstance(text, str) else None
+
+    def reply(self, event: str, context: str) -> Payload:
+        lines = []
+        garbled = False
+        for line in context.split("\n"):
+            if not line.startswith("<"):  # Only the frame's own tags open a line with one.
+                garbled |= "<" in line or ">" in line
+                line = line.translate(_BRACKETS)
+            lines.append(line)
+        if garbled:
+            lines.insert(-1, _BRACKETS_NOTE)
+        return super().reply(event, "\n".join(lines))
 
     def setup(self, plan: Plan) -> None:
         settings = self.folder() / "settings.json"
@@ -33,3 +57,6 @@ class GeminiCli(Host):
         plan.hook(settings, "BeforeAgent", command)
         plan.hook(settings, "PreCompress", command, matcher="manual")
         plan.hook(settings, "SessionEnd", command)
+        tools = "|".join((*self.shells, *self.editors, *self.readers))
+        brief = command | {"timeout": plan.tool_command["timeout"] * 1000}
+        plan.hook(settings, "AfterTool", brief, matcher=f"^({tools})$")

@@ -7,6 +7,8 @@ from ..host import Glob, Host, Plan, env_path
 class OpenCode(Host):
     name, title, program = "opencode", "OpenCode", "opencode"
     file_names = r"^opencode.*\.(db|sqlite)$"
+    shells, readers = ("bash", "shell"), ("read",)
+    editors = ("edit", "multiedit", "write", "patch", "apply_patch")
 
     def folder(self) -> Path:
         return env_path("XDG_CONFIG_HOME", ".config") / "opencode"

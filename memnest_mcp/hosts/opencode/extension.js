@@ -1,5 +1,7 @@
 import { hook } from "../setup/hook.js";
 
+const TOOLS = ["bash", "shell", "edit", "multiedit", "write", "patch", "apply_patch", "read"];
+
 // OpenCode builds each request afresh, so we keep a session's notes and add them every time.
 // The briefing goes into the system prompt. What a prompt recalled goes beside that prompt, which
 // leaves the provider's cache of everything before it valid.
@@ -16,6 +18,12 @@ function memory(cwd) {
       await briefing;
       const text = await hook("UserPromptSubmit", { session_id: id, cwd, prompt });
       if (text) recalled.set(messageID, text);
+    },
+    async called(id, tool, input, output, exit) {
+      if (!TOOLS.includes(tool)) return "";
+      const response = tool === "read" ? undefined : { output, exit };
+      const call = { tool_name: tool, tool_input: input, tool_response: response };
+      return hook("PostToolUse", { session_id: id, cwd, ...call });
     },
     compacted: (id) => sessions.has(id) && start(id, "compact"),
     briefing: (id) => sessions.get(id)?.briefing,
@@ -39,6 +47,10 @@ async function server({ directory }) {
       const text = await notes.briefing(sessionID);
       if (text) system.push(text);
     },
+    async "tool.execute.after"({ sessionID, tool, args }, result) {
+      const text = await notes.called(sessionID, tool, args, result?.output, result?.metadata?.exit);
+      if (text && result) result.output += `\n\n${text}`;
+    },
     async event({ event }) {
       if (event.type === "session.compacted") notes.compacted(event.properties.sessionID);
     },
@@ -56,6 +68,14 @@ async function setup(ctx) {
   await ctx.session.hook("prompt", async ({ sessionID, messageID, prompt }) => {
     if (compacting.delete(sessionID)) notes.compacted(sessionID);
     await Promise.all([notes.prompted(sessionID, messageID, prompt.text), connected(ctx)]);
+  });
+  await ctx.tool?.hook("execute.after", async (call) => {
+    if (call.status !== "completed") return;
+    const { content = [], metadata } = call.result;
+    const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
+    const output = parts.map((part) => part.text);
+    const text = await notes.called(call.sessionID, call.tool, call.input, output, metadata?.exit);
+    if (text) call.result = { ...call.result, content: [...parts, { type: "text", text }] };
   });
   await ctx.session.hook("compaction", ({ sessionID }) => void compacting.add(sessionID));
   await ctx.session.hook("context", async ({ sessionID, system, messages }) => {

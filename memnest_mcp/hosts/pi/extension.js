@@ -1,5 +1,7 @@
 import { hook } from "../setup/hook.js";
 
+const TOOLS = ["bash", "powershell", "edit", "write", "read"];
+
 const fields = (ctx) => ({
   session_id: ctx.sessionManager.getSessionId?.(),
   transcript_path: ctx.sessionManager.getSessionFile(),
@@ -22,6 +24,14 @@ export default function memnest(pi) {
     ];
     const content = notes.filter(Boolean).join("\n");
     if (content) return { message: { customType: "memnest", content, display: false } };
+  });
+
+  pi.on("tool_result", async ({ toolName, input, content, structuredContent }, ctx) => {
+    if (!TOOLS.includes(toolName)) return;
+    const output = toolName === "read" ? [] : content.map((block) => block.text);
+    const call = { tool_name: toolName, tool_input: input, tool_response: output };
+    const text = await hook("PostToolUse", { ...fields(ctx), ...call });
+    if (text) return { content: [...content, { type: "text", text }], structuredContent };
   });
 
   pi.on("session_shutdown", async (_, ctx) => {

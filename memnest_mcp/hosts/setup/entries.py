@@ -10,6 +10,7 @@ Data = dict[str, Any]
 Keys = tuple[str, ...]
 
 _PROGRAM = r"memnest[-_]mcp(?:\.exe)?"
+_OUR_TOOLS = ((NAME, "memory_context"), (NAME, "hook"))
 _FOLDER_VARIABLES = ("MEMNEST_HOME", "MEMNEST_CACHE")
 
 
@@ -170,6 +171,6 @@ def _is_our_handler(handler: Any) -> bool:
     if not isinstance(handler, dict):
         return False
     if handler.get("type") == "mcp_tool":
-        return (handler.get("server"), handler.get("tool")) == (NAME, "memory_context")
+        return (handler.get("server"), handler.get("tool")) in _OUR_TOOLS
     command = f"{handler.get('command')} {handler.get('args', '')}"
     return bool(re.search(rf"{_PROGRAM}[\s'\",\[]+hook\b", command))

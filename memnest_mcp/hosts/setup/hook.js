@@ -2,13 +2,14 @@ import { spawn } from "node:child_process";
 
 const COMMAND = ["memnest-mcp", "hook"];
 const TIMEOUT_MS = 10_000;
+const TOOL_TIMEOUT_MS = 3_000;
 
 /** Run the hook command. Resolves to the text to inject, or "": it never fails the host's turn. */
 export function hook(event, fields) {
   return new Promise((resolve) => {
     const child = spawn(COMMAND[0], COMMAND.slice(1), {
       stdio: ["pipe", "pipe", "ignore"],
-      signal: AbortSignal.timeout(TIMEOUT_MS),
+      signal: AbortSignal.timeout(fields.tool_name ? TOOL_TIMEOUT_MS : TIMEOUT_MS),
       killSignal: "SIGKILL",
       windowsHide: true,
     });

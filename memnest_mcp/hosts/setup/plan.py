@@ -10,6 +10,7 @@ from .files import MARK, Config, Extension, File
 from .installation import Installation
 
 HOOK_SECONDS = 10  # The host's patience. The hook's own deadline is well inside it.
+TOOL_HOOK_SECONDS = 3  # The same around a tool call.
 
 
 class Plan:
@@ -24,6 +25,7 @@ class Plan:
             "command": us.shell(self._words),
             "timeout": HOOK_SECONDS,
         }
+        self.tool_command = self.command | {"timeout": TOOL_HOOK_SECONDS}
 
     def server(
         self,

@@ -7,6 +7,8 @@ class VsCode(Host):
     name, title, program = "vscode", "VS Code", "code"
     aliases = ("code", "vs-code")
     after_setup = "reload the window, and trust the server when asked"
+    shells = ("run_in_terminal",)
+    editors = ("create_file", "replace_string_in_file", "insert_edit_into_file", "apply_patch")
 
     def folder(self) -> Path:
         return app_data() / "Code" / "User"
@@ -22,5 +24,8 @@ class VsCode(Host):
 
     def setup(self, plan: Plan) -> None:
         plan.server(self.folder() / "mcp.json", "servers", type="stdio")
+        hooks = Path.home() / ".copilot" / "hooks" / "memnest.json"
         for event in ("SessionStart", "UserPromptSubmit", "PreCompact"):
-            plan.hook(Path.home() / ".copilot" / "hooks" / "memnest.json", event, grouped=False)
+            plan.hook(hooks, event, grouped=False)
+        for event in ("PreToolUse", "PostToolUse", "SubagentStart"):  # It ignores matchers.
+            plan.hook(hooks, event, plan.tool_command, grouped=False)

@@ -141,3 +141,6 @@ DELETE FROM backlog WHERE record IN (SELECT number FROM records WHERE role = 'na
 -- Have every transcript read again, for its work.
 UPDATE cursors SET stamp = NULL, cursor = '{}';
 CREATE INDEX cursors_unfinished ON cursors (path) WHERE stamp IS NULL;
+
+-- What the notes around one tool call cost, on the last of their rows. A session has a budget.
+ALTER TABLE recalled ADD COLUMN tokens INTEGER NOT NULL DEFAULT 0;

@@ -60,6 +60,19 @@ CUES: dict[Cue, str] = {
     "open": r"\b(?:todo|tbd|open (?:question|issue|point)|undecided|unresolved|not yet"
     r"|still (?:need|have to|open|fail|missing|unclear)\w*|next steps?|remains? to|blocked"
     r"|haven't (?:yet|decided))\b",
+    "rule": r"\b(?:never|always|don't|do not|must|should(?: not|n't)|avoid|instead of|rather than"
+    r"|forbidden|banned|not allowed|only (?:use|run|with|from))\b|^\W*(?:use|run|prefer)\b"
+    r"|, not\b",
+    "reason": r"\b(?:because|so that|to (?:avoid|prevent)|since (?:it|they|the|we|x)|the reason is"
+    r"|root cause|otherwise|on purpose|intentional(?:ly)?|deliberate(?:ly)?|must|careful|beware"
+    r"|gotcha|workaround|relies on|will (?:break|fail))\b|^\W*(?:warning|important):"
+    r"|(?:^|[,;:.] |\bso )(?:never|don't|do not)\b",
+    "past fault": r"\bthe (?:bug|problem|issue) was\b|\bcaused by\b",
+    "nothing to heed": r"^\W*(?:before:|previously|since\b)|^\S+ (?:was|were) \w+ing\b"
+    r"|(?:^|[:-] |\band )(?:removed|deleted|simplified)\b"
+    r"|\b(?:redundant|no longer needed|simplification|i should|comment (?:for|on|explaining))\b",
+    "link": r"\w{4,}ly|\w+n['’]t|ever|\w+where|instead|rather|over|via|with(?:in|out)|unless|until"
+    r"|because|before|after|inside|outside|under|except|not|commands?",
     "asks decision": "deci|choice|chose|agree",
     "asks correction": "correct|prefer|rule|constraint|requirement",
     "asks finding": "fix|bug|cause|error|fail|finding",

@@ -10,6 +10,9 @@ Cue = Literal[
     "question", "final ending", "save request", "instruction", "asks cause", "asks amount",
     "asks time", "change", "own fact", "dependent", "manners", "narration", "names a date",
     "announcement", "polite opening",
+    # Whether it lays down a rule, gives a reason or a warning, or tells what used to be wrong.
+    # There is nothing to heed in code that is gone, nor in what a comment in the code now says.
+    "rule", "reason", "past fault", "nothing to heed",
     # What a sentence does, and how a focus asks for such sentences.
     "decision", "correction", "finding", "open",
     "asks decision", "asks correction", "asks finding", "asks open",
@@ -17,6 +20,8 @@ Cue = Literal[
     # the clause so far ("removed"), or the last word. "From" and "to" stand before or after a noun.
     "interjection", "pause", "joins clauses", "denies rest", "denies clause", "denies last",
     "from before", "from after", "to before", "weekday",
+    # The same: a word that links or qualifies, and so is no part of the name of a command.
+    "link",
     # Matched against text as it is written.
     "abbreviation", "name suffix", "days ago",
 ]  # fmt: skip

@@ -1,0 +1,77 @@
+"""A tool call in a hook's payload, whichever host made it."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from .host import Host, Payload
+
+_PATHS = ("file_path", "filePath", "notebook_path", "path")
+_RESULTS = ("error", "tool_response", "tool_output")
+_EXIT_CODES = ("exit_code", "exitCode", "exit")
+_EXIT_LINE = r"(?mi)^(?:Error: )?(?:Exit code:?|\w+ exited with code) (\d{1,4})\s*$"
+_READ = 100_000  # Characters, at each end of a text.
+
+
+class ToolCall(NamedTuple):
+    command: str = ""  # A shell's command line.
+    output: str = ""  # Of the command, once it has run.
+    exit_code: int | None = None  # None if the host does not tell.
+    paths: tuple[str, ...] = ()  # Absolute, or relative to the session's folder.
+    change: str | None = None  # The text that an edit takes out and puts in. None for a read.
+
+
+def read(payload: Payload, host: Host) -> ToolCall | None:
+    """None for a tool that neither runs a command nor touches a file."""
+    name, given = payload.get("tool_name"), _decoded(payload.get("tool_input"))
+    if not isinstance(given, dict):
+        return None
+    line = _text(given.get("command"), " ")
+    patches_by_shell = name in host.shells and line.startswith("apply_patch")
+    if name in host.shells and not patches_by_shell:
+        result = next((_decoded(payload[key]) for key in _RESULTS if payload.get(key)), None)
+        return ToolCall(line, *_outcome(result, host))
+    paths = tuple(path for key in _PATHS if (path := _text(given.get(key))))[:1]
+    if name in host.readers:
+        return ToolCall(paths=paths)
+    if name not in host.editors and not patches_by_shell:
+        return None
+    # A whole file's content says nothing about which part of it changes.
+    change = _text({k: value for k, value in given.items() if k not in (*_PATHS, "content")})
+    if not paths:
+        from .transcripts import patches
+
+        paths = tuple(edit.old_path or edit.path for edit in patches.edits(change))
+    return ToolCall(paths=paths, change=change)
+
+
+def _outcome(result: Any, host: Host) -> tuple[str, int | None]:
+    fields = result if isinstance(result, dict) else {}
+    output = host.output(result) or _text(result)
+    if codes := [fields[key] for key in _EXIT_CODES if type(fields.get(key)) is int]:
+        return output, codes[0]
+    if output and (said := re.search(_EXIT_LINE, output)):
+        return output.replace(said[0], ""), int(said[1])
+    return output, 0 if host.tells_exit_codes else None
+
+
+def _decoded(value: Any) -> Any:
+    """Some hosts give an object as JSON text."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(value) if isinstance(value, str) and value.startswith("{") else value
+    return value
+
+
+def _text(value: Any, separator: str = "\n") -> str:
+    text = separator.join(_strings(value))
+    return text if len(text) <= 2 * _READ else f"{text[:_READ]}\n{text[-_READ:]}"
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

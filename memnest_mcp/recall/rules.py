@@ -1,0 +1,97 @@
+"""Whether a saved rule speaks of a shell command, by their words alone. Pure."""
+
+import re
+from itertools import pairwise
+
+from ..records import Record
+from ..text import analyzer, languages, sentences, words
+from ..work import shell
+from ..work.shell import Simple
+
+_READ = 4000  # Characters of a memory.
+_CODE = r"`([^`\n]+)`"
+_WORD = r"[a-z\d]+(?:[-_.:'’][a-z\d]+)*|[^\sa-z\d/-]"  # Any other mark ends a command's name.
+
+
+def search_terms(commands: list[Simple]) -> set[str]:
+    """A rule that speaks of one of the commands has one of these."""
+    return {term for one in commands for word in _name(one) for term in analyzer.terms(word)}
+
+
+def passage(memory: Record, commands: list[Simple]) -> str | None:
+    """The memory from the first sentence on that lays down a rule for one of the commands."""
+    text = memory.text[:_READ]
+    for start, end in sentences.split(text):
+        sentence = text[start:end]
+        prescribes = memory.is_rule or memory.pinned or languages.has("rule", sentence)
+        if prescribes and any(speaks_of(sentence, command) for command in commands):
+            return text if end < 300 else f"…{text[start:]}"
+    return None
+
+
+def speaks_of(sentence: str, command: Simple) -> bool:
+    program, *subcommands = name = _name(command)
+    for code in re.findall(_CODE, sentence):
+        for quoted in map(_name, shell.parse(code)):
+            shared = min(len(quoted), len(name), 2)
+            if quoted[:shared] == name[:shared] and (name[1:] or not quoted[1:]):
+                return True
+    prose = re.findall(_WORD, re.sub(_CODE, _one_word, sentence).lower())
+    action = next((word for word in subcommands if word != "run"), None)
+    for before, (word, after) in zip([".", *prose], pairwise([*prose, "."]), strict=False):
+        if word == program:
+            if subcommands and _same(after, subcommands[0]):
+                return True
+            # "Never git rebase" is not about `git status`, nor "make sure" about `make`.
+            narrowed = subcommands and _could_be_subcommand(after)
+            if not narrowed and (_is_distinctive(word) or _is_denied(before, after)):
+                return True
+        elif action and command.acts and _same(word, action):
+            # Tests and builds are spoken of all the time, and seldom as commands.
+            common = command.checks or not _is_distinctive(action)
+            as_named = before in name
+            if not common or as_named or _is_denied(before, ".") or _has_flag(prose, command):
+                return True
+    return False
+
+
+def _name(command: Simple) -> tuple[str, ...]:
+    """Of `python -m pip install`, from "pip" on."""
+    return tuple(map(str.lower, command.name[command.words[1:2] == ("-m",) :] or command.name))
+
+
+def _one_word(code: re.Match[str]) -> str:
+    return " . " if " " in code[1] else f" {code[1]} "
+
+
+def _same(word: str, name: str) -> bool:
+    """Also in another form, or as the end of a compound: pushing and force-push for push."""
+    return word == name or analyzer.terms(word.rpartition("-")[2])[:1] == analyzer.terms(name)[:1]
+
+
+def _is_distinctive(word: str) -> bool:
+    """Whether it is no everyday word, as go, make and add are."""
+    return bool(words.keys(word)) or (len(word) == 2 and not _is_filler(word))
+
+
+def _is_filler(word: str) -> bool:
+    terms = set(analyzer.content_terms(word))
+    return terms <= analyzer.listed("small talk") | analyzer.listed("filler")
+
+
+def _could_be_subcommand(word: str) -> bool:
+    return word.isascii() and word.isalnum() and not (_is_filler(word) or _is_link(word))
+
+
+def _is_link(word: str) -> bool:
+    return bool(languages.pattern("link", True).fullmatch(word))
+
+
+def _is_denied(before: str, after: str) -> bool:
+    denies = languages.pattern("denies rest", True).fullmatch(before)
+    return bool(denies) and not _could_be_subcommand(after)
+
+
+def _has_flag(prose: list[str], command: Simple) -> bool:
+    flags = {word.lstrip("-").partition("=")[0] for word in command.words if word.startswith("--")}
+    return any(word in flags or word.partition("-")[0] in flags for word in prose)

@@ -1,0 +1,37 @@
+"""Which commands a saved rule speaks of."""
+
+import pytest
+
+from memnest_mcp.recall.rules import speaks_of
+from memnest_mcp.work import shell
+
+# A rule, the commands that it speaks of, and some that it does not.
+CASES = [
+    (
+        "Never pip here; use uv.",
+        ["pip install rich", "cd api && sudo pip install -r a.txt", "python -m pip install rich"],
+        ["pipx list", "grep pip README.md", "npm install", "git commit -m 'drop pip'"],
+    ),
+    ("Use pnpm, not npm or yarn.", ["npm install date-fns", "yarn"], ["npx tsc", "node a.js"]),
+    ("Don't call npm directly.", ["npm ci"], ["make test"]),
+    ("pip 쓰지 말고 uv를 써.", ["pip install rich", "uv sync"], ["pytest"]),
+    ("Never run `git push --force`.", ["git push -f"], ["git status", "docker push app"]),
+    ("Never git rebase a shared branch.", ["git rebase main"], ["git status", "git add ."]),
+    ("Don't force-push to main.", ["git push --force origin main"], ["git checkout main"]),
+    ("Write commit messages in English.", ["git commit -m x"], ["git log", "cat commit"]),
+    ("Never deploy on Fridays.", ["fly deploy", "npm run deploy"], ["npm run build"]),
+    ("Always run go test with -race.", ["go test ./..."], ["go build ./..."]),
+    ("Make sure to go through review, and add a test.", [], ["make", "go vet", "git add ."]),
+    ("Always write a test first.", [], ["npm test", "cargo test"]),
+    ("Pull requests need two reviews.", [], ["pip install requests"]),
+    ("Run pytest with -n 0.", ["uv run pytest -q", "pytest tests/a.py"], ["uv run mypy"]),
+    ("Only CI may run scripts/release.sh.", ["./scripts/release.sh 1.2"], ["./scripts/lint.sh"]),
+]
+
+
+@pytest.mark.parametrize(("rule", "meant", "others"), CASES, ids=range(len(CASES)))
+def test_a_rule_speaks_of_its_commands_and_no_others(rule, meant, others):
+    def matches(line):
+        return any(speaks_of(rule, command) for command in shell.parse(line))
+
+    assert list(filter(matches, meant + others)) == meant
