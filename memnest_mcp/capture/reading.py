@@ -37,7 +37,10 @@ _FOLDER = re.compile(rb'"cwd": ?("[^"]+")')
 
 
 class Restart(NamedTuple):
-    """Stands before the events that open an exchange: a saved cursor from which they are read."""
+    """Stands before the events that open an exchange: a saved cursor from which they are read.
+
+    An empty one says that the transcript is being read again from its start.
+    """
 
     cursor: Json
 
@@ -87,6 +90,9 @@ def _size(event: Event | Restart) -> int:
 def _from_lines(path: Path, cursor: Cursor) -> Iterator[Sequence[Event | Restart]]:
     before = cursor.saved()
     for record in lines.records(path, cursor):
+        if before.get("agent") and cursor.agent is None:  # The file was rewritten.
+            before = {}
+            yield [Restart(before)]
         found: list[Event | Restart] = []
         with cursor.counting():
             if cursor.agent is None:

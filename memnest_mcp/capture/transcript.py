@@ -63,6 +63,7 @@ class Transcript:
                 for event in batch:
                     if isinstance(event, Restart):
                         restart = event.cursor
+                        self._session = self._session if restart else Session()
                         continue
                     session = sessions[event.session] if database else self._session
                     try:

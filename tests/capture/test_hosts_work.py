@@ -1,6 +1,7 @@
 """The work that hosts other than Claude Code and Codex record."""
 
 import json
+import re
 import shutil
 from dataclasses import replace
 
@@ -296,13 +297,34 @@ def test_cursors_own_tools(nest, project):
     assert stored(nest)[0].created_at.isoformat(timespec="minutes") == "2026-03-02T08:30+00:00"
 
 
-def test_without_cursors_store_the_folder_comes_from_its_dashed_name(nest, project):
-    host = asked(writers.Cursor, project)
-    host.edit(f"{project}/pay.py")
+@pytest.mark.parametrize(
+    ("path", "known"), [("my-shop.v2", True), ("달빛/app", True), ("달빛", False)]
+)
+def test_without_cursors_store_the_folder_comes_from_its_dashed_name(path, known, nest, user_home):
+    folder = user_home / path
+    folder.mkdir(parents=True)
+    host = asked(writers.Cursor, folder)
+    host.edit("pay.py")
     host.run("pytest", ERROR, 1)
     host.say("assistant", "Done.\n\n[REDACTED]")
     shutil.rmtree(host.store.parent)
-    name = "-".join(part.strip(":\\/") for part in project.parts).strip("-").replace("_", "-")
+    name = re.sub("[^A-Za-z0-9]+", "-", str(folder)).strip("-")
     host.path.parents[2].rename(host.path.parents[3] / name)
     assert [r.text for r in captured(nest)] == ["Go", "Edited pay.py\nRan: pytest", "Done."]
-    assert stored(nest)[0].project.name == "shop"
+    project = stored(nest)[0].project.name
+    assert project == folder.name if known else project.startswith("unknown-folder-")
+
+
+def test_a_rewritten_transcript_neither_repeats_turns_nor_mends_a_failure(nest, project):
+    host = asked(writers.Cursor, project)
+    host.run("pytest", "3 passed", 0)
+    host.line({"type": "turn_ended", "status": "success"})
+    host.say("user", "Again")
+    host.run("pytest", ERROR, 1)
+    host.say("assistant", "It fails.")
+    before = captured(nest)
+    lines = host.path.read_text().splitlines(keepends=True)
+    host.path.write_text("".join(line for line in lines if "turn_ended" not in line))
+    head = nest.services.store.changes.head()
+    assert captured(nest) == before
+    assert nest.services.store.changes.head() == head

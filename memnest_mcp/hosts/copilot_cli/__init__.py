@@ -17,7 +17,8 @@ class CopilotCli(Host):
         return "COPILOT_PROJECT_DIR" in os.environ
 
     def may_be_briefed(self, source: str | None) -> bool:
-        return True  # It also runs the hooks that were registered for VS Code.
+        # It also runs the hooks of VS Code, but it resumes a session without its briefing.
+        return source != "resume"
 
     def reply(self, event: str, context: str) -> Payload:
         return {"additionalContext": context}

@@ -28,8 +28,8 @@ def folder(transcript: Path) -> str:
         with suppress(OSError, *MISSHAPEN):
             return str(json.loads(file.read_bytes())[key])
     root = Path(transcript.absolute().anchor)
-    found = _decoded(root, project.name) if project != transcript.parent else ()
-    return str(next(iter(found), None) or unknown_folder(project.name))
+    found = list(_decoded(root, project.name)) if project != transcript.parent else []
+    return str(found[0]) if len(found) == 1 else unknown_folder(project.name)
 
 
 def title(transcript: Path) -> str | None:
@@ -113,9 +113,10 @@ def _decoded(above: Path, name: str) -> Iterator[Path]:
     if _dashed(above) == _dashed(name):
         yield above
     with suppress(OSError):
-        for child in sorted(above.iterdir()):
-            longer = _dashed(child) != _dashed(above)
-            if longer and f"{_dashed(name)}-".startswith(f"{_dashed(child)}-"):
+        for child in above.iterdir():
+            # A name in another script leaves no trace, so such a link could lead in circles.
+            fits = f"{_dashed(name)}-".startswith(f"{_dashed(child)}-")
+            if fits and child.is_dir() and (_dashed(child.name) or not child.is_symlink()):
                 yield from _decoded(child, name)
 
 

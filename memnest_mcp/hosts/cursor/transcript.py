@@ -35,7 +35,7 @@ _HIDDEN_REASONING = "[REDACTED]"
 
 
 def recognizes(record: Json, path: Path) -> bool:
-    return record.get("role") in ("user", "assistant") and record.keys() == {"role", "message"}
+    return record.keys() >= {"role", "message"} and "type" not in record
 
 
 def read(record: Json, context: Json, path: Path) -> Iterator[Event]:
@@ -45,7 +45,7 @@ def read(record: Json, context: Json, path: Path) -> Iterator[Event]:
         return
     if "cwd" not in context:
         context.update(cwd=chats.folder(path), line=0, at=0)
-    context["line"] += 1
+    context["line"] += "role" in record  # The mark at a turn's end may be gone when it goes on.
     pending, line = context.setdefault(CALLS, {}), f"{AGENT} {path.stem} {context['line']}"
     # The calls of one line have ended when the next is written.
     ended = record.get("role") == "assistant" or record.get("status") == "success"
@@ -53,7 +53,7 @@ def read(record: Json, context: Json, path: Path) -> Iterator[Event]:
         done = tools.finished(call, context, path, ended=ended)
         yield from calls.events(key, done, _where(context, path))
     if record.get("type") == "turn_ended" and (title := chats.title(path)):
-        yield from calls.events(line, [Title(title)], _where(context, path))
+        yield from calls.events(f"{line} title", [Title(title)], _where(context, path))
     if (speaker := record.get("role")) not in ("user", "assistant"):
         return
     content = record["message"]["content"]
