@@ -1,9 +1,11 @@
-"""Speed and recall through stdio, side by side with two other memory servers.
+"""Speed and recall through stdio, side by side with two other memory servers or another release.
 
 python -m eval.speed --peers FOLDER [--python PYTHON] [--locomo PATH]
+python -m eval.speed --sessions FOLDER --release EXECUTABLE [--queries FILE]
 """
 
 import argparse
+import compileall
 import sys
 import tempfile
 import time
@@ -12,9 +14,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from statistics import mean, median
 
-from . import datasets, peers, synthetic
+import memnest_mcp
+from memnest_mcp.settings import Settings
+
+from . import datasets, history, peers, synthetic
 from .peers import Product
-from .stdio import EMPTY_SERVER, Server, milliseconds
+from .stdio import EMPTY_SERVER, MEMNEST, Server, milliseconds
 from .tables import print_table
 
 MEMORIES = 500
@@ -88,11 +93,36 @@ def ranks(product: Product, data: datasets.DataSet, scratch: Path) -> list[tuple
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peers", type=Path, required=True, help="where to install the peers")
+    parser.add_argument("--peers", type=Path, help="where to install the peers")
     parser.add_argument("--python", default=sys.executable, help="one with SQLite extensions")
     parser.add_argument("--locomo", type=Path, help="also compare recall on LoCoMo")
     parser.add_argument("--only", choices=("speed", "recall"))
+    parser.add_argument("--sessions", type=Path, help="a folder of real transcripts")
+    parser.add_argument("--release", type=Path, help="the executable to compare with on them")
+    parser.add_argument("--release-cache", type=Path, help="default: it downloads its model anew")
+    parser.add_argument("--queries", type=Path, help="one a line; default: the coding set's")
     options = parser.parse_args()
+    if bool(options.sessions) != bool(options.release) or not (options.peers or options.sessions):
+        parser.error("give --peers, or --sessions with --release, or all three")
+    compileall.compile_dir(memnest_mcp.__path__[0], quiet=1)  # As an install does.
+    if options.peers:
+        _beside_peers(options)
+    if options.sessions:
+        _beside_release(options)
+
+
+def _beside_release(options: argparse.Namespace) -> None:
+    queries = [question.text for question in datasets.coding().questions]
+    if options.queries:
+        queries = list(filter(str.strip, options.queries.read_text("utf-8").splitlines()))
+    with tempfile.TemporaryDirectory() as folder:
+        cache = (options.release_cache or Path(folder)).absolute()
+        ours = history.Release("This checkout", MEMNEST, Settings.load().cache)
+        other = history.Release("The other release", (options.release.absolute(),), cache)
+        history.compare(ours, other, options.sessions.absolute(), queries)
+
+
+def _beside_peers(options: argparse.Namespace) -> None:
     others = [peers.mempalace(options.peers), peers.memory_service(options.peers, options.python)]
     with tempfile.TemporaryDirectory() as folder:
         if options.only != "recall":

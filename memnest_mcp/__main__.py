@@ -1,5 +1,6 @@
 """The entry point. Clients wait for the server and for hooks, so each imports only its own code."""
 
+import gc
 import os
 import sys
 
@@ -10,8 +11,11 @@ def main() -> None:
         os.environ.setdefault(variable, "1")
     match sys.argv[1:]:
         case []:
+            gc.disable()  # The SDK's import makes many lasting objects, and little garbage.
             from .server.serve import serve
 
+            gc.freeze()
+            gc.enable()
             serve()
         case ["hook", *arguments]:
             from .cli import hook

@@ -340,7 +340,7 @@ class Nest:
     def chores(self) -> dict[str, Callable[[], object]]:
         """A running server's background work. A chore returns something true if more waits."""
         return {
-            "capture": self.services.capture.follow,
+            "capture": lambda: self.services.capture.follow(),
             "indexing": self.services.indexes.maintain,
             "updating the tree": lambda: self.services.tree.refresh(seconds=2),
             "checking the code": lambda: self.services.code_changes.prepare(),

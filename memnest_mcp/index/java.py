@@ -135,7 +135,8 @@ def _works(home: Path) -> bool:
                 [home / "bin" / "java", *_OPTIONS, "-version"],
                 env={k: v for k, v in os.environ.items() if k not in _USER_OPTIONS},
                 stdin=subprocess.DEVNULL,
-                capture_output=True,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
                 check=True,
                 timeout=30,
             )
