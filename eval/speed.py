@@ -6,6 +6,8 @@ python -m eval.speed --sessions FOLDER --release EXECUTABLE [--queries FILE]
 
 import argparse
 import compileall
+import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -125,6 +127,8 @@ def _beside_release(options: argparse.Namespace) -> None:
 def _beside_peers(options: argparse.Namespace) -> None:
     others = [peers.mempalace(options.peers), peers.memory_service(options.peers, options.python)]
     with tempfile.TemporaryDirectory() as folder:
+        variables = os.environ | {"MEMNEST_HOME": str(Path(folder, "warm"))}
+        subprocess.run([*MEMNEST, "warm"], env=variables, stdout=subprocess.DEVNULL, check=True)
         if options.only != "recall":
             _print_speed(speed([peers.memnest(), *others], Path(folder)), others)
         if options.only != "speed":

@@ -6,9 +6,9 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import filterfalse
 from pathlib import Path
 
 from ..errors import EngineError
@@ -22,9 +22,12 @@ _OPTIONS = (
     *("-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UnlockDiagnosticVMOptions"),
     *("-XX:GuaranteedSafepointInterval=0", "-XX:AsyncDeflationInterval=0"),  # No idle wake-ups.
     "-XX:+DisplayVMOutputToStderr",  # stdout is the protocol's.
+    "-Xlog:disable",  # It would warn there of a class archive that it cannot use.
     "--enable-native-access=ALL-UNNAMED",
     f"-Djava.util.logging.config.file={os.devnull}",  # Lucene logs hints about tuning.
 )
+# An archive is checked against its checksum, and mapped at its own address so that it is shared.
+_ARCHIVE_OPTIONS = ("-XX:+VerifySharedSpaces", "-XX:ArchiveRelocationMode=0")
 # A garbage collector named in one of these would clash with ours and end the process.
 _USER_OPTIONS = ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS")
 _SYSTEM_HOMES = {
@@ -38,7 +41,7 @@ _INSTALL_WAIT = 1800
 
 
 def required_version() -> int:
-    return 17 if _jars()[0].name.startswith("anserini-1.") else 21
+    return 17 if jar().name.startswith("anserini-1.") else 21
 
 
 def find(settings: Settings) -> Path | None:
@@ -68,7 +71,24 @@ def install(cache: Path, *, progress: bool = False) -> Path:
     raise _unobtainable("the downloaded one does not start")
 
 
-def start(home: Path) -> None:
+def archive_classes(home: Path, cache: Path) -> None:
+    """Make later starts quicker, unless that is done or cannot be."""
+    archive = _archive(home, cache)
+    if archive and not archive.exists():
+        with suppress(OSError, subprocess.SubprocessError), locked(cache, "java") as held:
+            if held:
+                script = [sys.executable, "-P", "-m", f"{__package__}.class_archive"]
+                _run_quietly([*script, home, archive], seconds=120)
+
+
+def archive_options(home: Path, cache: Path) -> list[str]:
+    archive = _archive(home, cache)
+    if not (archive and archive.exists() and archive.stat().st_size):
+        return []
+    return [f"-XX:SharedArchiveFile={archive}", *_ARCHIVE_OPTIONS]
+
+
+def start(home: Path, options: Sequence[str] = ()) -> None:
     """Start the JVM with pyserini's jar. A process has one, for the rest of its life."""
     import jnius_config
 
@@ -80,19 +100,20 @@ def start(home: Path) -> None:
     # The JVM encodes paths by the locale that it starts under, and "C" has no Hangul.
     if sys.platform != "win32" and locale.nl_langinfo(locale.CODESET) != "UTF-8":
         os.environ["LC_ALL"] = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
-    jnius_config.set_options(*_OPTIONS)
+    jnius_config.set_options(*_OPTIONS, *options)
     # pyserini would add an incubating module that BM25 has no use for, and Java would warn of it
     # at every start. It takes a JVM that is already running as it is.
-    jars = [str(jar) for jar in _jars()]
-    jnius_config.set_classpath(*filter(str.isascii, jars))
+    path = str(jar())
+    jnius_config.set_classpath(*[path] if path.isascii() else [])
     try:
         import jnius
 
         # pyjnius writes the class path in UTF-8, and on Windows Java reads it in the code page.
-        # So other paths are added later, by the method that java.lang.instrument specifies.
-        for jar in filterfalse(str.isascii, jars):
+        # So any other path is added later, by the method that java.lang.instrument specifies.
+        if not path.isascii():
             loader = jnius.autoclass("java.lang.ClassLoader").getSystemClassLoader()
-            jnius.cast(loader.getClass().getName(), loader).appendToClassPathForInstrumentation(jar)
+            loader = jnius.cast(loader.getClass().getName(), loader)
+            loader.appendToClassPathForInstrumentation(path)
     except Exception as error:  # pyjnius raises plain Exception and SystemError.
         raise EngineError(f"cannot load the Java in {home}: {error}; set java_home") from error
 
@@ -104,10 +125,23 @@ def detach() -> None:
     jnius.detach()
 
 
-def _jars() -> list[Path]:
+def command(home: Path) -> list[str | Path]:
+    return [home / "bin" / "java", *_OPTIONS]
+
+
+def jar() -> Path:
     import pyserini
 
-    return list(Path(pyserini.__file__).parent.glob("resources/jars/anserini-*-fatjar.jar"))
+    return max(Path(pyserini.__file__).parent.glob("resources/jars/anserini-*-fatjar.jar"))
+
+
+def _archive(home: Path, cache: Path) -> Path | None:
+    """An archive fits one runtime and one jar, each at one place and of one version."""
+    sources = (home / "release", jar())
+    places = zlib.crc32(ascii(sources).encode())
+    versions = zlib.crc32(ascii([path.stat().st_mtime_ns for path in sources]).encode())
+    archive = cache / "classes" / f"{places:08x}" / f"{versions:08x}.jsa"
+    return archive if f"{archive}{jar()}".isascii() else None  # For the reason given in `start`.
 
 
 def _candidates(cache: Path) -> Iterator[Path]:
@@ -131,17 +165,21 @@ def _works(home: Path) -> bool:
     with suppress(OSError, ValueError, subprocess.SubprocessError):
         release = re.search(r'^JAVA_VERSION="(\d+)', (home / "release").read_text("utf-8"), re.M)
         if release and int(release[1]) >= required_version():
-            subprocess.run(
-                [home / "bin" / "java", *_OPTIONS, "-version"],
-                env={k: v for k, v in os.environ.items() if k not in _USER_OPTIONS},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                check=True,
-                timeout=30,
-            )
+            _run_quietly([*command(home), "-version"], seconds=30)
             return True
     return False
+
+
+def _run_quietly(arguments: Sequence[str | Path], seconds: float) -> None:
+    subprocess.run(
+        arguments,
+        env={k: v for k, v in os.environ.items() if k not in _USER_OPTIONS},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        check=True,
+        timeout=seconds,
+    )
 
 
 def _download(prefix: Path, progress: bool) -> None:

@@ -65,6 +65,15 @@ class LuceneIndex(DerivedIndex):
             hits = snapshot.searcher.search(query, limit, self._order).scoreDocs
             return [cast(_class("search.FieldDoc"), hit).fields[1] for hit in hits]
 
+    def rehearse(self) -> None:
+        """Index and search one passage of a scratch store, so that Java loads the classes used."""
+        shard = Shard.of(None, captured=False)
+        with closing(self._writer()) as writer:
+            writer.addDocument(_Document(shard).holding(0, "one two"))
+            _commit(writer, Position())
+        self.verify()
+        self.search(shard, ["one", "two"], 1, None)
+
     def verify(self) -> None:
         with self._reading:  # An open reader would check the files that it holds, not the folder.
             self._drop_snapshot()
@@ -77,13 +86,7 @@ class LuceneIndex(DerivedIndex):
             return snapshot.position
 
     def _apply(self, batch: Batch, *, fresh: bool) -> None:
-        config = _class("index.IndexWriterConfig")(self._analyzer)
-        config.setCommitOnClose(False)
-        config.setMergeScheduler(_class("index.SerialMergeScheduler")())
-        with (
-            self._java_errors(),
-            closing(_class("index.IndexWriter")(self._directory(), config)) as writer,
-        ):
+        with self._java_errors(), closing(self._writer()) as writer:
             if not fresh:
                 writer.deleteDocuments(_any_of("record", batch.records))
             documents = cache(_Document)
@@ -91,10 +94,13 @@ class LuceneIndex(DerivedIndex):
                 records = batch.records[at : at + _RECORDS_PER_READ]
                 for key, shard, passage in self._store.passages.of_records(records):
                     writer.addDocument(documents(shard).holding(key, passage.terms))
-            data = JHashMap()
-            data.put("position", json.dumps(batch.end))
-            writer.setLiveCommitData(data.entrySet())
-            writer.commit()
+            _commit(writer, batch.end)
+
+    def _writer(self) -> Any:
+        config = _class("index.IndexWriterConfig")(self._analyzer)
+        config.setCommitOnClose(False)
+        config.setMergeScheduler(_class("index.SerialMergeScheduler")())
+        return _class("index.IndexWriter")(self._directory(), config)
 
     @contextmanager
     def _current(self) -> Iterator[_Snapshot]:
@@ -156,6 +162,13 @@ class _Document:
         self._key.setLongValue(key)
         self._record.setLongValue(record_of(key))
         return self._document
+
+
+def _commit(writer: Any, position: Position) -> None:
+    data = JHashMap()
+    data.put("position", json.dumps(position))
+    writer.setLiveCommitData(data.entrySet())
+    writer.commit()
 
 
 def _any_of(field: str, values: Sequence[int]) -> Any:

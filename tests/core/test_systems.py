@@ -74,7 +74,7 @@ def test_lucene_loads_from_a_folder_with_a_korean_name(warm_nest, tmp_path):
     script = (
         "from memnest_mcp.index import java; from memnest_mcp.settings import Settings;"
         "java.start(java.find(Settings.load())); from memnest_mcp.index.lucene import _class;"
-        "assert '홍길동' in str(java._jars()); print(_class('codecs.Codec').getDefault().getName())"
+        "assert '홍길동' in str(java.jar()); print(_class('codecs.Codec').getDefault().getName())"
     )
     variables = os.environ | {"PYTHONPATH": str(tmp_path / "홍길동")}
     assert b"Lucene" in subprocess.check_output([sys.executable, "-c", script], env=variables)
