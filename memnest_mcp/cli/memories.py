@@ -3,6 +3,7 @@
 import io
 import sys
 import textwrap
+from functools import partial
 from typing import Any
 
 import click
@@ -184,8 +185,9 @@ def _list_recalled(
     if any(filters.values()):
         raise click.UsageError("--recalled combines only with --scope, --project and --limit")
     told = nest.recalled(limit, scope=scope, project=project)
+    changed = nest.code_changed((item.record for item in told), project)
     if as_json:
-        draw = Replies(nest).record
+        draw = partial(Replies(nest).record, changed=changed)
         results = [
             {**draw(t.record), "recalled_in": t.session, "recalled_at": times.iso(t.at)}
             for t in told
@@ -193,7 +195,8 @@ def _list_recalled(
         return say_json({"results": results})
     for item in told:
         when = f"{item.at.astimezone():%Y-%m-%d %H:%M}"
-        _show(item.record, _preview(item.record), f"told to session {item.session} at {when}")
+        mark = f"told to session {item.session} at {when}"
+        _show(item.record, _preview(item.record), mark, changed=changed.get(item.record.id))
     return None if told else say("Nothing has been recalled here yet.")
 
 

@@ -10,7 +10,7 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from ..errors import StoreError
-from ..projects.projects import Location, Projects
+from ..projects.projects import Location, Projects, working_folder
 from ..records import Project, Record, Shard, derived_id
 from ..store.git_answers import GitAnswers
 from ..store.selection import Selection
@@ -19,7 +19,7 @@ from ..system import git
 from ..text import frame
 from ..text.budget import Budget
 
-# Seconds that git gets for one call. Only a patient call asks again where another timed out.
+# Seconds that git gets for one call. After a time-out only a call with more asks again.
 IN_A_HOOK, IN_A_REPLY, PATIENT = 0.15, 1.0, 30.0
 _LEAST_SHARE, _MOST_SHARE = 0.04, 0.18  # Of a text's budget, held back for its labels.
 _ITEM, _FLAG = r" *[-*] \[([^\]]+)\]", " (code_changed)"
@@ -50,8 +50,7 @@ class CodeChanges:
             own = list(group)
             place = place or self._projects.resolve()
             if repository := self._repository(own[0].project, place):
-                left = deadline - time.monotonic()
-                labels |= self._labels(own, mentions, repository, left, seconds >= PATIENT)
+                labels |= self._labels(own, mentions, repository, seconds, deadline)
         return labels
 
     def room(self, limit: Budget, place: Location) -> Budget:
@@ -93,21 +92,19 @@ class CodeChanges:
         if not repository or not (head := repository.head()):
             return []
         stamps = {(subject := derived_id("names", path)): head}
-        known = self._answers.get(stamps)
-        if not known or (known[subject] is None and seconds >= PATIENT):
+        if not (known := self._answers.get(stamps, seconds)):
             from .history import History
 
             history = History(repository, seconds)
             names = "\0".join(history.earlier_names(path))
-            self._keep(stamps, known := {subject: None if history.timed_out else names})
+            self._keep(stamps, known := {subject: None if history.timed_out else names}, seconds)
         return [name for name in (known[subject] or "").split("\0") if name]
 
     def prepare(self) -> None:
         """A server's chore: after each commit, label the memories for the next session's start."""
-        place = self._projects.resolve()
-        repository = self._repository(place.project, place)
-        if repository and (state := (repository.head(), place.branch)) != self._prepared:
-            self._prepared = state
+        repository = (folder := working_folder()) and git.find(folder)
+        if repository and (state := (repository.head(), repository.branch())) != self._prepared:
+            self._prepared, place = state, self._projects.resolve()
             memories = Selection((Shard.of(place.project, captured=False),))
             self.labels(self._store.records.newest(memories, "active", _PREPARED), place, 5)
 
@@ -117,7 +114,7 @@ class CodeChanges:
         mentions: Mapping[str, list[str]],
         repository: git.Repository,
         seconds: float,
-        patient: bool,
+        deadline: float,
     ) -> dict[str, str]:
         if not (head := repository.head()):
             return {}
@@ -126,13 +123,13 @@ class CodeChanges:
             r.id: derived_id(head, here, (r.branch and tip(r.branch)) or "", str(r.updated_at))
             for r in records
         }
-        known = self._answers.get(stamps)
-        missing = [r for r in records if r.id not in known or (patient and known[r.id] is None)]
-        if missing and seconds > 0:
+        known = self._answers.get(stamps, seconds)
+        missing = [record for record in records if record.id not in known]
+        if missing and (left := deadline - time.monotonic()) > 0:
             from .drift import Drift
 
-            found = Drift(repository, seconds).labels(missing, mentions)
-            self._keep(stamps, found)
+            found = Drift(repository, left).labels(missing, mentions)
+            self._keep(stamps, found, seconds)
             known |= found
         return {record_id: label for record_id, label in known.items() if label}
 
@@ -147,9 +144,14 @@ class CodeChanges:
         repository = git.find(folder) if folder else None
         return repository if repository and repository.has_whole_history() else None
 
-    def _keep(self, stamps: Mapping[str, str], answers: Mapping[str, str | None]) -> None:
-        with suppress(StoreError):  # They are asked for again.
-            self._answers.put(stamps, answers)
+    def _keep(
+        self, stamps: Mapping[str, str], answers: Mapping[str, str | None], seconds: float
+    ) -> None:
+        import shutil
+
+        if shutil.which("git"):  # Or one host's PATH would silence every other.
+            with suppress(StoreError):  # They are asked for again.
+                self._answers.put(stamps, answers, seconds)
 
 
 def _owner(record: Record) -> int:

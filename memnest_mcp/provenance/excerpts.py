@@ -34,6 +34,8 @@ def excerpt(text: str, focus: Collection[str], budget: int) -> str:
         return tokens.count(kept[at])
 
     while waiting and left > budget * (1 - _OPENING):
+        if kept and not tokens.fits(said[waiting[0]].text, left):
+            break
         left -= keep(waiting.pop(0))
     for at in sorted(waiting, key=lambda at: -_weight(said[at], focus)):
         if not tokens.fits(said[at].text, left):

@@ -9,12 +9,12 @@ from ..records import ANSWER, Record
 from ..redaction import mask_known
 from ..store.exchanges import Exchange, Exchanges
 from ..store.store import Store
-from ..text import analyzer
+from ..text import analyzer, sentences
 from ..text.plurals import counted
 from ..work.notes import Work
 from .excerpts import excerpt
 
-_LEAST_TERMS = 3  # A request with fewer, such as "yes, do that", depends on what came before.
+_ASSENT_TERMS, _ANSWER_TERMS = 1, 4  # As in "ok, implement it", and in an answer to a question.
 _FILES_NAMED = 3
 _LOOK_BACK = 3  # Exchanges.
 _TOKENS = {"request": 90, "proposal": 90, "answer": 60, "plan": 130, "outcome": 150}
@@ -83,20 +83,22 @@ class Stories:
         """For a "yes": the proposal that it accepts, and the request or plan that led to that."""
         found: list[tuple[str, Record | None]] = []
         for _ in range(_LOOK_BACK):
-            if _stands_alone(exchange) or not (earlier := self._exchanges.before(exchange)):
+            earlier = self._exchanges.before(exchange)
+            if not earlier or not _replies_to(exchange, earlier):
                 break
             found += [] if found else [("proposal", earlier.outcome)]
-            if _stands_alone(exchange := earlier):
-                found += [("request", earlier.request), ("plan", earlier.plan)]
-        return found
+            exchange = earlier
+        return [*found, ("request", exchange.request), ("plan", exchange.plan)] if found else []
 
 
-def _stands_alone(exchange: Exchange) -> bool:
-    request = exchange.request
-    if exchange.plan or not request:
-        return True
-    terms = set(analyzer.content_terms(request.text[:1000]))
-    return len(terms - analyzer.listed("small talk") - analyzer.listed("routine")) >= _LEAST_TERMS
+def _replies_to(exchange: Exchange, earlier: Exchange) -> bool:
+    """Whether its request means little without the exchange before."""
+    if exchange.plan or not exchange.request:
+        return False
+    terms = set(analyzer.content_terms(exchange.request.text[:1000]))
+    asked = earlier.outcome and sentences.is_question(earlier.outcome.text)
+    most = _ANSWER_TERMS if asked else _ASSENT_TERMS
+    return len(terms - analyzer.listed("small talk") - analyzer.listed("routine")) <= most
 
 
 def _last_words(exchange: Exchange) -> Record | None:

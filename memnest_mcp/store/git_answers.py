@@ -9,13 +9,14 @@ _MOST_KEPT = 20_000
 
 
 class GitAnswers(Table):
-    def get(self, stamps: Mapping[str, str]) -> dict[str, str | None]:
-        """The answers for the subjects that have one under their stamp. None if git timed out."""
+    def get(self, stamps: Mapping[str, str], seconds: float) -> dict[str, str | None]:
+        """The answers under each subject's stamp. None where as many `seconds` were not enough."""
         return dict(
             self._db.rows(
                 "SELECT subject, answer FROM json_each(?) CROSS JOIN git_answers "
-                "ON subject = value ->> 0 AND stamp = value ->> 1",
-                (array(stamps.items()),),
+                "ON subject = value ->> 0 AND stamp = value ->> 1 "
+                "WHERE answer IS NOT NULL OR seconds >= ?",
+                (array(stamps.items()), seconds),
             )
         )
 
@@ -27,11 +28,16 @@ class GitAnswers(Table):
         )
         return int(self._db.value(f"SELECT total(size) FROM ({sizes})", (shard,)))
 
-    def put(self, stamps: Mapping[str, str], answers: Mapping[str, str | None]) -> None:
+    def put(
+        self, stamps: Mapping[str, str], answers: Mapping[str, str | None], seconds: float
+    ) -> None:
         with self._db.short_lock_wait(), self._db.write(durable=False):
             self._db.execute_many(
-                "INSERT OR REPLACE INTO git_answers VALUES (?, ?, ?)",
-                ((subject, stamps[subject], answer) for subject, answer in answers.items()),
+                "INSERT OR REPLACE INTO git_answers VALUES (?, ?, ?, ?)",
+                (
+                    (subject, stamps[subject], answer, seconds)
+                    for subject, answer in answers.items()
+                ),
             )
             self._db.execute(
                 "DELETE FROM git_answers WHERE rowid <= (SELECT max(rowid) FROM git_answers) - ?",

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 import pytest
 
@@ -185,13 +186,20 @@ def test_git_runs_once_for_a_head_and_never_for_memories_without_paths(shop, sta
     assert git_calls == []
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the slow git is a script")
 def test_a_slow_or_missing_git_gives_no_label(shop, stale, monkeypatch, git_calls):
-    changes = shop.nest.services.code_changes
-    assert changes.labels([stale], seconds=0.001) == {}
+    changes, slow = shop.nest.services.code_changes, shop.top.parent / "bin" / "git"
+    slow.parent.mkdir()
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", str(slow.parent))
+        assert label(shop, stale) is None
+        slow.write_text(f"#!{sys.executable}\nimport time; time.sleep(60)")
+        slow.chmod(0o700)
+        assert changes.labels([stale], seconds=0.5) == {}
+    git_calls.clear()
+    assert changes.labels([stale], seconds=0.5) == {}
+    assert not any("log" in call for call in git_calls)
     assert label(shop, stale)
-    shop.commit("More", "README.md", "Hello")
-    monkeypatch.setenv("PATH", "")
-    assert label(shop, stale) is None
 
 
 @pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none"])

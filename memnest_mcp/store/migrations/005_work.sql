@@ -112,7 +112,8 @@ SELECT 'name', substr(value, length(rtrim(value, replace(value, '/', ''))) + 1),
 CREATE TABLE git_answers (
     subject TEXT NOT NULL,
     stamp TEXT NOT NULL,
-    answer TEXT,  -- NULL if git took too long.
+    answer TEXT,  -- NULL if git took more than the `seconds` that it had.
+    seconds REAL NOT NULL,
     UNIQUE (subject, stamp)
 ) STRICT;
 
