@@ -212,7 +212,9 @@ def test_geminis_own_tools(nest, project):
     host.tool("write_file", {"file_path": "new.py", "content": ""}, "Successfully created")
     host.tool("write_todos", {"todos": [{"description": "Ship", "status": "pending"}]})
     host.tool("ask_user", QUESTION, json.dumps({"answers": {"0": "Postgres"}}))
-    host.tool("invoke_agent", {}, f"Subagent 'a' finished.\nResult:\n{REPORT[2]}")
+    for reason, text in (("TIMEOUT", "SKIP-notice"), ("GOAL", REPORT[2])):
+        ending = f"Termination Reason: {reason}\nResult:\n{text}"
+        host.tool("invoke_agent", {}, f"Subagent 'a' finished.\n{ending}")
     host.say("user", "Here is the user's editor context as a JSON object. SKIP-tabs")
     host.line({"$set": {"summary": "Payments"}})
     title, reply = (None, ("title",), "Title: Payments"), ("user", ("answer",), "No")

@@ -11,6 +11,7 @@ from ..transcripts.messages import Command, Edit, Json, TodoList, visible
 
 _OUTPUT = re.compile(r"^(?:Output|Stdout): ", re.M)
 _TRAILER = re.compile(r"(Exit Code|Signal|Background PIDs|Process Group PGID): (.*)")
+_SUBAGENT_SUCCEEDED = "\nTermination Reason: GOAL\nResult:\n"  # Other results are the host's words.
 _FEEDBACK = "Plan rejected. User feedback: "
 
 
@@ -39,7 +40,7 @@ def finished(key: str, call: Json, pending: Json) -> Iterator[calls.Done]:
     elif call["name"] == "exit_plan_mode" and "The approved implementation plan" in text:
         yield calls.plan(pending[_plan_key(given.get("plan_filename") or given["plan_path"])])
     elif (call["name"].endswith("_agent") or call.get("agentId")) and text.startswith("Subagent '"):
-        yield calls.report(text.partition("\nResult:\n")[2])
+        yield calls.report(text.partition(_SUBAGENT_SUCCEEDED)[2])
 
 
 def _ran(given: Json, text: str) -> Iterator[Command]:
