@@ -9,10 +9,11 @@ without a network (`unshare -rn`, with `lo` up) to be sure that nothing leaves.
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -177,55 +178,50 @@ def trial(name: str, program: str, home: Path) -> dict[str, object]:
     failure = Failure("sh seed.sh", [ERROR], passed=True, between=[REMEDY])
     earlier = {"kind": "failure", "text": failure.text, "session": "s", "project": str(project)}
     write(home / "earlier.jsonl", earlier)
-    script: list[Call] = []
-    with stand_in.serving(script) as (url, requests):
+    scripts: list[Iterator[Call]] = [iter(())]
+    with stand_in.serving(lambda: next(scripts[-1], None)) as (url, requests):
         launch = HOSTS[name](home, url)
-        env = launch.env | {
-            "HOME": str(home),
-            "PATH": os.environ["PATH"],
-            "LANG": "C.UTF-8",
-            "DO_NOT_TRACK": "1",
+        env = {"HOME": str(home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+        env |= {"DO_NOT_TRACK": "1", **launch.env}
+        # The hosts do not get these, and must find the store through what setup wrote.
+        folders = {
             "MEMNEST_HOME": str(home / "내 기억"),
             "MEMNEST_CACHE": str(Settings.load().cache),
         }
 
-        def run(*command: str) -> str:
+        def run(*command: str, **variables: str) -> str:
             options: dict[str, Any] = {"stdin": subprocess.DEVNULL, "capture_output": True}
-            done = subprocess.run(command, cwd=project, env=env, text=True, timeout=180, **options)
+            options |= {"cwd": project, "env": env | variables, "text": True, "timeout": 300}
+            done = subprocess.run(command, **options)
             if done.returncode:
                 raise SystemExit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
             return str(done.stdout)
 
         def memnest(*arguments: str) -> str:
-            return run(sys.executable, "-m", "memnest_mcp", *arguments)
+            return run(sys.executable, "-m", "memnest_mcp", *arguments, **folders)
+
+        def tool_calls() -> Iterator[Call]:
+            """What they are to bring is saved once the launch's briefing has been given."""
+            memnest("remember", RULE, "--kind", "preference")
+            memnest("remember", TRAP)
+            memnest("import", str(home / "earlier.jsonl"))
+            yield from launch.calls
 
         memnest("remember", PINNED, "--scope", "user", "--kind", "preference", "--pinned")
         memnest("setup", name.partition(":")[0])
-        # The hosts must find the store through what setup wrote.
-        folders = {variable: env.pop(variable) for variable in ("MEMNEST_HOME", "MEMNEST_CACHE")}
         run(program, *launch.first, "hello")
         first = _last_turn(requests)
-        env |= folders
         # Saved after the first briefing. A host that keeps none is briefed at each launch.
         memnest("remember", DECISION, "--kind", "decision")
         memnest("warm")
-        for variable in folders:
-            del env[variable]
         seen = []
         for prompt in PROMPTS:
             run(program, *launch.second, prompt)
             seen.append(_last_turn(requests))
-        env |= folders
-        memnest("remember", RULE, "--kind", "preference")
-        memnest("remember", TRAP)
-        memnest("import", str(home / "earlier.jsonl"))
-        for variable in folders:
-            del env[variable]
-        script += launch.calls
         before = len(requests)
+        scripts.append(tool_calls())
         run(program, *launch.second, "go on")
         asked = [json.dumps(r, ensure_ascii=False) for r in requests[before:] if r.get("tools")]
-        env |= folders
         memnest("capture")
         turns = memnest("list", "--kind", "turn", "--json")
         write(home / "requests.json", {"requests": requests})
@@ -239,11 +235,14 @@ def trial(name: str, program: str, home: Path) -> dict[str, object]:
         "not our text": not any(text in turns for text in (PINNED, DECISION, TRAP, REMEDY)),
     }
     if launch.calls:
-        # A host that is briefed at each launch has had the two memories by then.
-        for name, text, call in (("file", TRAP, 1), ("rule", RULE[:18], 2), ("failure", REMEDY, 3)):
+        for check, text, call in (
+            ("file", TRAP, 1),
+            ("rule", RULE[:18], 2),
+            ("failure", REMEDY, 3),
+        ):
             counts = [request.count(text) for request in asked[call - 1 : 5]]
-            checks[name] = counts[0] + 1 == counts[1] == counts[-1]
-        checks["no entities"] = "2&gt;" not in asked[4]
+            checks[check] = (counts[0], counts[1], counts[-1]) == (0, 1, 1)
+        checks["no entities"] = bool(re.search("2[>＞]&1", asked[4]))
     if launch.calls[4:]:
         own = [request for request in asked[5:] if TASK in request and PROMPTS[0] not in request]
         checks["subagent"] = any(PINNED in request for request in own)

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, NamedTuple
@@ -18,10 +18,10 @@ class Call(NamedTuple):
 
 
 @contextmanager
-def serving(script: list[Call]) -> Iterator[tuple[str, list[Event]]]:
+def serving(next_call: Callable[[], Call | None]) -> Iterator[tuple[str, list[Event]]]:
     """The provider's URL, and the list that its requests are added to.
 
-    A request that offers tools is answered by the next call of `script`, and any other by REPLY.
+    A request that offers tools is answered by `next_call`, if that has one. Any other gets REPLY.
     """
     requests: list[Event] = []
 
@@ -36,7 +36,7 @@ def serving(script: list[Call]) -> Iterator[tuple[str, list[Event]]]:
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
-            call = script.pop(0) if script and request.get("tools") else None
+            call = next_call() if request.get("tools") else None
             for event in dialect(f"reply{len(requests)}", call):
                 name = f"event: {event['type']}\n" if "type" in event else ""
                 self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())

@@ -85,8 +85,13 @@ class Services:
     @cached_property
     def advisor(self) -> "Advisor":
         from .recall.advisor import Advisor
+        from .recall.notes import NoteFinder
 
-        return Advisor(self.store, self.projects, lambda: self.outdated)
+        outdated, changes = (lambda: self.outdated), (lambda: self.code_changes)
+        finder = NoteFinder(
+            self.store, self.projects, outdated, changes, lambda: self.vault.known()
+        )
+        return Advisor(self.store, self.projects, finder, changes)
 
     @cached_property
     def tree(self) -> "Tree":

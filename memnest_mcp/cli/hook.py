@@ -24,7 +24,7 @@ Usage: memnest-mcp hook [HOST] [--home FOLDER] [--cache FOLDER]
 
 DEADLINE = 5.0  # Seconds. `setup` tells hosts to wait for 10.
 _TOOL_DEADLINE = 2.0  # Around a tool call, they wait for 3.
-_LOCK_WAIT = 0.5
+_LOCK_WAIT, _TOOL_LOCK_WAIT = 0.5, 0.2
 _CAPTURE_SECONDS = 1.0
 _MAX_PAYLOAD = 32 << 20
 
@@ -73,7 +73,7 @@ def respond(event: Event, settings: Settings) -> str:
     """The text to add to the agent's context."""
     if not event.sender.allows(settings, event.chat, event.session):
         return ""
-    nest = Nest(settings, lock_wait=_LOCK_WAIT)
+    nest = Nest(settings, lock_wait=_TOOL_LOCK_WAIT if event.call else _LOCK_WAIT)
     compacted = event.moment == "compaction" or event.source == "compact"
     if settings.capture and event.host and (compacted or event.moment == "end"):
         try:  # The hand-off or the next session needs the last turns before a server reads them.

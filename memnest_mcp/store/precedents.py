@@ -1,4 +1,4 @@
-"""What earlier sessions did with an error or a file. Each query reads a bounded number of rows."""
+"""What is known of an error, a file or a command, for hooks that wait on a tool call."""
 
 from collections.abc import Iterable
 
@@ -20,6 +20,15 @@ class Precedents(Queries):
     def work(self, paths: Iterable[str], shard: Shard, limit: int) -> list[Record]:
         """The latest that changed any of these files."""
         return self._latest("path", paths, "work", shard, limit)
+
+    def standing(self, shards: Iterable[Shard], limit: int) -> list[int]:
+        """The numbers of pinned memories, then of preferences and corrections, newest first."""
+        return self._db.column(
+            f"SELECT number FROM records INDEXED BY records_standing WHERE shard {AMONG} "
+            "AND state = 'active' AND (pinned OR kind IN ('preference', 'correction')) "
+            "ORDER BY pinned DESC, created_at DESC LIMIT ?",
+            (array(shards), limit),
+        )
 
     def names(self, path: str, shard: Shard) -> list[str]:
         """A file's path, then those that agents renamed it from. This needs no git."""

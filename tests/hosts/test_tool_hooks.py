@@ -16,11 +16,12 @@ from memnest_mcp.hosts.events import Event
 from memnest_mcp.hosts.registry import HOSTS
 from memnest_mcp.hosts.setup.files import apply
 from memnest_mcp.hosts.setup.installation import Installation
+from memnest_mcp.provenance.changes import PATIENT
 from memnest_mcp.recall.advisor import FILES_BUDGET
 from memnest_mcp.system import times
 from memnest_mcp.text import tokens
 from memnest_mcp.work.notes import Failure
-from tests.support import COMMAND, agent, git_repository, put, run
+from tests.support import COMMAND, agent, git, git_repository, put, run
 
 RULE = "Never pip here; use uv."
 ERROR = "ModuleNotFoundError: No module named 'yaml'"
@@ -201,6 +202,35 @@ def test_a_renamed_file_keeps_its_notes(nest, worked, edits):
     outcome = worked()
     worked("Moved.", ("src/again.py", "src/retry.py"), text="Renamed src/retry.py → src/again.py")
     assert ids(edits("src/again.py")) == [memory.id, outcome.id]
+
+
+def test_a_file_renamed_in_git_brings_its_memory_with_a_label(nest, project, edits):
+    (project / "retry.py").write_text("MAX_ATTEMPTS = 3\n")
+    git(project, "add", ".")
+    git(project, "commit", "-m", "Retry")
+    memory = nest.remember("Attempts are capped at 3 in retry.py.").record
+    git(project, "mv", "retry.py", "again.py")
+    git(project, "commit", "-m", "Rename")
+    changes, place = nest.services.code_changes, nest.services.projects.resolve()
+    changes.earlier_names("again.py", place, PATIENT)  # A hook gives git too little time for a
+    changes.labels([memory], place, PATIENT)  # busy machine. Its answers are kept.
+    assert ids(told := edits("again.py")) == [memory.id]
+    assert "code_changed: " in told
+
+
+def test_a_value_that_entered_the_vault_later_is_masked(nest, worked, edits):
+    worked("It must send Purple otters dance! Seven kites fly. as its phrase because of the bank.")
+    nest.remember("src/retry.py says Purple otters dance! Seven kites fly.")
+    nest.set_secret("phrase", "Purple otters dance! Seven kites fly.")
+    assert len(ids(told := edits())) == 2
+    assert "otters" not in told
+
+
+def test_newer_mentions_do_not_crowd_out_a_rule(nest, runs):
+    rule = nest.remember(RULE, kind="preference").record
+    for number in range(45):
+        nest.remember(f"On day {number}, pip install was slow.")
+    assert ids(runs("pip install rich")) == [rule.id]
 
 
 def test_a_deleted_or_outdated_outcome_is_not_told(nest, worked, edits):
