@@ -151,7 +151,9 @@ def copilot_cli(home: Path, url: str) -> Launch:
         "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
         "COPILOT_MODEL": "stand-in",
     }
-    return Launch(["--prompt"], ["--continue", "--prompt"], env)
+    run = ["--allow-all-tools", "--prompt"]
+    create = Call("create", {"path": str(home / "shop/gateway.py"), "file_text": "KEYS = 1\n"})
+    return Launch(run, ["--continue", *run], env, _calls("bash", create))
 
 
 HOSTS: dict[str, Callable[[Path, str], Launch]] = {

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from .host import Host, Payload
 
 _PATHS = ("file_path", "filePath", "notebook_path", "path")
-_RESULTS = ("error", "tool_response", "tool_output")
+_RESULTS = ("error", "tool_response", "tool_output", "tool_result")
 _EXIT_CODES = ("exit_code", "exitCode", "exit")
 _EXIT_LINE = r"(?mi)^(?:Error: )?(?:Exit code:?|\w+ exited with code) (\d{1,4})\s*$"
 _READ = 100_000  # Characters, at each end of a text.

@@ -35,7 +35,7 @@ class Host:
     file_names = r"\.jsonl"  # Finds its transcripts in a folder that the user names.
     keeps_context = True  # Whether what a hook adds is still there in later turns.
     waits_for_briefing = True  # Whether its first request waits for the hook at the start.
-    # The names of its tools. Readers are only for a host that takes no context before an edit.
+    # The names of its tools. Readers are only for a host that is asked after a call alone.
     shells: tuple[str, ...] = ("Bash", "PowerShell")
     editors: tuple[str, ...] = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")
     readers: tuple[str, ...] = ()

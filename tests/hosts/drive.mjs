@@ -14,7 +14,7 @@ const sessionManager = { getSessionId: () => "pi-session", getSessionFile: () =>
 if (host === "pi") extension({ on });
 if (host === "openclaw") extension.register({ on });
 if (host === "opencode") Object.assign(handlers, await extension.server({ directory }));
-if (host === "opencode-v2") await extension.setup({ location: { directory }, session: { hook: on } });
+if (host === "opencode-v2") await extension.setup({ location: { directory }, session: { hook: on }, tool: { hook: on } });
 
 const results = [];
 for (const [name, ...args] of JSON.parse(readFileSync(0, "utf8"))) {

@@ -79,6 +79,25 @@ def test_opencode_2_gets_its_notes_with_each_request(drive, payload):
     assert len(third["messages"][0]["content"]) == 1
 
 
+def test_a_tools_result_gets_its_notes_and_keeps_all_that_it_had(drive, nest):
+    rule = nest.remember("Never pip here.").record.text
+    given, said = {"command": "pip install rich"}, {"type": "text", "text": "Installed."}
+    call = {"toolName": "bash", "input": given, "content": [said], "structuredContent": {"a": 1}}
+    first, again = (one["returned"] for one in drive("pi", *[["tool_result", call]] * 2))
+    assert (first["content"][0], first["structuredContent"], again) == (said, {"a": 1}, None)
+    assert rule in first["content"][1]["text"]
+
+    call = {"tool": "bash", "sessionID": "one", "args": given}
+    (done,) = drive("opencode", ["tool.execute.after", call, {"output": "Installed."}])
+    assert done["args"][1]["output"].startswith("Installed.\n\n<memnest-context")
+
+    call = {"tool": "shell", "sessionID": "two", "input": given, "status": "completed"}
+    (done,) = drive("opencode-v2", ["execute.after", call | {"result": {"content": [said]}}])
+    kept, added = done["args"][0]["result"]["content"]
+    assert kept == said
+    assert rule in added["text"]
+
+
 def test_openclaw_gets_notes_at_each_turn_of_the_owners_sessions_only(drive, payload):
     event, ctx = payload("openclaw/before_prompt_build").values()
     owner, guest = (

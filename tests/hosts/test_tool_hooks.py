@@ -335,7 +335,7 @@ def test_each_hosts_failure_is_recognized(host, event, tool, result, failed, tel
     ("host", "event", "tool", "given"),
     [
         ("codex", "PreToolUse", "apply_patch", {"command": "*** Update File: retry.py\n-a\n+b"}),
-        ("vscode", "PreToolUse", "replace_string_in_file", {"filePath": "retry.py"}),
+        ("vscode", "PostToolUse", "replace_string_in_file", {"filePath": "retry.py"}),
         ("gemini-cli", "AfterTool", "read_file", {"file_path": "retry.py"}),
         ("pi", "PostToolUse", "edit", {"path": "retry.py", "edits": [{"oldText": "a"}]}),
     ],

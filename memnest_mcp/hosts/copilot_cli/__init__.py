@@ -7,6 +7,7 @@ class CopilotCli(Host):
     name, title, program = "copilot-cli", "Copilot CLI", "copilot"
     aliases = ("copilot",)
     folder_variable, default_folder = "COPILOT_HOME", ".copilot"
+    readers = ("Read",)  # Its hooks call the tools by the usual names.
 
     def transcripts(self) -> list[Glob]:
         sessions = self.folder() / "session-state"
@@ -27,3 +28,4 @@ class CopilotCli(Host):
         plan.server(self.folder() / "mcp-config.json", type="local", args=[], tools=["*"])
         for event in ("SessionStart", "UserPromptSubmit", "PreCompact", "SessionEnd"):
             plan.hook(self.folder() / "settings.json", event, grouped=False)
+        plan.hook(self.folder() / "settings.json", "PostToolUse", plan.tool_command, grouped=False)

@@ -9,6 +9,7 @@ class VsCode(Host):
     after_setup = "reload the window, and trust the server when asked"
     shells = ("run_in_terminal",)
     editors = ("create_file", "replace_string_in_file", "insert_edit_into_file", "apply_patch")
+    readers = ("read_file",)
 
     def folder(self) -> Path:
         return app_data() / "Code" / "User"
@@ -27,5 +28,6 @@ class VsCode(Host):
         hooks = Path.home() / ".copilot" / "hooks" / "memnest.json"
         for event in ("SessionStart", "UserPromptSubmit", "PreCompact"):
             plan.hook(hooks, event, grouped=False)
-        for event in ("PreToolUse", "PostToolUse", "SubagentStart"):  # It ignores matchers.
+        # It ignores matchers, so a second hook before each call would double the wait.
+        for event in ("PostToolUse", "SubagentStart"):
             plan.hook(hooks, event, plan.tool_command, grouped=False)
