@@ -55,7 +55,7 @@ class Services:
     def outdated(self) -> "Outdated":
         from .memories.outdated import Outdated
 
-        return Outdated(self.store)
+        return Outdated(self.store, lambda: self.gate)
 
     @cached_property
     def indexes(self) -> "Indexes":

@@ -2,7 +2,8 @@
 
 A claim is one sentence of a fact. Its point is the words that make it this fact and no other,
 such as the 8080 of "the API listens on port 8080"; the rest is its subject. A text states the
-claim if one sentence makes the point, and that sentence or the one before names the subject.
+claim if one sentence makes the point, and that sentence or the one before names the subject, in
+words or by an identifier.
 """
 
 import re
@@ -13,13 +14,16 @@ from typing import NamedTuple
 
 from ..text import wording
 from ..text.languages.interface import Language
-from ..text.wording import Sentence, Word
+from ..text.wording import Sentence, Span, Word
 
 MOST = 0.7
 SUBJECT_WORDS = 3  # So many name any subject, however long the claim.
 _CODE = re.compile(r"(?=.{4}).*[\d_./:]")  # Such as 8080 or deny.toml: seldom met by chance.
 # A phone or account number, which needs no subject to be known. A date is shorter.
 _SERIAL = re.compile(r"(?=.{11})\d+(?:-\d+){2,}")
+_ADDRESS = re.compile(rf"{_SERIAL.pattern}|(?=.{{9}})[\w-]+(?:\.[\w-]+){{2,}}")  # Or a host's.
+# The parts of an identifier that do not tell what it is about.
+_QUALIFIERS = frozenset(("max", "min", "num", "count", "limit", "ms", "sec", "second"))
 
 
 class Claim(NamedTuple):
@@ -29,18 +33,24 @@ class Claim(NamedTuple):
     language: Language
     by_value: bool  # The point is a number or name, which even a question or translation has.
     essential: frozenset[str] = frozenset()  # Keys without which the rest makes no point.
+    code: frozenset[str] = frozenset()  # The identifiers and files that the fact is about.
 
-    def possible_in(self, keys: Set[str]) -> bool:
-        return sum(word.key in keys for word in self.point) >= self.needed
+    @property
+    def point_keys(self) -> frozenset[str]:
+        return frozenset(word.key for word in self.point)
+
+    @property
+    def needs_subject(self) -> bool:
+        """Whether a text in its language that states it must have a word of `subject`."""
+        return not self.coded_in(self.point_keys) and self.code <= self.subject
 
     def stated_in(self, sentences: Sequence[Sentence], *, source: bool) -> bool:
         """`source` says that the text dates from when the fact was written down."""
         return any(
-            len(self.point & sentence.words) >= self.needed
-            and self.essential <= sentence.keys
-            and (self.by_value or not sentence.question)
+            self.made_in(sentence)
             and (
                 (source and self.by_value and sentence.language != self.language)
+                or self._is_set_in(sentence, source)
                 or self._is_about(
                     sentence.keys | sentences[max(index - 1, 0)].keys, sentence.language
                 )
@@ -48,9 +58,56 @@ class Claim(NamedTuple):
             for index, sentence in enumerate(sentences)
         )
 
+    def made_in(self, sentence: Sentence) -> bool:
+        """Whether the sentence makes the point, of whatever subject."""
+        return (
+            len(self.point & sentence.words) >= self.needed
+            and self.essential <= sentence.keys
+            and (self.by_value or not sentence.question)
+        )
+
+    def spans_in(self, text: str, sentences: Sequence[Sentence], *, source: bool) -> list[Span]:
+        """In a text that states the claim: the clauses that do, and those that repeat a value."""
+        spans = []
+        for index, sentence in enumerate(sentences):
+            if not self.made_in(sentence):
+                continue
+            around = sentences[max(index - 1, 0) : index + 1]
+            # A small number elsewhere in the text is about something else.
+            if self.coded_in(sentence.keys) or self.stated_in(around, source=source):
+                clauses = wording.clauses(text, sentence.span)
+                telling = [span for span in clauses if self._tells(text[slice(*span)])]
+                spans += telling if 0 < len(telling) < len(clauses) else [sentence.span]
+        return spans
+
     def coded_in(self, keys: Set[str]) -> bool:
         """Whether these hold a part of the point that is seldom met by chance."""
         return any(key in keys and _CODE.match(key) for key, _ in self.point)
+
+    def identified_in(self, keys: Set[str]) -> bool:
+        """Whether these hold a part of the point that is never met by chance, such as a host."""
+        return any(_ADDRESS.fullmatch(key) for key in self.point_keys & keys)
+
+    def _tells(self, clause: str) -> bool:
+        keys = wording.keys(clause)
+        if len(clause.split()) < 2 or (self.by_value and keys & self.point_keys):
+            return True
+        return 2 * len(keys & (self.point_keys | self.subject)) >= len(keys)
+
+    def _is_set_in(self, sentence: Sentence, source: bool) -> bool:
+        """Whether the sentence gives the point to an identifier that stands for the subject."""
+        for name, parts, value in sentence.settings:
+            if value not in self.point_keys:
+                continue
+            if name in self.code:
+                return True
+            if all("." in key for key in self.code):  # Unless the fact names another identifier.
+                meaning = parts - _QUALIFIERS
+                if meaning and meaning <= self.subject:
+                    return True
+                if source and sentence.file_words & self.subject and not meaning & self.subject:
+                    return True
+        return False
 
     def _is_about(self, keys: Set[str], language: Language) -> bool:
         if any(key in keys and _SERIAL.fullmatch(key) for key, _ in self.point):
@@ -85,8 +142,10 @@ def made_by(fact: str) -> tuple[Claim, ...]:
 @lru_cache(maxsize=1 << 13)
 def dropped(old: str, new: str) -> tuple[Claim, ...]:
     """What the old fact claims and the new one does not."""
-    kept = {word for sentence in wording.sentences(new, parts=False) for word in sentence.words}
-    kept_keys = {word.key for word in kept}
+    corrected = wording.sentences(new, parts=False)
+    kept = {word for sentence in corrected for word in sentence.words}
+    kept_keys = wording.keys(new)
+    code = frozenset(key for sentence in corrected for key in sentence.code)
     sentences = wording.sentences(old, parts=False)
     # A correction that passes over one of the old sentences does not contradict it.
     addressed = [sentence for sentence in sentences if sentence.keys & kept_keys]
@@ -95,7 +154,11 @@ def dropped(old: str, new: str) -> tuple[Claim, ...]:
     claims = []
     for sentence in addressed:
         gone = sentence.words - kept
-        if values := _with_keys(gone, sentence.values):
+        # Where a value changed, the identifier and the file that held it are only its subject.
+        values = _with_keys(gone, sentence.values)
+        if plain := _with_keys(values, sentence.values - sentence.code):
+            claims.append(_claim(sentence, plain, 1)._replace(code=sentence.code or code))
+        elif values:
             claims.append(_claim(sentence, values, 1))
         elif gone:
             # Where the point is all there is to the sentence, half of it is only its subject.
@@ -106,7 +169,11 @@ def dropped(old: str, new: str) -> tuple[Claim, ...]:
 
 def _claim(sentence: Sentence, point: frozenset[Word], needed: int) -> Claim:
     keys = {word.key for word in point}
-    return Claim(point, needed, sentence.keys - keys, sentence.language, keys <= sentence.values)
+    # Prose may spell an identifier out: "max attempts".
+    spelled = {part for s in sentence.settings if s.name not in keys for part in s.parts}
+    subject = (sentence.keys | (spelled - _QUALIFIERS)) - keys
+    by_value = keys <= sentence.values
+    return Claim(point, needed, subject, sentence.language, by_value, code=sentence.code - keys)
 
 
 def _with_keys(words: Iterable[Word], keys: Set[str]) -> frozenset[Word]:

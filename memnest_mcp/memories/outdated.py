@@ -4,85 +4,86 @@ Verdicts are worked out when records are read, and never stored. So the order in
 corrections arrive does not matter, and restoring a memory undoes its effect.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..records import Record, Shard
+from ..records import Entry, Record, Revision, Shard
 from ..store.corrections import Correction, Corrections
+from ..store.records import BATCH
 from ..store.store import Store
-from ..text import wording
-from . import claims
-from .claims import Claim
+from ..system import times
+from ..text import analyzer, wording
+from ..text.wording import Sentence, Span
+from . import claims, retractions
+from .retractions import SOURCE, Retraction, Retractions
 
-SOURCE = timedelta(minutes=5)  # A memory is saved about so soon after the words that it keeps.
+if TYPE_CHECKING:
+    from .gate import Gate
+
 ECHO = timedelta(minutes=2)  # An agent that has just deleted a memory tends to say what it was.
+GAP = "[withheld]"
 
 
-class Verdict(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Verdict:
     deleted: bool  # Otherwise replaced.
     memory: str  # The id of the memory that has the last word.
+    spans: tuple[Span, ...] = field(default=(), compare=False)  # What states it. In order, apart.
+
+    def cut(self, text: str) -> str:
+        """The record's text, or its start, with a gap for each statement."""
+        for start, end in reversed(self.spans):
+            if start < len(text):
+                text = text[:start] + GAP + text[end:]
+        return text
+
+    def rest(self, text: str) -> str | None:
+        """The record's text with the gaps, unless nothing of substance is left."""
+        rest = self.cut(text)
+        return rest if _keys(rest) - analyzer.listed("small talk") else None
+
+    def rest_answers(self, query: str, text: str) -> bool:
+        """Whether the record matches `query` for its rest, rather than for what is withheld."""
+        asked = wording.keys(query)
+        stated = wording.keys("\n".join(text[start:end] for start, end in self.spans))
+        rest = self.rest(text)
+        return rest is not None and len(asked & _keys(rest)) >= len(asked & stated)
+
+    def spares(self, start: int, end: int) -> bool:
+        return all(end <= first or last <= start for first, last in self.spans)
 
 
-class _Retractions:
-    """Corrections, looked up by the words of what they take back."""
-
-    def __init__(self, corrections: Iterable[Correction]) -> None:
-        self._by_key: defaultdict[str, list[tuple[Claim, Correction]]] = defaultdict(list)
-        for correction in corrections:
-            old, new = correction.old, correction.new
-            for claim in claims.dropped(old, new) if new else claims.made_by(old):
-                # A text that makes the point cannot lack all of these. Long words are rarer.
-                keys = sorted((word.key for word in claim.point), key=lambda k: (-len(k), k))
-                for key in keys[: len(keys) - claim.needed + 1]:
-                    self._by_key[key].append((claim, correction))
-
-    def __bool__(self) -> bool:
-        return bool(self._by_key)
-
-    def terms(self) -> list[str]:
-        """Search terms, of which any text with a verdict has one."""
-        return [term for key in self._by_key for term in (key, *wording.spelled_out(key))]
-
-    def against(self, record: Record) -> Iterator[Correction]:
-        keys = wording.keys(record.text)
-        suspects = [
-            (claim, correction)
-            for key in keys & self._by_key.keys()
-            for claim, correction in self._by_key[key]
-            if claim.possible_in(keys) and _precedes(record, correction)
-        ]
-        sentences = wording.sentences(record.text, parts=True) if suspects else []
-        for claim, correction in suspects:
-            source = abs(record.created_at - correction.saved_at) <= SOURCE
-            # An agent's summary drops most of a subject, and an extract can take its place.
-            condensed = record.summarizes and claim.coded_in(keys)
-            if condensed or claim.stated_in(sentences, source=source):
-                news = claims.dropped(correction.new, correction.old) if correction.new else ()
-                if not any(new.stated_in(sentences, source=source) for new in news):
-                    yield correction
+class _Statement(NamedTuple):
+    correction: Correction
+    spans: list[Span]
 
 
 class Outdated:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, gate: Callable[[], "Gate"]) -> None:
         self._store = store
+        self._gate = gate
         self._corrections = Corrections(store)
-        self._cache: tuple[int | None, dict[Shard, _Retractions]] = (None, {})
+        self._thread = threading.local()
+
+    def catch_up(self) -> None:
+        """Call before a read transaction that will `check`, or that may have much more to read."""
+        retractions.catch_up(self._store)
 
     def check(self, records: Iterable[Record]) -> dict[str, Verdict]:
         """The verdicts on those records, by id, that state a fact which was later taken back."""
         captured = [record for record in records if record.captured]
-        owners = {None, *(record.project for record in captured)} if captured else set()
-        scopes = self._retractions({Shard.of(owner, captured=False) for owner in owners})
-        verdicts = {}
-        for record in captured:
-            shards = {Shard.of(owner, captured=False) for owner in (None, record.project)}
-            found = [c for shard in shards if scopes[shard] for c in scopes[shard].against(record)]
-            if found:
-                last = max(found, key=lambda c: (c.new is None, c.at, c.memory))
-                verdicts[record.id] = Verdict(last.new is None, last.memory)
-        return verdicts
+        if not captured:
+            return {}
+        self.catch_up()
+        with self._store.db.read():
+            version = self._corrections.version()
+            if getattr(self._thread, "version", None) != version:
+                self._thread.known, self._thread.version = Retractions(self._store), version
+            verdicts = {record.id: _verdict(record, self._thread.known) for record in captured}
+        return {record_id: verdict for record_id, verdict in verdicts.items() if verdict}
 
     def current(self, records: Iterable[Record]) -> list[Record]:
         """The records without a verdict, in order."""
@@ -91,29 +92,115 @@ class Outdated:
         return [record for record in records if record.id not in verdicts]
 
     def retire_outdated_turns(self, to_purge: Iterable[Record]) -> None:
-        """Before a purge: retire for good the turns that these records' old texts hold back.
+        """Before a purge: withhold for good what these records' old texts hold back.
 
         Without the texts there would be no verdicts, and a deleted fact would surface again.
         """
-        for memory in to_purge:
-            if not memory.captured:
-                retractions = _Retractions(self._corrections.of(memory, {}))
-                for batch in self._corrections.turns_with(retractions.terms(), memory.project):
-                    self._corrections.retire([r for r in batch if any(retractions.against(r))])
+        records = self._store.records
+        memories = {records.number(r.id): r for r in to_purge if not r.captured}
+        going = Retractions(self._store, memories)
+        suspects = {
+            number
+            for project in {memory.project for memory in memories.values()}
+            if (terms := going.terms(Shard.of(project, captured=False)))
+            for shard in self._corrections.conversations(project)
+            for number in self._corrections.holding(terms, shard)
+        }
+        numbers = sorted(suspects)
+        for start in range(0, len(numbers), BATCH):
+            batch = records.by_number(numbers[start : start + BATCH]).values()
+            judged = [(turn, v) for turn in batch if (v := _verdict(turn, going))]
+            # A deleted copy leaves a turn to the correction of the memory that it copied.
+            now = self.check(turn for turn, _ in judged)
+            marked = {turn_id for turn_id, verdict in now.items() if not verdict.deleted}
+            entries = [
+                (self._retired(turn, verdict), turn)
+                for turn, verdict in judged
+                if not (verdict.deleted and turn.id in marked)
+            ]
+            with self._store.db.write():
+                stored = records.by_id(seen.id for _, seen in entries)
+                records.put(*(entry for entry, seen in entries if stored[seen.id] == seen))
 
-    def _retractions(self, shards: set[Shard]) -> dict[Shard, _Retractions]:
-        if not shards:
-            return {}
-        with self._store.db.read():
-            version, known = self._cache
-            if (now := self._corrections.version()) != version:
-                known = {}
-            missing = shards - known.keys()
-            known = known | {s: _Retractions(self._corrections.in_shard(s)) for s in missing}
-        self._cache = now, known  # Replaced whole, because threads share it.
-        return known
+    def _retired(self, turn: Record, verdict: Verdict) -> Entry:
+        """The turn without the statements or, if it has nothing else, out of search. Its whole
+        text is kept either way."""
+        at = times.after(turn.updated_at)
+        if rest := verdict.rest(turn.text):
+            history = (*turn.history, Revision(turn.text, at))
+            return self._gate().admit(replace(turn, text=rest, history=history, updated_at=at))
+        return Entry(replace(turn, state="superseded", updated_at=at))
+
+
+def _verdict(record: Record, known: Retractions) -> Verdict | None:
+    found = list(_statements(record, known))
+    # Deleting a copy of a memory that then still stood took nothing back: its correction did.
+    replaced = [(c, set(spans)) for c, spans in found if c.new is not None]
+    found = [
+        _Statement(c, spans)
+        for c, spans in found
+        if c.new is not None
+        or not any(r.saved_at <= c.at < r.at and same >= set(spans) for r, same in replaced)
+    ]
+    if not found:
+        return None
+    last = max((c for c, _ in found), key=lambda c: (c.new is None, c.at, c.memory))
+    spans = _joined(record.text, (span for _, spans in found for span in spans))
+    return Verdict(last.new is None, last.memory, spans)
+
+
+def _statements(record: Record, known: Retractions) -> Iterator[_Statement]:
+    suspects = [r for r in known.suspected_in(record) if _precedes(record, r.correction)]
+    sentences = wording.sentences(record.text, parts=True) if suspects else []
+    find = _values_in_work if record.kind in ("work", "failure") else _said
+    for retraction in suspects:
+        if (spans := find(record, sentences, retraction)) and not known.upheld(retraction, record):
+            yield _Statement(retraction.correction, spans)
+
+
+def _said(record: Record, sentences: list[Sentence], retraction: Retraction) -> list[Span]:
+    claim, correction = retraction
+    source = abs(record.created_at - correction.saved_at) <= SOURCE
+    # An agent's summary drops most of a subject, and an extract can take its place.
+    condensed = record.summarizes and any(claim.coded_in(s.keys) for s in sentences)
+    if not (condensed or claim.stated_in(sentences, source=source)):
+        return []
+    news = claims.dropped(correction.new, correction.old) if correction.new else ()
+    if any(new.stated_in(sentences, source=source) for new in news):
+        return []
+    if record.summarizes:
+        return [(0, len(record.text))]
+    return claim.spans_in(record.text, sentences, source=source)
+
+
+def _values_in_work(record: Record, lines: list[Sentence], retraction: Retraction) -> list[Span]:
+    """What was done stays true after a correction. Only a deleted value is taken out of it."""
+    claim, correction = retraction
+    if correction.new is not None or not claim.by_value:
+        return []
+    values = claim.point_keys - wording.keys(" ".join(record.paths))
+    return [
+        span
+        for line in lines
+        if claim.stated_in([line], source=False) or claim.identified_in(line.keys - line.code)
+        for span in wording.places(record.text, line.span, values)
+    ]
 
 
 def _precedes(record: Record, correction: Correction) -> bool:
     echoing = correction.new is None and record.speaker == "assistant"
     return record.created_at <= correction.at + ECHO * echoing
+
+
+def _joined(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
+    """In order, with those that only spaces and commas part as one."""
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and not text[joined[-1][1] : start].strip(" ,;"):
+            start, end = joined[-1][0], max(joined.pop()[1], end)
+        joined.append((start, end))
+    return tuple(joined)
+
+
+def _keys(text_with_gaps: str) -> set[str]:
+    return wording.keys(text_with_gaps.replace(GAP, " "))

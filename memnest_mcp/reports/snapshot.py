@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from ..records import Project, Record, Shard
@@ -98,8 +99,10 @@ class Snapshot:
             for record in batch:
                 verdict = verdicts.get(record.id)
                 if verdict and verdict.deleted:
-                    self._omitted["withheld"] += 1
-                    continue
+                    if not (rest := verdict.rest(record.text)):
+                        self._omitted["withheld"] += 1
+                        continue
+                    record, verdict = replace(record, text=rest), None
                 key = (record.project, record.session)
                 if key not in conversations:
                     session = record.session and self._masked(record.session)

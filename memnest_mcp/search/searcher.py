@@ -69,6 +69,7 @@ class Searcher:
         threshold = self.threshold if min_confidence is None else min_confidence
         retriever = Retriever(self._store, self._indexes)
         whole, *parts = self._readings(query, selection)
+        self._outdated.catch_up()
         with self._store.db.read():
             own = list(self.score(whole, selection, retriever, limit))
             best = max((scored.confidences().max() for scored in own), default=0)
@@ -81,7 +82,7 @@ class Searcher:
                 scored_pools = list(self.score(part, selection, retriever, limit))
                 found += self._ranked(scored_pools, factor=_PART_DISCOUNT)
             found = self._with_references(query, selection, found, limit)
-            hits, withheld = self._hits(found, limit, threshold)
+            hits, withheld = self._hits(query, found, limit, threshold)
         best = max((hit.confidence for hit in found), default=0)
         return Found(hits, withheld, self._better_projects(others, best))
 
@@ -167,7 +168,9 @@ class Searcher:
             for c, sure in references
         ]
 
-    def _hits(self, found: list[Ranked], limit: int, threshold: float) -> tuple[list[Hit], int]:
+    def _hits(
+        self, query: str, found: list[Ranked], limit: int, threshold: float
+    ) -> tuple[list[Hit], int]:
         """The hits to show, and how many of the best `limit` are held back."""
         best = {hit.candidate.record: hit for hit in sorted(found, key=lambda hit: hit.relevance)}
         strong = [h for h in ranking.memories_first([*best.values()]) if h.confidence >= threshold]
@@ -179,11 +182,14 @@ class Searcher:
         for candidate, _, confidence, *_ in chosen:
             record = records[candidate.record]
             verdict = verdicts.get(record.id)
-            if verdict and verdict.deleted:
-                deleted += len(hits) < limit
-            else:
+            if not (verdict and verdict.deleted):
                 newer = verdict.memory if verdict else None
                 hits.append(Hit(record, confidence, candidate.start, candidate.end, newer))
+            elif verdict.rest_answers(query, record.text):
+                ends = (len(verdict.cut(record.text[:n])) for n in (candidate.start, candidate.end))
+                hits.append(Hit(replace(record, text=verdict.cut(record.text)), confidence, *ends))
+            else:
+                deleted += len(hits) < limit
         return hits[:limit], max(min(limit, len(best)) - len(hits), deleted)
 
     def _better_projects(self, others: list[Scored], best_here: float) -> tuple[Project, ...]:

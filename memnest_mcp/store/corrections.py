@@ -1,14 +1,13 @@
 """The facts that memories used to state: superseded, edited away or deleted."""
 
+import json
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from ..records import Entry, Project, Record, Shard
-from ..system.times import after
+from ..records import Project, Record, Shard
+from .database import AMONG, array
 from .passages import record_of
-from .records import BATCH
 from .store import Queries
 
 _NO_LIMIT = -1
@@ -22,19 +21,61 @@ class Correction(NamedTuple):
     memory: str  # The id of the memory that has the last word.
 
 
+class Cue(NamedTuple):
+    """What a text must have to state a claim of an old text, which is much quicker to check."""
+
+    point: frozenset[str]
+    needed: int  # How many keys of the point.
+    subject: frozenset[str]  # Any one of these, if there are any.
+    saved_at: float  # In Unix time.
+    memory: int  # The number of the memory with the old text.
+
+
 class Corrections(Queries):
     def version(self) -> int:
         """Differs whenever any memory does."""
         return int(self._db.value("SELECT version FROM memories_version"))
 
-    def in_shard(self, shard: Shard) -> list[Correction]:
-        corrected = self._records.select(
-            "INDEXED BY records_corrected WHERE shard = ? AND shard % 2 = 0 "
-            "AND (state IN ('superseded', 'trashed') OR history IS NOT NULL)",
-            (shard,),
+    def backlog(self, limit: int) -> list[int]:
+        """The numbers of memories that changed since their cues were stored."""
+        return self._db.column("SELECT memory FROM cues_backlog LIMIT ?", (limit,))
+
+    def affected_by(self, changed: Iterable[int]) -> dict[int, Record]:
+        """By number, the corrected memories among these and among those that they replaced."""
+        numbers = self._db.column(
+            f"""
+            WITH RECURSIVE line (id) AS (
+                SELECT id FROM records WHERE number {AMONG}
+                UNION SELECT supersedes FROM records JOIN line USING (id))
+            SELECT number FROM line CROSS JOIN records USING (id)
+            WHERE shard % 2 = 0 AND (state IN ('superseded', 'trashed') OR history IS NOT NULL)
+            """,
+            (array(changed),),
         )
-        heirs: dict[str, Record] = {}
-        return [found for memory in corrected for found in self.of(memory, heirs)]
+        return self._records.by_number(numbers)
+
+    def cues(self, shard: Shard, keys: Iterable[str]) -> Iterator[tuple[str, Cue]]:
+        sql = f"SELECT key, memory, cue FROM cues WHERE shard = ? AND key {AMONG}"
+        for key, memory, cue in self._db.rows(sql, (shard, array(keys))):
+            point, needed, subject, saved_at = json.loads(cue)
+            yield key, Cue(frozenset(point), needed, frozenset(subject), saved_at, memory)
+
+    def has_cues(self, shard: Shard) -> bool:
+        return bool(self._db.value("SELECT 1 FROM cues WHERE shard = ? LIMIT 1", (shard,)))
+
+    def store_cues(
+        self, done: Iterable[int], memories: Iterable[int], cues: Iterable[tuple[Shard, str, Cue]]
+    ) -> None:
+        """Make `cues` all that `memories` have, and take `done` off the backlog."""
+        self._db.execute(f"DELETE FROM cues_backlog WHERE memory {AMONG}", (array(done),))
+        self._db.execute(f"DELETE FROM cues WHERE memory {AMONG}", (array(memories),))
+        self._db.execute_many(
+            "INSERT OR IGNORE INTO cues VALUES (?, ?, ?, ?)",
+            (
+                (shard, key, memory, array([sorted(point), needed, sorted(subject), saved_at]))
+                for shard, key, (point, needed, subject, saved_at, memory) in cues
+            ),
+        )
 
     def of(self, memory: Record, heirs: dict[str, Record]) -> Iterator[Correction]:
         """Each old text is set against the latest, so a fact that came back is not outdated."""
@@ -48,25 +89,19 @@ class Corrections(Queries):
             times = [heir.created_at for heir in self._records.successors(memory.id)]
             new = "" if last.id == memory.id else last.text
             yield Correction(memory.text, new, saved_at, max([memory.updated_at, *times]), last.id)
-        elif memory.state == "trashed" and not self._records.twin(replace(memory, state="active")):
+        elif memory.state == "trashed":
             yield Correction(memory.text, None, saved_at, memory.updated_at, memory.id)
 
-    def turns_with(self, terms: Iterable[str], project: Project | None) -> Iterator[list[Record]]:
-        """Batches of the captured records that hold any of the terms, in one project or in all."""
-        weights = dict.fromkeys(terms, 1.0)
-        for shard in self._store.passages.sizes():
-            if shard.captured and (project is None or shard == Shard.of(project, captured=True)):
-                keys = self._store.passages.matching(shard, weights, _NO_LIMIT, None)
-                numbers = sorted(set(map(record_of, keys)))
-                for start in range(0, len(numbers), BATCH):
-                    yield list(self._records.by_number(numbers[start : start + BATCH]).values())
+    def holding(self, terms: Iterable[str], shard: Shard) -> list[int]:
+        """The numbers of the active records that hold any of the terms."""
+        keys = self._store.passages.matching(shard, dict.fromkeys(terms, 1.0), _NO_LIMIT, None)
+        return sorted(set(map(record_of, keys)))
 
-    def retire(self, turns: Iterable[Record]) -> None:
-        """Take turns out of search, and keep their text."""
-        with self._db.write():
-            for turn in turns:
-                retired = replace(turn, state="superseded", updated_at=after(turn.updated_at))
-                self._records.put_unless_changed(Entry(retired), turn)
+    def conversations(self, project: Project | None) -> list[Shard]:
+        """The shards that a correction reaches: its project's, or for one of the user's, all."""
+        if project:
+            return [Shard.of(project, captured=True)]
+        return [shard for shard in self._store.passages.sizes() if shard.captured]
 
     def _last_heir(self, memory: Record, heirs: dict[str, Record]) -> Record:
         """`heirs` keeps the answers, so that a long line is walked once."""

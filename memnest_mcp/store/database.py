@@ -63,6 +63,11 @@ class Database:
         with self._translating_errors():
             self._connection.executemany(sql, parameters).fetchall()
 
+    @property
+    def in_transaction(self) -> bool:
+        with self._translating_errors():
+            return self._connection.in_transaction
+
     def read(self) -> AbstractContextManager[None]:
         """Let the block see one state of the store. It must not write."""
         return self._transaction("BEGIN")

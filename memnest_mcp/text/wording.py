@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from . import analyzer, languages
 from .languages import DEFAULT, LANGUAGES, SCRIPTS
 from .languages.interface import Cue, Language
+from .paths import looks_like_file
 from .sentences import is_question, split
 
 # Tokens are bounded, so that the cues stay quick on any text.
@@ -15,7 +17,11 @@ _WORD = rf"[^\W{SCRIPTS}]{{1,32}}"
 _TOKEN = rf"[{SCRIPTS}]{{1,32}}|{_WORD}(?:[-./:'’]{_WORD}){{0,7}}|[,;()—]"
 _QUANTITY = re.compile(r"v?(\d+(?:[.:]\d+)*)[a-z]{0,3}")
 _NAME = re.compile(r".*[\d_./:]|.+[A-Z].*[a-z]|.*[a-z].*[A-Z]")  # eu-1, MySQL; not API.
+_IDENTIFIER = re.compile(r"\w*[A-Za-z]_\w+|[a-z]+[A-Z][a-z]\w*")  # MAX_SIZE, maxSize; not MySQL.
 _NUMBERS = {word: digits for one in LANGUAGES for word, digits in one.NUMBERS.items()}
+
+
+Span = tuple[int, int]
 
 
 class Word(NamedTuple):
@@ -30,6 +36,18 @@ class Sentence(NamedTuple):
     last: frozenset[str]  # The key of its last word, which usually is what is new.
     language: Language
     question: bool
+    span: Span
+    code: frozenset[str]  # The keys of its identifiers and file names.
+    file_words: frozenset[str]  # The keys of the parts of its file names.
+    settings: tuple["Setting", ...]
+
+
+class Setting(NamedTuple):
+    """An identifier and the value that follows it, as in "`MAX_SIZE` is now 3"."""
+
+    name: str
+    parts: frozenset[str]
+    value: str
 
 
 def keys(text: str) -> set[str]:
@@ -39,9 +57,20 @@ def keys(text: str) -> set[str]:
 
 def sentences(text: str, *, parts: bool) -> list[Sentence]:
     """With `parts`, a compound also counts as its parts, as localhost:8080 does as 8080."""
-    text = _plain(text)
-    found = (_sentence(text[start:end], parts) for start, end in split(text))
+    found = (_sentence(_plain(text[slice(*span)]), span, parts) for span in split(text))
     return [sentence for sentence in found if sentence.words]
+
+
+def clauses(text: str, sentence: Span) -> list[Span]:
+    breaks = languages.pattern("clause break").finditer(text, *sentence)
+    edges = [sentence[0], *(edge for found in breaks for edge in found.span()), sentence[1]]
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def places(text: str, sentence: Span, wanted: frozenset[str]) -> list[Span]:
+    """Where the sentence has a word with one of these keys."""
+    tokens = re.compile(_TOKEN).finditer(text, *sentence)
+    return [token.span() for token in tokens if not wanted.isdisjoint(_keys(token[0]))]
 
 
 def spelled_out(key: str) -> list[str]:
@@ -57,12 +86,13 @@ def _is(cue: Cue, token: str) -> bool:
     return bool(languages.pattern(cue, token.isascii()).fullmatch(token.lower()))
 
 
-def _sentence(text: str, parts: bool) -> Sentence:
+def _sentence(text: str, span: Span, parts: bool) -> Sentence:
     language = languages.of(text)
     words: set[Word] = set()
     values = set()
     last: tuple[str, ...] = ()
-    for index, (token, denied) in enumerate(_signed(text)):
+    tokens = list(_signed(text))
+    for index, (token, denied) in enumerate(tokens):
         found = _keys(token) if parts else _keys(token)[:1]
         last = found[:1] or last
         words.update(Word(key, denied) for key in found)
@@ -71,9 +101,25 @@ def _sentence(text: str, parts: bool) -> Sentence:
         named = (capital or languages.of(token) is not language) and not token.isupper()
         if found and (named or found[0].isdigit() or _NAME.match(token) or _is("weekday", token)):
             values.add(found[0])
-    keys = frozenset(word.key for word in words)
-    question = is_question(text)
-    return Sentence(frozenset(words), keys, frozenset(values), frozenset(last), language, question)
+    meant = [token for token, _ in tokens if _keys(token)]
+    files = [token for token in meant if "." in token and looks_like_file(token)]
+    identifiers = [token for token in meant if _IDENTIFIER.fullmatch(token)]
+    return Sentence(
+        words=frozenset(words),
+        keys=frozenset(word.key for word in words),
+        values=frozenset(values),
+        last=frozenset(last),
+        language=language,
+        question=is_question(text),
+        span=span,
+        code=frozenset(_keys(token)[0] for token in files + identifiers),
+        file_words=frozenset(key for token in files for key in _keys(token)[1:]),
+        settings=tuple(
+            Setting(_keys(name)[0], frozenset(_keys(name)[1:]), _keys(value)[0])
+            for name, value in pairwise(token for token in meant if token not in files)
+            if name in identifiers
+        ),
+    )
 
 
 def _signed(text: str) -> Iterator[tuple[str, bool]]:

@@ -197,6 +197,7 @@ class Tree:
 
     @contextmanager
     def _reading(self, owners: Owners) -> Iterator[Reader]:
+        self._outdated.catch_up()
         with self._store.db.read():
             yield Reader(self._store, self._outdated, owners, self._vault.known())
 

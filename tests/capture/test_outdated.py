@@ -8,6 +8,7 @@ import pytest
 
 from memnest_mcp.memories.outdated import Outdated, Verdict
 from memnest_mcp.records import Entry
+from memnest_mcp.store.corrections import Corrections
 from memnest_mcp.system import times
 from tests.capture.samples import DATA
 from tests.support import git_repository, put
@@ -19,7 +20,7 @@ SAID = "Let's put the staging API on 8080."
 
 @pytest.fixture
 def outdated(nest):
-    return Outdated(nest.services.store)
+    return nest.services.outdated
 
 
 @pytest.fixture
@@ -133,3 +134,116 @@ def test_an_agents_summary_goes_with_a_deleted_value_whatever_it_calls_it(nest, 
     other = turn("March: the SMS sender works.", kind="summary", summarizes="2026-03")
     nest.services.memories.forget(nest.remember("The SMS sender id is 1588-0420.").record.id)
     assert outdated.current([terse, other]) == [other]
+
+
+def found(nest, query):
+    hits = nest.search(query, min_confidence=0, source="conversations").hits
+    return [hit.record.text for hit in hits]
+
+
+def empty_trash(nest):
+    eraser = nest.services.eraser
+    eraser.purge(eraser.plan(trash=True))
+
+
+@pytest.mark.parametrize(
+    ("true", "copy", "said", "scope"),
+    [
+        (OLD, "Staging API port: 8080", SAID, "project"),
+        (OLD, OLD, SAID, "user"),
+        ("배포는 매주 금요일에 한다.", "매주 금요일 배포", "배포는 금요일에 하자.", "project"),
+        (
+            "Release notes are written by the on-call engineer.",
+            "The on-call engineer has the release notes written.",
+            "Release notes are written by the on-call engineer.",
+            "project",
+        ),
+    ],
+)
+def test_forgetting_a_copy_of_a_true_memory_costs_no_turn(nest, turn, true, copy, said, scope):
+    turn(said)
+    kept = nest.remember(true, scope=scope).record
+    nest.forget(nest.remember(copy).record.id)
+    assert found(nest, said) == [said]
+    empty_trash(nest)
+    assert found(nest, said) == [said]
+    nest.forget(kept.id)
+    assert found(nest, said) == []
+
+
+def test_a_forgotten_copy_leaves_the_turn_to_a_later_correction(nest, outdated, turn):
+    said, true = turn(), nest.remember(OLD).record
+    nest.forget(nest.remember("Staging API port: 8080").record.id)
+    new = nest.remember(NEW, supersedes=true.id).record
+    empty_trash(nest)
+    assert outdated.check([nest.get(said.id).record]) == {said.id: Verdict(False, new.id)}
+    assert found(nest, SAID) == [SAID]
+
+
+def test_splitting_a_memory_in_two_outdates_nothing(nest, outdated, turn):
+    said = turn("The orders database gets port 5433.")
+    both = nest.remember("The API is on port 8080, the orders database on 5433.").record
+    nest.remember("The orders database is on port 5433.")
+    nest.update(both.id, text="The API is on port 8080.")
+    assert outdated.check([said]) == {}
+
+
+@pytest.mark.parametrize(
+    ("said", "rest", "query"),
+    [
+        (
+            "Orders go to PostgreSQL. The staging API gets port 8080. Try localhost:8080 now.",
+            "Orders go to PostgreSQL. [withheld]",
+            "orders PostgreSQL",
+        ),
+        (
+            "We keep invoices in S3, put the staging API on 8080, and cache with Redis.",
+            "We keep invoices in S3, [withheld], and cache with Redis.",
+            "where are invoices kept",
+        ),
+        (
+            "캐시는 Redis로 하고 staging API는 8080 포트로 띄우자",
+            "캐시는 Redis로 하고 [withheld]",
+            "캐시 Redis",
+        ),
+    ],
+)
+def test_forgetting_one_fact_withholds_only_what_states_it(nest, turn, said, rest, query):
+    whole = turn(said)
+    nest.forget(nest.remember(OLD).record.id)
+    assert found(nest, query) == [rest]
+    assert found(nest, "Which port does the staging API listen on?") == []
+    empty_trash(nest)
+    assert found(nest, query) == [rest]
+    assert [old.text for old in nest.get(whole.id).record.history] == [said]
+
+
+def test_work_stays_after_a_correction_and_loses_only_a_deleted_value(nest, outdated, turn):
+    text = "Edited api.py\nPassed: curl staging-api:8080/health\nRan: ssh ops.dalbit.example"
+    work = turn(text, kind="work", paths=("api.py",))
+    failure = turn("Failed: make staging-api\n  staging API port 8080 is taken", kind="failure")
+    nest.remember(NEW, supersedes=nest.remember(OLD).record.id)
+    for fact in ("Routes are edited in api.py.", "Health is checked with curl."):
+        nest.forget(nest.remember(fact).record.id)
+    assert outdated.check([work, failure]) == {}
+    nest.forget(nest.remember("The admin dashboard is at ops.dalbit.example.").record.id)
+    assert found(nest, "curl health") == [text.replace("ops.dalbit.example", "[withheld]")]
+
+
+def test_a_new_process_reads_only_the_corrections_that_a_turn_may_state(nest, turn, monkeypatch):
+    memories = [nest.remember(f"Service {n} listens on port {7000 + n}.").record for n in range(60)]
+    heirs = [nest.remember(m.text.replace(" 70", " 90"), supersedes=m.id).record for m in memories]
+    said = turn("Service 7 listens on port 7007.")
+    assert nest.services.outdated.check([said]) == {said.id: Verdict(False, heirs[7].id)}
+
+    read, of = [], Corrections.of
+    monkeypatch.setattr(Corrections, "of", lambda *a: read.append(a[1].id) or of(*a))
+    fresh = Outdated(nest.services.store, lambda: nest.services.gate)
+    assert fresh.check([said]) == {said.id: Verdict(False, heirs[7].id)}
+    assert read == [memories[7].id]
+
+    # The stored cue of a memory follows a change to the one that replaced it.
+    nest.update(heirs[7].id, text="Service 8 listens on port 7007.")
+    assert fresh.check([said]) == {said.id: Verdict(False, heirs[7].id)}
+    nest.update(heirs[7].id, text=said.text)
+    assert fresh.check([said]) == {}

@@ -48,8 +48,6 @@ CREATE INDEX records_by_digest ON records (digest) WHERE digest IS NOT NULL;
 CREATE INDEX records_by_predecessor ON records (supersedes) WHERE supersedes IS NOT NULL;
 CREATE INDEX records_merged ON records (merged_into) WHERE merged_into IS NOT NULL;
 CREATE INDEX records_in_trash ON records (updated_at) WHERE state = 'trashed';
-CREATE INDEX records_corrected ON records (shard)
-WHERE shard % 2 = 0 AND (state IN ('superseded', 'trashed') OR history IS NOT NULL);
 CREATE INDEX records_standing ON records (shard, pinned, created_at)
 WHERE state = 'active' AND (pinned OR kind IN ('preference', 'correction'));
 CREATE INDEX records_summarizing ON records (summarizes) WHERE summarizes IS NOT NULL;
@@ -125,6 +123,33 @@ END;
 CREATE TRIGGER git_answers_follow_purges AFTER UPDATE OF state ON records WHEN new.state = 'purged'
 BEGIN
     DELETE FROM git_answers;
+END;
+
+-- Finds the corrected memories that a turn may contradict; see memories/retractions.py.
+CREATE TABLE cues (
+    shard INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    memory INTEGER NOT NULL,
+    cue TEXT NOT NULL,  -- JSON: [[key, ...], needed, [key, ...], saved_at]
+    PRIMARY KEY (shard, key, memory, cue)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX cues_by_memory ON cues (memory);
+
+-- The memories that changed since their cues, and those of what they replaced, were stored.
+CREATE TABLE cues_backlog (memory INTEGER PRIMARY KEY) STRICT;
+INSERT INTO cues_backlog SELECT number FROM records
+WHERE shard % 2 = 0 AND (state IN ('superseded', 'trashed') OR history IS NOT NULL);
+
+CREATE TRIGGER cues_follow_additions AFTER INSERT ON records WHEN new.shard % 2 = 0
+BEGIN
+    INSERT OR IGNORE INTO cues_backlog VALUES (new.number);
+END;
+
+CREATE TRIGGER cues_follow_changes AFTER UPDATE ON records WHEN old.shard % 2 = 0 OR new.shard % 2 = 0
+BEGIN
+    DELETE FROM cues WHERE memory = old.number;  -- At once, since they hold words of its text.
+    INSERT OR IGNORE INTO cues_backlog
+    SELECT number FROM records WHERE id IN (old.id, old.supersedes);
 END;
 
 -- As store/roles.py does for new turns.

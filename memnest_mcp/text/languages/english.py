@@ -92,6 +92,7 @@ CUES: dict[Cue, str] = {
     "polite opening": r"^(?:(?:ok(?:ay)?|so|now|please|let'?s|(?:can|could|would) (?:you|we)"
     r"|(?:i|we)(?: want| need|'d like| would like)(?: you)? to)\b,? )+",
     "pause": "[,;()—]|but|so|because|since",
+    "clause break": r"[,;] (?:and |but )?| ?— ?| (?:and|but|while) ",
     "denies rest": "not?|never|cannot|.+n['’]t|without|instead|rather|avoid|dropped|previously",
     "denies clause": "removed|retired|deprecated|gone|forbidden",
     "change": r"\b(?:mov|chang|switch|migrat|renam|rais|lower|bump|upgrad)\w",

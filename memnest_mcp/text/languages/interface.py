@@ -23,7 +23,7 @@ Cue = Literal[
     # The same: a word that links or qualifies, and so is no part of the name of a command.
     "link",
     # Matched against text as it is written.
-    "abbreviation", "name suffix", "days ago",
+    "abbreviation", "name suffix", "days ago", "clause break",
 ]  # fmt: skip
 # Small talk steers a conversation. Filler differs freely between two tellings of one fact.
 # Routine is what is asked for at the end of any task, such as a commit.
