@@ -17,7 +17,7 @@ from ..store.store import Store
 from ..system import times
 from ..text import analyzer, wording
 from ..text.wording import Sentence, Span
-from . import claims, retractions
+from . import claims, edits, retractions
 from .retractions import SOURCE, Retraction, Retractions
 
 if TYPE_CHECKING:
@@ -128,8 +128,9 @@ class Outdated:
         at = times.after(turn.updated_at)
         if rest := verdict.rest(turn.text):
             history = (*turn.history, Revision(turn.text, at))
-            return self._gate().admit(replace(turn, text=rest, history=history, updated_at=at))
-        return Entry(replace(turn, state="superseded", updated_at=at))
+            cut = replace(turn, text=rest, history=history)
+            return self._gate().admit(edits.edit(turn, cut, ["text"], at))
+        return Entry(edits.edit(turn, replace(turn, state="superseded"), ["state"], at))
 
 
 def _verdict(record: Record, known: Retractions) -> Verdict | None:

@@ -46,7 +46,8 @@ class Corrections(Queries):
             f"""
             WITH RECURSIVE line (id) AS (
                 SELECT id FROM records WHERE number {AMONG}
-                UNION SELECT supersedes FROM records JOIN line USING (id))
+                UNION SELECT supersedes FROM records JOIN line USING (id)
+                UNION SELECT records.id FROM line JOIN records ON merged_into = line.id)
             SELECT number FROM line CROSS JOIN records USING (id)
             WHERE shard % 2 = 0 AND (state IN ('superseded', 'trashed') OR history IS NOT NULL)
             """,

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from ..memories.outdated import Outdated
+from ..memories.outdated import Outdated, Verdict
 from ..records import Project, Record
 from ..redaction import mask_known
 from ..store.store import Store
@@ -82,18 +82,12 @@ class Reader:
         self._outdated = outdated
         self._secrets = secrets
         self._masked: set[int] = set()  # Stored offsets do not fit these records' masked texts.
-        self._holds: dict[str, bool] = {}
+        self._verdicts: dict[tuple[str, str], Verdict | None] = {}
         self._tallies: dict[Span, Tally] = {}
 
     def holds(self, record: Record) -> bool:
         """Whether the record may be quoted: it is active, not expired, and not taken back."""
-        if record.id not in self._holds:
-            self._holds[record.id] = (
-                record.state == "active"
-                and not record.expired(self.now)
-                and not self._outdated.check([record])
-            )
-        return self._holds[record.id]
+        return self._stands(record) and not self._verdict(record)
 
     def load(self, numbers: Iterable[int]) -> dict[int, Record]:
         found = self.store.records.by_number(numbers)
@@ -113,11 +107,14 @@ class Reader:
         return replace(record, text=mask(record.text), tags=tags, branch=branch)
 
     def records(self, heads: Sequence[Head]) -> Iterator[Record]:
-        """Loaded a few at a time, in order."""
+        """Loaded a few at a time, in order. A forgotten fact is cut out of one that says more."""
         for at in range(0, len(heads), 32):
             numbers = [head.number for head in heads[at : at + 32]]
             found = self.load(numbers)
-            yield from (found[number] for number in numbers)
+            for record in (found[number] for number in numbers):
+                verdict = self._verdict(record)
+                rest = verdict.rest(record.text) if verdict and verdict.deleted else None
+                yield replace(record, text=rest) if rest else record
 
     def periods(self, level: Level, span: Span = ALWAYS) -> Iterator[Period]:
         """Those that have records within `span`, newest first."""
@@ -150,7 +147,12 @@ class Reader:
         return [q for q in found if span[0] <= times.to_millis(q.record.created_at) <= span[1]]
 
     def chosen(self, quotes: Iterable[Quote]) -> Iterator[Quote]:
-        return (quote for quote in extract.varied(quotes) if self.holds(quote.record))
+        for quote in extract.varied(quotes):
+            verdict = self._verdict(quote.record)
+            if self._stands(quote.record) and (
+                not verdict or (verdict.deleted and verdict.spares(quote.start, quote.end))
+            ):
+                yield quote
 
     @cached_property
     def topics(self) -> list[Topic]:
@@ -180,6 +182,14 @@ class Reader:
 
     def age(self, millis: int) -> str:
         return age(times.from_millis(millis), self.now)
+
+    def _stands(self, record: Record) -> bool:
+        return record.state == "active" and not record.expired(self.now)
+
+    def _verdict(self, record: Record) -> Verdict | None:
+        if (key := (record.id, record.text)) not in self._verdicts:
+            self._verdicts[key] = self._outdated.check([record]).get(record.id)
+        return self._verdicts[key]
 
     def _texts(self, places: Iterable[Occurrence]) -> Iterator[str]:
         return (frame.inert(place.text) for place in places if self.holds(place.record))

@@ -106,3 +106,16 @@ def test_purging_a_deleted_memory_does_not_bring_its_turns_back(story, nest):
     assert [hit.record.text for hit in nest.search(story.question, min_confidence=0).hits] == [
         story.aside
     ]
+
+
+@pytest.mark.anyio
+async def test_the_other_decision_of_a_turn_is_still_told(nest, project, user_home):
+    story, other = STORIES["english"], "We decided to keep invoices in S3 for seven years."
+    at = times.now() - timedelta(hours=2)
+    line = claude_line(1, f"{other} {story.said}", cwd=project, session="s", at=at)
+    nest.capture([append(user_home / "s.jsonl", line)])
+    nest.forget(nest.remember(story.old).record.id)
+    async with agent(project) as client:
+        for told in await volunteered(client, story._replace(question="Where are invoices kept?")):
+            assert other in told
+            assert "8080" not in told
