@@ -61,8 +61,8 @@ class Claim(NamedTuple):
     def made_in(self, sentence: Sentence) -> bool:
         """Whether the sentence makes the point, of whatever subject."""
         return (
-            len(self.point & sentence.words) >= self.needed
-            and self.essential <= sentence.keys
+            self.essential <= sentence.keys
+            and len(self.point & sentence.words) >= self.needed
             and (self.by_value or not sentence.question)
         )
 

@@ -5,7 +5,7 @@ corrections arrive does not matter, and restoring a memory undoes its effect.
 """
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import TYPE_CHECKING, NamedTuple
@@ -134,32 +134,37 @@ class Outdated:
 
 
 def _verdict(record: Record, known: Retractions) -> Verdict | None:
-    found = list(_statements(record, known))
-    # Deleting a copy of a memory that then still stood took nothing back: its correction did.
-    replaced = [(c, set(spans)) for c, spans in found if c.new is not None]
-    found = [
-        _Statement(c, spans)
-        for c, spans in found
-        if c.new is not None
-        or not any(r.saved_at <= c.at < r.at and same >= set(spans) for r, same in replaced)
-    ]
-    if not found:
-        return None
-    last = max((c for c, _ in found), key=lambda c: (c.new is None, c.at, c.memory))
-    spans = _joined(record.text, (span for _, spans in found for span in spans))
-    return Verdict(last.new is None, last.memory, spans)
-
-
-def _statements(record: Record, known: Retractions) -> Iterator[_Statement]:
     suspects = [r for r in known.suspected_in(record) if _precedes(record, r.correction)]
-    sentences = wording.sentences(record.text, parts=True) if suspects else []
+    if not suspects:
+        return None
+    sentences = wording.sentences(record.text, parts=True)
     find = _values_in_work if record.kind in ("work", "failure") else _said
-    for retraction in suspects:
-        if (spans := find(record, sentences, retraction)) and not known.upheld(retraction, record):
-            yield _Statement(retraction.correction, spans)
+    replaced: list[_Statement] = []
+    deleted: list[_Statement] = []
+    withheld: set[Span] = set()
+    suspects.sort(
+        key=lambda r: (r.correction.new is not None, r.correction.at, r.correction.memory)
+    )
+    for retraction in reversed(suspects):  # Replacements first, and the latest first.
+        claim, correction = retraction
+        making = (s for s in sentences if s.span not in withheld and claim.made_in(s))
+        if not (record.summarizes or find is _values_in_work or any(making)):
+            continue
+        if not (spans := find(record, sentences, retraction)) or known.upheld(retraction, record):
+            continue
+        if correction.new is not None:
+            replaced.append(_Statement(correction, spans))
+        # Deleting a copy of a memory that then still stood took nothing back: its correction did.
+        elif not any(c.saved_at <= correction.at < c.at and s == spans for c, s in replaced):
+            deleted.append(_Statement(correction, spans))
+            withheld.update(spans)
+    if not (found := deleted + replaced):
+        return None
+    spans = [span for statement in found for span in statement.spans]
+    return Verdict(bool(deleted), found[0].correction.memory, _joined(record.text, spans))
 
 
-def _said(record: Record, sentences: list[Sentence], retraction: Retraction) -> list[Span]:
+def _said(record: Record, sentences: Sequence[Sentence], retraction: Retraction) -> list[Span]:
     claim, correction = retraction
     source = abs(record.created_at - correction.saved_at) <= SOURCE
     # An agent's summary drops most of a subject, and an extract can take its place.
@@ -174,7 +179,9 @@ def _said(record: Record, sentences: list[Sentence], retraction: Retraction) -> 
     return claim.spans_in(record.text, sentences, source=source)
 
 
-def _values_in_work(record: Record, lines: list[Sentence], retraction: Retraction) -> list[Span]:
+def _values_in_work(
+    record: Record, lines: Sequence[Sentence], retraction: Retraction
+) -> list[Span]:
     """What was done stays true after a correction. Only a deleted value is taken out of it."""
     claim, correction = retraction
     if correction.new is not None or not claim.by_value:

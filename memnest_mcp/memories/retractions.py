@@ -57,18 +57,24 @@ class Retractions:
         self, memories: Mapping[int, Record], *, by_rarity: bool
     ) -> list[tuple[Shard, str, Cue]]:
         """Their cues, each under enough keys that a text which makes the point has one of them."""
-        cues = [(m.shard, cue) for n, m in memories.items() for cue in self._read(n, m)]
-        counts = Counter(key for _, cue in cues for key in cue.point)
+        found = [
+            (memory.shard, cue, claim.essential)
+            for number, memory in memories.items()
+            for cue, retractions in self._read(number, memory).items()
+            for claim, _ in retractions
+        ]
+        counts = Counter(key for _, cue, _ in found for key in cue.point)
         if by_rarity:
             projects = {memory.project for memory in memories.values()}
             shards = set(chain.from_iterable(map(self._corrections.conversations, projects)))
             counts.update(self._store.passages.corpus(shards, counts).frequencies)
-        rank = {key: (count, -len(key), key) for key, count in counts.items()}
-        return [
-            (shard, key, cue)
-            for shard, cue in cues
-            for key in sorted(cue.point, key=rank.__getitem__)[: 1 - cue.needed or None]
-        ]
+        filed = []
+        for shard, cue, essential in found:
+            rarest = sorted(cue.point, key=lambda key: (counts[key], -len(key), key))
+            choices = filter(None, (list(essential), rarest[: len(rarest) - cue.needed + 1]))
+            keys = min(choices, key=lambda keys: sum(counts[key] for key in keys))
+            filed += [(shard, key, cue) for key in keys]
+        return filed
 
     def terms(self, shard: Shard) -> list[str]:
         """With `only`: search terms, of which a text that states a retracted claim has one."""
@@ -149,7 +155,7 @@ class Retractions:
 
 
 def catch_up(store: Store) -> None:
-    """Store the cues of the memories that changed, if they are many and the store can be written."""
+    """Store the cues of the memories that changed, if they are many and the store allows."""
     corrections, db = Corrections(store), store.db
     if db.in_transaction:
         return

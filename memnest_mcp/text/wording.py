@@ -55,10 +55,11 @@ def keys(text: str) -> set[str]:
     return {key for token in set(re.findall(_TOKEN, _plain(text))) for key in _keys(token)}
 
 
-def sentences(text: str, *, parts: bool) -> list[Sentence]:
+@lru_cache(maxsize=256)
+def sentences(text: str, *, parts: bool) -> tuple[Sentence, ...]:
     """With `parts`, a compound also counts as its parts, as localhost:8080 does as 8080."""
     found = (_sentence(_plain(text[slice(*span)]), span, parts) for span in split(text))
-    return [sentence for sentence in found if sentence.words]
+    return tuple(sentence for sentence in found if sentence.words)
 
 
 def clauses(text: str, sentence: Span) -> list[Span]:
