@@ -186,8 +186,10 @@ class Searcher:
                 newer = verdict.memory if verdict else None
                 hits.append(Hit(record, confidence, candidate.start, candidate.end, newer))
             elif verdict.rest_answers(query, record.text):
-                ends = (len(verdict.cut(record.text[:n])) for n in (candidate.start, candidate.end))
-                hits.append(Hit(replace(record, text=verdict.cut(record.text)), confidence, *ends))
+                start = len(verdict.cut(record.text[: candidate.start]))
+                end = len(verdict.cut(record.text[: candidate.end]))
+                rest = replace(record, text=verdict.cut(record.text))
+                hits.append(Hit(rest, confidence, start, end))
             else:
                 deleted += len(hits) < limit
         return hits[:limit], max(min(limit, len(best)) - len(hits), deleted)
