@@ -1,4 +1,4 @@
-"""Servers that write, edit, delete and search on one store while they are killed at random.
+"""Servers that write, search, capture and sync on one store while they are killed at random.
 
 python -m eval.chaos [--kills 200] [--servers 8] [--seed 0]
 
@@ -6,8 +6,11 @@ Exits with status 1 if a promise was broken. Process scheduling is not seeded; a
 """
 
 import argparse
+import json
+import os
 import random
 import shutil
+import subprocess
 import sys
 import tempfile
 import threading
@@ -15,21 +18,23 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
-from unittest import mock
 
 from memnest_mcp.nest import Nest
 from memnest_mcp.settings import Settings
 from memnest_mcp.store import schema
 
-from . import synthetic
+from . import first_release, synthetic
 from .ledger import Ledger
 from .stdio import MEMNEST, Server, ServerGoneError
 from .tables import print_table
+from .traffic import Traffic
 
 _KILLED = 1 if sys.platform == "win32" else -9
+# Variables that would lead capture to the transcripts of whoever runs this.
+_HOSTS = ("CLAUDE", "CODEX", "COPILOT", "CURSOR", "GEMINI", "OPENC", "PI_", "XDG_", "APPDATA")
 
 
 class Trial:
@@ -40,17 +45,25 @@ class Trial:
         self.settings = Settings(home=folder / "store", cache=Settings.load().cache)
         self.ledger = Ledger()
         self.kills = Counter[str]()
+        self.traffic: Traffic | None = None
         self._chance = random.Random(seed)
         self._servers = servers
 
-    def fill(self, count: int, *, version: int = schema.VERSION) -> None:
-        """Start from `count` turns, in a store of the given format version."""
-        older = {"MIGRATIONS": schema.MIGRATIONS[:version], "VERSION": version}
-        with mock.patch.multiple(schema, **older):
-            nest = Nest(self.settings)
-            for entries in synthetic.entries(nest, count):
-                nest.services.store.records.put(*entries)
-            nest.close()
+    def fill(self, count: int) -> None:
+        """Start from `count` turns, in a store that release 0.1.0 wrote."""
+        turns = ({"text": text, "kind": "turn", "scope": "user"} for text in synthetic.texts(count))
+        subprocess.run(
+            [*MEMNEST, "import", "-"],
+            input="\n".join(map(json.dumps, turns)).encode(),
+            env=os.environ | self._environment() | {"PYTHONPATH": str(first_release.source())},
+            cwd=self.settings.home.parent,
+            capture_output=True,
+            check=True,
+        )
+
+    def start_traffic(self) -> Traffic:
+        self.traffic = self.traffic or Traffic(self.settings, self._chance.random())
+        return self.traffic
 
     def ambush(self, moment: str, underway: Callable[[], object], within: float) -> bool:
         """Kill two new servers up to `within` seconds after `underway` first holds, if it does."""
@@ -91,6 +104,9 @@ class Trial:
                     )
                     while self.ledger.calls < goal and time.monotonic() < limit:
                         time.sleep(0.003)
+                    if self.traffic:
+                        self.traffic.talk(3)
+                        self.traffic.save_elsewhere(2)
                     if self._chance.random() < 0.1:
                         shutil.rmtree(self.settings.home / "index", ignore_errors=True)
                     victim = running.get(self._chance.randrange(self._servers))
@@ -106,6 +122,8 @@ class Trial:
     def audit(self) -> None:
         """Check every record through a new server, once the indexes have caught up."""
         nest = Nest(self.settings)
+        if self.traffic:
+            self.ledger.broken += self.traffic.audit(nest)
         nest.warm()
         nest.services.store.db.check()
         self.ledger.broken += nest.services.indexes.inspect() + nest.notices()
@@ -115,9 +133,13 @@ class Trial:
             self.ledger.audit(server)
 
     def _spawn(self) -> Server:
+        return Server(MEMNEST, self._environment(), self.settings.home.parent)
+
+    def _environment(self) -> dict[str, str]:
         home, cache = self.settings.home, self.settings.cache
-        env = {"HOME": str(home.parent), "MEMNEST_HOME": str(home), "MEMNEST_CACHE": str(cache)}
-        return Server(MEMNEST, env, home.parent)
+        env = {name: "" for name in os.environ if name.startswith(_HOSTS)}
+        env |= dict.fromkeys(("HOME", "USERPROFILE"), str(home.parent))
+        return env | {"MEMNEST_HOME": str(home), "MEMNEST_CACHE": str(cache)}
 
     def _use(self, server: Server, seed: float, over: threading.Event) -> None:
         chance = random.Random(seed)
@@ -140,7 +162,7 @@ def first_start(trial: Trial, times: int) -> None:
 
 def migration(trial: Trial, times: int, records: int) -> None:
     backups = trial.settings.home / schema.BACKUPS
-    trial.fill(records, version=1)
+    trial.fill(records)
     for _ in range(times):
         shutil.rmtree(backups, ignore_errors=True)
         if not trial.ambush("during a migration", backups.exists, within=records / 200_000):
@@ -153,6 +175,41 @@ def rebuild(trial: Trial, times: int) -> None:
         shutil.rmtree(index, ignore_errors=True)
         name = ("lucene*", "faiss")[turn % 2]
         trial.ambush("during a rebuild", lambda name=name: any(index.glob(name)), within=0.05)
+
+
+def capture(trial: Trial, times: int, exchanges: int) -> None:
+    traffic = trial.start_traffic()
+    with closing(Nest(trial.settings)) as nest:
+
+        def captured() -> int:
+            return sum(project["turns"] for project in nest.projects())
+
+        for _ in range(times):
+            before = captured()
+            traffic.talk(exchanges)
+            trial.ambush("during capture", lambda before=before: captured() > before, within=0.05)
+
+
+def sync(trial: Trial, times: int, memories: int) -> None:
+    """Kill in turn while the other machine's file is merged, and while ours is written."""
+    traffic = trial.start_traffic()
+    with closing(Nest(trial.settings)) as nest:
+
+        def todos() -> object:
+            return nest.newest(scope="user", kind="todo", limit=1).records
+
+        for turn in range(times):
+            traffic.save_elsewhere(memories)
+            if turn % 2:
+                left = set(traffic.cloud.glob(".*"))
+                trial.ambush(
+                    "during a sync",
+                    lambda left=left: set(traffic.cloud.glob(".*")) - left,
+                    within=0.005,
+                )
+            else:
+                before = todos()
+                trial.ambush("during a sync", lambda before=before: todos() != before, within=0.02)
 
 
 def download(trial: Trial, times: int) -> None:
@@ -182,11 +239,15 @@ def main() -> None:
         migration(old, 6, records=10_000)
         rebuild(old, 6)
         download(cold, 4)
+        capture(new, 6, exchanges=200)
+        sync(new, 6, memories=300)
+        old.start_traffic()
         for trial, share in zip(trials, (0.5, 0.4, 0.1), strict=True):
             trial.storm(round(options.kills * share))
             trial.audit()
     kills = sum((trial.kills for trial in trials), Counter[str]())
-    counts = sum((trial.ledger.counts for trial in trials), Counter[str]())
+    tallies = [part.counts for trial in trials for part in (trial.ledger, trial.traffic) if part]
+    counts = sum(tallies, Counter[str]())
     broken = [promise for trial in trials for promise in trial.ledger.broken]
     rows = [[f"Kills {moment}", str(count)] for moment, count in kills.items()]
     rows += [[name, str(count)] for name, count in sorted(counts.items())]

@@ -11,7 +11,7 @@ import numpy as np
 
 from memnest_mcp.index.vectors import encode
 from memnest_mcp.nest import Nest
-from memnest_mcp.records import Entry, Record, derived_id, new_id
+from memnest_mcp.records import derived_id
 from memnest_mcp.system import times
 
 from . import datasets
@@ -52,14 +52,6 @@ def write(path: Path, count: int, project: str, *, memories: float = 0.02, seed:
                 record |= {"kind": "turn", "session": f"s{seed}-{session}", "speaker": speaker}
             file.write(json.dumps(record, ensure_ascii=False) + "\n")
     return path
-
-
-def entries(nest: Nest, count: int) -> Iterator[list[Entry]]:
-    """Batches of turns in the user scope, ready to be put into the store."""
-    now, made = times.now(), texts(count)
-    common = {"kind": "turn", "created_at": now, "updated_at": now}
-    while batch := list(itertools.islice(made, 500)):
-        yield [nest.services.gate.admit(Record(id=new_id(), text=text, **common)) for text in batch]
 
 
 def embed(nest: Nest) -> None:

@@ -1,17 +1,14 @@
 """Ways to drive the product as its users do."""
 
-import io
 import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
-import zipfile
 from contextlib import asynccontextmanager
-from functools import cache
 from pathlib import Path
 
+from eval import first_release
 from memnest_mcp.records import Record, new_id
 from memnest_mcp.system import times
 
@@ -50,17 +47,9 @@ def run(*arguments, input=None, cwd=None, env=None, status=0):
 
 def run_release(*arguments, env=None, **options):
     """Like `run`, with the real 0.1.0, taken from this repository's history."""
-    return run(*arguments, env={"PYTHONPATH": _release().name, **(env or {})}, **options)
-
-
-@cache
-def _release():
-    folder = tempfile.TemporaryDirectory()
-    archive = ["git", "-C", Path(__file__).parents[1], "archive", "--format=zip", "2913658"]
-    zipfile.ZipFile(io.BytesIO(subprocess.check_output([*archive, "memnest_mcp"]))).extractall(
-        folder.name
+    return run(
+        *arguments, env={"PYTHONPATH": str(first_release.source()), **(env or {})}, **options
     )
-    return folder
 
 
 def put(nest, text, **fields):

@@ -3,6 +3,8 @@
 import io
 import json
 import shutil
+import subprocess
+import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +16,7 @@ from memnest_mcp.nest import Nest
 from memnest_mcp.settings import Settings
 from memnest_mcp.store import schema
 from memnest_mcp.tree.nodes import Caller
+from tests.support import run_release
 
 RELEASED = Path(__file__).parents[1] / "data" / "released"
 FORMER, CURRENT = "f0rmer-fixture-value", "current-f1xture-value"
@@ -58,6 +61,22 @@ def test_a_released_store_opens_whole(release, settings):
     assert "Tuesday" in first("which day do we deploy")
     owners = nest.services.projects.owners(nest.services.projects.resolve("shop"))
     assert "We settled the retry policy." in nest.services.tree.open("session:monday", owners)
+
+
+@releases
+def test_a_kill_in_the_middle_of_its_migration_costs_nothing(release, settings):
+    home = shutil.copytree(release / "home", settings.home)
+    script = (  # The migration calls this function after it has replaced the table of records.
+        "import os; from memnest_mcp.__main__ import main; from memnest_mcp.store import schema\n"
+        "schema.mentions = lambda text: os._exit(9)\n"
+        "main()"
+    )
+    assert subprocess.run([sys.executable, "-c", script, "export"]).returncode == 9
+    assert run_release("export").stdout.encode() == (release / "export.jsonl").read_bytes()
+    nest = Nest(replace(settings, home=home))
+    assert_holds(nest, release)
+    assert nest.services.store.db.rows("PRAGMA integrity_check") == [("ok",)]
+    assert nest.services.store.db.rows("PRAGMA foreign_key_check") == []
 
 
 @releases

@@ -70,6 +70,17 @@ def test_former_values_are_masked_but_plain_words_are_not(nest):
     assert nest.remember(f"postgres had {VALUE}").record.text == "postgres had [REDACTED]"
 
 
+@pytest.mark.parametrize(("value", "warned"), [("bluemountain", 1), ("4829175", 1), (VALUE, 0)])
+def test_storing_a_value_that_will_not_be_masked_warns(nest, value, warned):
+    reply = Replies(nest).secret_saved("A", nest.set_secret("A", value))
+    assert reply.get("notice", "").count("will not be masked") == warned
+    assert nest.remember(f"It is {value}").redacted == 1 - warned
+
+
+def test_the_command_warns_of_it_too(nest):
+    assert "will not be masked" in run("secret", "set", "PIN", input="4829175").stderr
+
+
 def test_an_earlier_note_loses_a_value_that_becomes_a_secret(nest):
     nest.services.vault.set("first", "an0ther-value", note=f"pairs with {VALUE}")
     nest.services.vault.set("second", VALUE)

@@ -55,15 +55,8 @@ def machine(settings, project, tmp_path_factory):
         nest.close()
 
 
-@pytest.fixture(scope="session")
-def old_source(tmp_path_factory):
-    folder = first_release.unpack(tmp_path_factory.mktemp("first-release"))
-    first_release.load(folder)
-    return folder
-
-
 @pytest.fixture
-def old(old_source, settings, project, tmp_path):
+def old(settings, project, tmp_path):
     """A machine on release 0.1.0."""
     machine = first_release.OldMachine(tmp_path / "old", settings.cache)
     yield machine
@@ -71,7 +64,7 @@ def old(old_source, settings, project, tmp_path):
 
 
 @pytest.fixture
-def clock(old_source, monkeypatch):
+def clock(monkeypatch):
     """One clock for both releases, which goes on by a second whenever it is read."""
     ticks = itertools.count(times.to_millis(times.now()), 1000)
     for module in (times, first_release.module("times")):

@@ -1,40 +1,26 @@
-"""Release 0.1.0 itself, from this repository's history."""
+"""Release 0.1.0 in this process, beside the present one."""
 
 import importlib
 import importlib.util
 import io
 import json
-import subprocess
 import sys
-import tarfile
-from pathlib import Path
+from functools import cache
 
-COMMIT = "2913658"
+from eval.first_release import source
+
 PACKAGE = "memnest_first_release"
 
 
-def unpack(folder):
-    """Its source. `python -m memnest_mcp` runs it with `folder` as PYTHONPATH."""
-    archive = subprocess.run(
-        ["git", "archive", COMMIT, "memnest_mcp"],
-        cwd=Path(__file__).parents[2],
-        capture_output=True,
-    )
-    assert archive.returncode == 0, "these tests need the history: git fetch --unshallow"
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as source:
-        source.extractall(folder, filter="data")
-    return folder
-
-
-def load(folder):
-    """Import it beside this release, under another name."""
-    spec = importlib.util.spec_from_file_location(PACKAGE, folder / "memnest_mcp/__init__.py")
-    sys.modules[PACKAGE] = package = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(package)
-    assert package.__version__ == "0.1.0"
+@cache
+def _load():
+    spec = importlib.util.spec_from_file_location(PACKAGE, source() / "memnest_mcp/__init__.py")
+    sys.modules[PACKAGE] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[PACKAGE])
 
 
 def module(name):
+    _load()
     return importlib.import_module(f"{PACKAGE}.{name}")
 
 

@@ -12,7 +12,7 @@ from memnest_mcp.records import FIRST_FIELDS, FIRST_KINDS, KINDS, Record
 from memnest_mcp.system import times
 from memnest_mcp.transfer import first_release, native
 from memnest_mcp.transfer.merging import merge
-from tests.support import files_holding, run
+from tests.support import files_holding, run, run_release
 from tests.transfer.first_release import module
 from tests.transfer.test_merging import EDITS, edited
 
@@ -42,13 +42,13 @@ def shared(record):
     return {name: record.get(name) for name in SHARED}
 
 
-def test_what_the_first_release_knows_is_listed_rightly(old_source):
+def test_what_the_first_release_knows_is_listed_rightly():
     assert module("records").KINDS == FIRST_KINDS
     fields = ["id", FIRST_FIELDS[0], "created_at", "updated_at", *FIRST_FIELDS[1:], "history"]
     assert list(module("records").Record.__slots__) == fields
 
 
-def test_its_command_syncs_beside_every_later_kind_and_tombstone(here, old_source, cloud, tmp_path):
+def test_its_command_syncs_beside_every_later_kind_and_tombstone(here, cloud, tmp_path):
     later = [*(kind for kind in KINDS if kind not in FIRST_KINDS), "goal"]
     here.take(
         [
@@ -59,10 +59,10 @@ def test_its_command_syncs_beside_every_later_kind_and_tombstone(here, old_sourc
         ]
     )
     before = here.export()
-    old = {"PYTHONPATH": str(old_source), "MEMNEST_HOME": str(tmp_path / "old")}
+    old = {"MEMNEST_HOME": str(tmp_path / "old")}
     run("sync", cloud)
-    assert "Synced with 1 other machine" in run("sync", cloud, env=old).stdout
-    theirs = [json.loads(line) for line in run("export", env=old).stdout.splitlines()]
+    assert "Synced with 1 other machine" in run_release("sync", cloud, env=old).stdout
+    theirs = [json.loads(line) for line in run_release("export", env=old).stdout.splitlines()]
     assert [(r["text"], r.get("paths")) for r in theirs if r["text"]] == [("fact", None)]
     assert "Synced with 1 other machine" in run("sync").stdout
     assert here.export() == before
@@ -199,7 +199,7 @@ def test_three_machines_that_act_at_random_agree_and_fall_quiet(new, old, machin
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_versions_converge_whichever_release_merges_them(old_source, seed):
+def test_versions_converge_whichever_release_merges_them(seed):
     """The same without stores, which allows many more cases, and edits in the same millisecond."""
     old_native, old_merge = module("transfer.native"), module("transfer.merging").merge
     rng = random.Random(seed)

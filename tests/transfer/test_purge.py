@@ -8,6 +8,7 @@ from memnest_mcp.errors import InputError
 from memnest_mcp.memories import erasing
 from memnest_mcp.system import times
 from memnest_mcp.tree.nodes import Caller
+from tests.capture.scripts import Claude
 from tests.support import agent, eventually, files_holding, put, run
 
 WORD = "zyxquokka"  # Also its own stem, so that the indexes hold it as it is.
@@ -103,6 +104,60 @@ def test_conditions_select_and_combine(here):
     assert selected(project=blog) == "bc"
     assert selected(session="s") == selected(project=blog, matching="acme") == "b"
     assert selected(matching="%") == ""
+
+
+@pytest.fixture
+def worked(here, project, user_home, cloud):
+    """A captured session with a failure and a commit, indexed, synced, and backed up."""
+    script = Claude(project).user("Make payments retry.").edits(f"zyxfolder/{WORD}.py")
+    script.runs("pytest -q", "E   ModuleNotFoundError: No module named 'Zyxwombat7'", 1)
+    script.edits("zyxfolder/setup.py").runs("pytest -q", "3 passed")
+    script.runs("git commit -am 'Retry'", "[main 9f8e7d6c5b] Retry").says("Done.")
+    script.call("Bash", command="make zyxpending").user("Stop that.").says("Stopped.")
+    here.capture([script.write(user_home / "s1.jsonl")])
+    here.refresh_tree()
+    here.use_sync_folder(cloud)
+    here.sync()
+    kinds = here.services.store.db.column("SELECT DISTINCT kind FROM lookups")
+    assert {"path", "name", "commit", "error"} <= set(kinds)
+    return here.back_up(user_home)
+
+
+@pytest.mark.parametrize("where", [{"session": "s1"}, {"project": "shop"}, {"since": "2000-01-01"}])
+def test_purged_work_leaves_no_path_hash_or_signature(here, machine, worked, cloud, where):
+    other = machine()
+    other.use_sync_folder(cloud)
+    other.sync()
+    assert other.export() == here.export()
+    here.purge(here.plan_purge(**where))
+    other.sync()
+    other.finish_erasure()
+    here.restore_backup(worked)
+    for folder in (here.settings.home, other.settings.home, cloud):
+        for text in ("zyx", "Zyx", "9f8e7d6", "modulenotfounderror"):
+            assert files_holding(folder, text) == []
+
+
+def test_a_backup_brings_back_work_with_its_lookups(here, machine, worked):
+    other = machine()
+    other.restore_backup(worked)
+    assert other.export() == here.export()
+    assert other.services.store.lookups.find("commit", ["9f8e7d6"])
+
+
+@pytest.mark.parametrize("secret", ["Zyxwombat7", f"zyxfolder/{WORD}"])
+def test_masking_reaches_work_its_paths_and_signatures(here, machine, worked, cloud, secret):
+    other = machine()
+    other.use_sync_folder(cloud)
+    other.sync()
+    assert here.set_secret("LEAKED", secret).leaks
+    here.mask_secret("LEAKED")
+    other.sync()
+    other.finish_erasure()
+    assert other.export() == here.export()
+    for folder in (here.settings.home, other.settings.home, cloud):
+        for text in {secret[-9:], secret[-9:].lower()}:
+            assert files_holding(folder, text) == []
 
 
 def test_purge_takes_whole_days(here):
