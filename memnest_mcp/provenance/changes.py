@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache, reduce
+from functools import cache
 from itertools import groupby, islice
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from ..text import frame
 from ..text.budget import Budget
 
 # Seconds that git gets for one call. After a time-out only a call with more asks again.
-IN_A_HOOK, IN_A_REPLY, PATIENT = 0.15, 1.0, 30.0
+IN_A_HOOK, IN_A_REPLY, PATIENT = 0.5, 1.0, 30.0
 _LEAST_SHARE, _MOST_SHARE = 0.04, 0.18  # Of a text's budget, held back for its labels.
 _ITEM, _FLAG = r" *[-*] \[([^\]]+)\]", " (code_changed)"
 _RULES = ("preference", "correction")  # These hold whichever branch they were said on.
@@ -68,15 +68,17 @@ class CodeChanges:
         ids = {at: found[1] for at, line in enumerate(lines) if (found := re.match(_ITEM, line))}
         labels = self.labels(self._store.records.by_id(ids.values()).values(), place, seconds)
         waiting = [at for at, record_id in ids.items() if record_id in labels]
-        room = limit.less(text) if waiting else limit
-        while waiting:
-            at = waiting.pop(0)
-            whole = f" (code_changed: {frame.inert(labels[ids[at]])})"
-            for mark, later in ((whole, [_FLAG] * len(waiting)), (_FLAG, [])):
-                if min(reduce(Budget.less, [mark, *later], room)) >= 0:
-                    lines[at] += mark
-                    room = room.less(mark)
-                    break
+        if not waiting:
+            return text
+        left = limit.tokens - limit.cost(text)
+        flag = limit.cost(_FLAG)
+        for done, at in enumerate(waiting, start=1):
+            mark = f" (code_changed: {frame.inert(labels[ids[at]])})"
+            if (cost := limit.cost(mark)) + flag * (len(waiting) - done) > left:
+                mark, cost = _FLAG, flag
+            if cost <= left:
+                lines[at] += mark
+                left -= cost
         return "\n".join(lines)
 
     def changed(self, records: Iterable[Record], place: Location) -> Iterator[Record]:

@@ -161,6 +161,16 @@ def test_the_label_is_wherever_the_memory_is_shown(shop, stale):
     assert [record["id"] for record in only] == [stale.id]
 
 
+def test_an_edit_of_a_file_that_the_user_renamed_brings_its_memory(shop, stale):
+    changes = shop.nest.services.code_changes
+    changes.prepare()  # A hook gives git little time, and the machine may be busy.
+    changes.earlier_names("src/backoff.py", shop.nest.services.projects.resolve(), PATIENT)
+    event = {"hook_event_name": "PreToolUse", "session_id": "new", "cwd": str(shop.top)}
+    event |= {"tool_name": "Edit", "tool_input": {"file_path": str(shop.top / "src/backoff.py")}}
+    told = run("hook", "claude-code", input=json.dumps(event)).stdout
+    assert f"{CAPPED} (code_changed: {RETRY} was renamed to src/backoff.py)" in told
+
+
 def test_labels_keep_to_the_budget_and_every_line_has_one(shop):
     for number in range(30):
         shop.remember(f"Rule {number} is in retry.py", kind="preference")
