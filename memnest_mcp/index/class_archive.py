@@ -19,7 +19,7 @@ def main(home: Path, archive: Path) -> None:
     shutil.rmtree(archive.parent, ignore_errors=True)  # An older version's, or a killed attempt.
     folder = private_folder(archive.parent)
     archive.touch()  # Stays empty if this runtime cannot make one, so that it is asked only once.
-    with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
         used, draft = Path(scratch, "classes"), Path(scratch, "archive")
         java.start(home, options=[f"-XX:DumpLoadedClassList={used}"])
         from .lucene import LuceneIndex
@@ -27,7 +27,6 @@ def main(home: Path, archive: Path) -> None:
         LuceneIndex(Store(Path(scratch))).rehearse()
         dump = ["-Xshare:dump", f"-XX:SharedClassListFile={used}", f"-XX:SharedArchiveFile={draft}"]
         subprocess.run([*java.command(home), "-cp", java.jar(), *dump], check=True)
-        draft.chmod(0o600)  # Java makes it read-only, and Windows would not delete that.
         move(draft, archive)
 
 

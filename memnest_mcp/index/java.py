@@ -137,11 +137,14 @@ def jar() -> Path:
 
 def _archive(home: Path, cache: Path) -> Path | None:
     """An archive fits one runtime and one jar, each at one place and of one version."""
+    # On Windows, checking one ends an embedded JVM, which cannot load its zip library that early;
+    # macOS is untried. A jar whose path is not ASCII is not on the class path at the start.
+    if sys.platform != "linux" or not str(jar()).isascii():
+        return None
     sources = (home / "release", jar())
     places = zlib.crc32(ascii(sources).encode())
     versions = zlib.crc32(ascii([path.stat().st_mtime_ns for path in sources]).encode())
-    archive = cache / "classes" / f"{places:08x}" / f"{versions:08x}.jsa"
-    return archive if f"{archive}{jar()}".isascii() else None  # For the reason given in `start`.
+    return cache / "classes" / f"{places:08x}" / f"{versions:08x}.jsa"
 
 
 def _candidates(cache: Path) -> Iterator[Path]:

@@ -4,6 +4,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from memnest_mcp.index import java
 
 SCRIPT = """if True:
@@ -18,6 +20,7 @@ SCRIPT = """if True:
 """
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux uses an archive")
 def test_classes_come_from_the_archive_unless_it_is_damaged(warm_nest, settings, project, tmp_path):
     def source_of_classes():
         done = subprocess.run([sys.executable, "-c", SCRIPT, home, tmp_path], capture_output=True)
