@@ -13,7 +13,7 @@ from ..text.plurals import counted
 from .common import harmless, json_option, open_nest, project_option, say, say_json
 
 _LABELS = {"request": "Asked", "proposal": "Proposed", "answer": "Chose", "plan": "Plan"}
-_WIDEST, _MARGIN = 100, 12  # Columns.
+_WIDEST, _MARGIN = 100, 13  # Columns.
 _MEMORY_LENGTH, _CODE_LENGTH = 400, 200  # Characters.
 
 

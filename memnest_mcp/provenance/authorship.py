@@ -12,6 +12,7 @@ from ..records import Record, Shard
 from ..store.exchanges import Exchanges
 from ..store.lookups import HASH_PREFIX
 from ..store.store import Store
+from ..system import times
 from ..work.notes import Work
 from .history import Commit, History, carries
 
@@ -40,9 +41,23 @@ class Authorship:
         return Authors(self._leading_to(self._makers(hash_), ()), "hash")
 
     def of_uncommitted(self, path: str) -> Authors:
-        since = self._history and self._history.last_change(path, "HEAD")
-        pending = (w for w in self._work_on([path]) if _left_open(w, path))
-        return Authors([w for w in pending if not since or w.updated_at > since], "uncommitted")
+        if not (history := self._history):
+            return Authors([], "uncommitted")
+        since = history.last_change(path, "HEAD")
+        recent = [w for w in self._work_on([path]) if not since or w.updated_at > since]
+        pending = [
+            work
+            for work in recent[:_MOST_CHECKED]
+            if _left_open(work, path)
+            # Its session may have committed it on another branch.
+            and not any(
+                history.lines_changed(f"{hash_}^!", [path])
+                for hash_ in self._next_commits(work, times.now())
+            )
+        ]
+        # Other worktrees have their own changes, but the user may also have switched branches.
+        here = [work for work in pending if work.branch in (None, history.repository.branch())]
+        return Authors(here or pending, "uncommitted")
 
     def of_commit(
         self, commit: Commit, path: str | None = None, line: str | None = None
@@ -154,9 +169,12 @@ class Authorship:
         """Its own and, if it left one of the files uncommitted, the next ones in its session."""
         yield from filter(str.isalnum, work.commits)
         if any(_left_open(work, path) for path in work.paths if path in paths):
-            session = self._exchanges.work_in_session(work)
-            later = (w.commits for w in session if work.created_at < w.created_at <= until)
-            yield from filter(str.isalnum, next(filter(None, later), ()))
+            yield from self._next_commits(work, until)
+
+    def _next_commits(self, work: Record, until: datetime) -> Iterator[str]:
+        session = self._exchanges.work_in_session(work)
+        later = (w.commits for w in session if work.created_at < w.created_at <= until)
+        return filter(str.isalnum, next(filter(None, later), ()))
 
     def _work_on(self, paths: Sequence[str]) -> list[Record]:
         find = self._store.lookups.of_path

@@ -77,10 +77,13 @@ class History:
         return next(iter(renamed or moved), None)
 
     def earlier_names(self, path: str) -> list[str]:
-        """The latest first."""
+        """The latest first. A folder has none."""
         commits = self._log("HEAD", [literal(path)], "--follow", _RENAMES, "--diff-filter=R")
-        names = (change.old_path for commit in commits for change in commit.changes)
-        return list(dict.fromkeys(name for name in names if name and name != path))
+        names = [path]
+        for change in (change for commit in commits for change in commit.changes):
+            if change.path in names and change.old_path and change.old_path not in names:
+                names.append(change.old_path)
+        return names[1:]
 
     def blame(self, path: str, line: int) -> Blame | None:
         """Past changes of whitespace, and past moves within a commit."""

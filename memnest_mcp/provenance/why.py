@@ -142,7 +142,8 @@ class Why:
         path, history = found.path or "", self._history
         found.line, found.code = line, _line_of((self._paths.top or Path()) / path, path, line)
         if not history or not history.repository.has_whole_history():
-            found.note = "Tracing a line takes git and a full clone. This is the file's history."
+            shown = found.note or "This is the file's history."
+            found.note = f"Tracing a line takes git and a full clone. {shown}"
             return found, all_work
         blame = history.blame(path, line)
         if blame and blame.hash and (commit := history.commit(blame.hash)):

@@ -57,9 +57,11 @@ def test_a_line_that_the_user_wrote_is_not_credited_to_a_session(shop):
     assert told(shop, f"{RETRY}:12") == ([], None)
     shop.git("stash")
     shop.git("switch", "-c", "other")
-    shop.exchange(*JITTER, JITTER_LINE, commit="Add jitter", session="s2")
+    shop.exchange(*JITTER, JITTER_LINE, session="s2")
+    shop.exchange("commit", "Committed.", commit="Add jitter", session="s2")
     shop.git("switch", "main")
     shop.git("stash", "pop")
+    assert told(shop, f"{RETRY}:12") == ([], None)
     shop.commit("My own change")
     assert told(shop, f"{RETRY}:12") == told(shop, "HEAD") == ([], None)
 
@@ -116,6 +118,7 @@ def test_renames_are_followed(shop):
         shop.commit("Rename")
     found = shop.nest.why(new)
     assert (found.earlier_names, found.memories) == (["src/again.py", RETRY], [memory])
+    assert shop.nest.why("src").earlier_names == []
     assert told(shop, f"{new}:11")[0] == told(shop, new)[0] == [CAP[0]]
 
 
