@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self, get_type_hints
 
 from .errors import InputError
+from .system import encodings
 from .system.files import write_atomically
 
 DEFAULT_FOLDERS = {"home": "~/.memnest-mcp", "cache": "~/.cache/memnest-mcp"}
@@ -66,7 +67,10 @@ class Settings:
             data = self.file.read_bytes()
         except (FileNotFoundError, NotADirectoryError):
             return ""
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        try:
+            return encodings.decode(data)
+        except UnicodeError:
+            raise InputError(f"cannot tell the encoding of {self.file}; save it as UTF-8") from None
 
     def written(self) -> dict[str, Any]:
         """What the file itself says."""

@@ -38,7 +38,8 @@ def import_(paths: tuple[Path, ...], dry_run: bool, as_json: bool, **options: An
     """Bring in an export, Markdown memory files or a folder of them.
 
     Takes JSON Lines or a JSON array of records (only "text" is required), CLAUDE.md, AGENTS.md,
-    MEMORY.md, Claude's auto-memory folders, OpenClaw's dated logs, and the official MCP memory
+    MEMORY.md, the rules of Cursor, Cline and Copilot, Claude's auto-memory folders, OpenClaw's
+    dated logs, notes, the data exports of ChatGPT and claude.ai, and the official MCP memory
     server's file. PATH may be - for standard input.
 
     Importing twice adds nothing, and if one file is broken, nothing is imported.

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ..records import Record
 from ..system import git, times
+from ..text.globs import is_glob
 from ..text.paths import means
 from ..text.plurals import counted
 from ..work.notes import Work
@@ -79,6 +80,7 @@ class Drift:
         named = (word.removeprefix(f"{top.as_posix()}/") for word in mentions)
         paths = (path for path in dict.fromkeys((*record.paths, *named)) if path not in removed)
         inside = (path for path in paths if not path.startswith(("/", "../")))
+        inside = (path for path in inside if not is_glob(path))
         return [path for path in inside if _may_have_changed(top / path, _since(record))]
 
     def _files_meant(self, written: set[str], log: Mapping[str, list[Commit]]) -> dict[str, str]:

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 
 from ..records import Record, Shard
+from ..text import globs
 from ..text.paths import folders, mentions, tails
 from ..work.notes import Failure
 from .database import AMONG, Table, array
@@ -13,7 +14,8 @@ HASH_PREFIX = 7  # Git's shortest abbreviation.
 _FROM_TOP = "value >= :path AND value < :path || '0' AND (value = :path OR value > :path || '/')"
 _ANYWHERE = "instr('/' || value || '/', '/' || :path || '/')"
 # "0" is the character after "/". Besides the paths that match, this finds the mentions of a tail of
-# the path, absolute mentions of it, and the memories about a folder that it is in.
+# the path, absolute mentions of it, the memories about a folder that it is in, and the rules whose
+# pattern it matches.
 _OF_PATH = f"""
     SELECT number FROM records WHERE number IN (
         SELECT record FROM lookups WHERE kind IN ('path', 'mention') AND {{}}
@@ -21,6 +23,8 @@ _OF_PATH = f"""
         WHERE kind = 'mention' AND value IN (SELECT tail.value FROM json_each(:tails) AS tail)
         UNION SELECT record FROM lookups
         WHERE kind = 'mention' AND value > '/' AND value < '0' AND {_ANYWHERE}
+        UNION SELECT record FROM lookups
+        WHERE kind = 'glob' AND value IN (SELECT pattern.value FROM json_each(:globs) AS pattern)
         UNION SELECT record FROM lookups CROSS JOIN records ON number = record
         WHERE lookups.kind = 'path' AND shard % 2 = 0
         AND value IN (SELECT folder.value FROM json_each(:folders) AS folder))
@@ -66,12 +70,14 @@ class Lookups(Table):
         A `whole` path starts at the top of the repository, and is one indexed look-up. Any other
         may also be a bare name or a path's tail, and takes a scan of the paths.
         """
+        patterns = self._db.column("SELECT DISTINCT value FROM lookups WHERE kind = 'glob'")
         return self._db.column(
             _OF_PATH.format("TRUE" if path == "." else _FROM_TOP if whole else _ANYWHERE),
             {
                 "path": path,
                 "tails": array(tails(path)),
                 "folders": array(folders(path)),
+                "globs": array(glob for glob in patterns if globs.matches(glob, path)),
                 "shards": array(shards),
             },
         )
@@ -82,7 +88,8 @@ def _keys(record: Record) -> Iterator[tuple[str, str]]:
         return
     for path in record.paths:
         yield "path", path
-        yield "name", posixpath.basename(path)
+        is_pattern = not record.captured and globs.is_glob(path)
+        yield ("glob", path) if is_pattern else ("name", posixpath.basename(path))
     if not record.captured:
         for mention in mentions(record.text, record.paths):
             yield "mention", mention

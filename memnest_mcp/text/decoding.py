@@ -5,20 +5,13 @@ import io
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import BinaryIO
+from typing import IO
 
 from ..errors import InputError
+from ..system import encodings
 
-# UTF-32 comes first, since its little-endian mark begins with UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
 _CHUNK = 1 << 20
-_MAX_LINE = 1 << 28
+_MAX_MIXED = 32 << 20
 _UNDECODABLE = re.compile("[\udc80-\udcff]")
 
 
@@ -28,13 +21,24 @@ class FileError(InputError):
         super().__init__(f"{where}: {cause}. Nothing was imported")
 
 
-def encoding_of(file: BinaryIO, name: str) -> str:
+def unmixed(file: IO[bytes]) -> IO[bytes]:
+    """`file` or, if it has both UTF-16 lines and others, its text in UTF-8. Rewinds `file`."""
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    text = None
+    if size <= _MAX_MIXED and any(b"\0" in chunk for chunk in _chunks(file)):
+        file.seek(0)
+        text = encodings.mixed(file.read())
+    file.seek(0)
+    return file if text is None else io.BytesIO(text.encode())
+
+
+def encoding_of(file: IO[bytes], name: str) -> str:
     """Unicode in any form, or the code page of a Korean or Western Windows. Rewinds `file`."""
     head = file.read(4096)
     file.seek(0)
-    for mark, encoding in _MARKS.items():
-        if head.startswith(mark):
-            return encoding
+    if encoding := encodings.marked(head):
+        return encoding
     if zeros := head.count(0):
         odd = head[1::2].count(0)
         if zeros * 20 > len(head) and min(odd, zeros - odd) * 4 < zeros:
@@ -42,46 +46,40 @@ def encoding_of(file: BinaryIO, name: str) -> str:
         if zeros * 100 > len(head) or head.startswith((b"SQLite", b"PK\3\4", b"\x1f\x8b")):
             hint = "use `backup --restore` for it" if head.startswith(b"SQLite") else "give text"
             raise FileError(name, None, f"this is not a JSON or Markdown file; {hint}")
+    decoder = codecs.getincrementaldecoder("utf-8")()
     try:
-        # Chunks end with a line, so that none ends inside a character.
-        while chunk := file.read(_CHUNK) + file.readline(_CHUNK * 16):
-            try:
-                chunk.decode()
-            except UnicodeDecodeError:
-                return _code_page(chunk)
-        return "utf-8"
+        for chunk in _chunks(file):
+            decoder.decode(chunk)
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError:
+        return encodings.code_page(chunk)
     finally:
         file.seek(0)
+    return "utf-8"
 
 
-def lines_of(file: BinaryIO, encoding: str, name: str) -> Iterator[str]:
-    """Lines that end in "\\n" whatever ended them, without byte-order marks."""
+def lines_of(file: IO[bytes], encoding: str, name: str) -> Iterator[str]:
+    """Lines that end in "\\n" whatever ended them, without byte-order marks.
+
+    A very long one comes in pieces, of which only the last ends so.
+    """
     try:
         text = io.TextIOWrapper(file, encoding, errors="surrogateescape")
     except LookupError:
         raise InputError(f"{encoding!r} is not an encoding; try utf-8, cp949 or cp1252") from None
     advice = f"this is not {encoding} text; save the file as UTF-8, or name its --encoding"
+    number = 1
     try:
-        for number, line in enumerate(iter(partial(text.readline, _MAX_LINE), ""), start=1):
-            if len(line) == _MAX_LINE:
-                raise FileError(name, number, "the line is over 256 MB; put one record on a line")
+        for line in iter(partial(text.readline, _CHUNK), ""):
             if not line.isascii() and _UNDECODABLE.search(line):
                 raise FileError(name, number, advice)
+            number += line.endswith("\n")
             yield line.lstrip("\ufeff")  # Files joined by `cat` have one at each seam.
     except UnicodeError:
         raise FileError(name, None, advice) from None
 
 
-def _code_page(data: bytes) -> str:
-    """The code page that `data` is plausible in. Failing that UTF-8, whose error names the line."""
-    as_utf8 = data.decode(errors="replace")
-    broken = as_utf8.count("\ufffd")
-    if len(re.findall("[^\0-\x7f]", as_utf8)) - broken >= broken:
-        return "utf-8"
-    # Most bytes decode in any code page. Real Korean keeps to the 2,350 syllables of KS X 1001
-    # and its signs; real Western text has its accents in ones and twos.
-    pairs = re.findall(rb"(?s)[\x80-\xff].?", data)
-    common = sum(bool(re.fullmatch(rb"[\xa1-\xa4\xb0-\xc8][\xa1-\xfe]", pair)) for pair in pairs)
-    if common >= 0.9 * len(pairs):
-        return "cp949"
-    return "utf-8" if re.search(rb"[\x80-\xff]{4}|(?:[\x81-\x83].){3}", data) else "cp1252"
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    """They end with a line, unless it is very long."""
+    while chunk := file.read(_CHUNK) + file.readline(_CHUNK):
+        yield chunk

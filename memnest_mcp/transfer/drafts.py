@@ -26,6 +26,7 @@ class Draft(NamedTuple):
     record: Record  # Its id is empty if the file gives none.
     owner: Owner | None = None  # What the file states.
     likely_owner: Owner | None = None  # What its place suggests, for want of a better word.
+    copy_of: str = ""  # The id of the record that it was written from, less its layout.
 
 
 @dataclass(slots=True)

@@ -114,7 +114,7 @@ class Import:
 
         self._progress: Progress = progress or (lambda *_: None)
         default = self._owners.default(project, scope)
-        files = dict.fromkeys(files_at(paths))
+        files = dict.fromkeys(files_at(paths, self.report.notes.append))
         try:
             with tempfile.TemporaryFile(dir=private_folder(self._store.home)) as spool:
                 for path in files:
@@ -140,8 +140,15 @@ class Import:
         repeats = Counter[str]()
         here = None
         while chunk := list(islice(drafts, 50)):
-            stored = self._store.records.by_id(d.record.id for d in chunk if d.record.id.isascii())
+            ids = (draft.record.id or draft.copy_of for draft in chunk)
+            stored = self._store.records.by_id(filter(str.isascii, ids))
             for draft in chunk:
+                if (original := stored.get(draft.copy_of)) and (
+                    original.state == "purged" or original.text.split() == draft.record.text.split()
+                ):
+                    self.report.kept_out += original.state == "purged"
+                    self.report.unchanged += original.state != "purged"
+                    continue
                 try:
                     owner = draft.owner or default or draft.likely_owner or here
                     if owner is None:

@@ -1,19 +1,22 @@
-"""Reads JSON Lines and JSON arrays: our own records, and the official MCP memory server's graph."""
+"""Reads JSON Lines and arrays: our records, exported chats, and the MCP memory server's graph."""
 
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 from ..errors import InputError
 from ..text.decoding import FileError
-from . import native
+from . import chats, native
 from .drafts import USER, Draft, Source, note_record
 
 # What may stand between records: commas, comments, the fence of a pasted code block, DOS's
 # end-of-file mark and RFC 7464's separator.
 _GAP = re.compile(r"(?:[\s,\x1a\x1e]|(?:```|//|#).*)*+")
+_NO_WRAPPER = frozenset(("text", "id", "type", *chats.FIELDS))
+_CHUNK = 1 << 18
+_MAX_VALUE = 64 << 20  # Characters of one record, or of one conversation.
+_LONGEST_TOKEN = 16  # Other than a string. One that is cut in two fails at its start.
 
 
 def read_json(lines: Iterator[str], source: Source) -> Iterator[Draft]:
@@ -21,6 +24,9 @@ def read_json(lines: Iterator[str], source: Source) -> Iterator[Draft]:
         try:
             for given in _objects(value):
                 fields = native.named(given.items())
+                if chats.recognizes(fields):
+                    yield from (Draft(line, r, None, USER) for r in chats.read_chat(fields, source))
+                    continue
                 if fields.get("type") in ("entity", "relation") and "text" not in fields:
                     for text in _graph_statements(fields):
                         yield Draft(line, note_record(text), likely_owner=USER)
@@ -33,51 +39,64 @@ def read_json(lines: Iterator[str], source: Source) -> Iterator[Draft]:
 
 
 def _values(lines: Iterator[str], source: Source) -> Iterator[tuple[int, Any]]:
-    """Streams while each line is a whole value. From one that is not, reads the rest at once."""
-    for number, line in enumerate(lines, start=1):
-        if _GAP.fullmatch(line):
-            continue
-        try:
-            value = _DECODER.decode(line)
-        except (ValueError, RecursionError, InputError):
-            yield from _document("".join(chain([line], lines)), number, source)
-            return
-        yield number, value
-
-
-def _document(text: str, line: int, source: Source) -> Iterator[tuple[int, Any]]:
-    """Values of any layout. An array is taken apart here, so that each item knows its line."""
-    position, in_array = 0, False
+    """Values of any layout, each with its line. An array is taken apart, so that only one of its
+    items is in memory at a time."""
+    text, position, line = "", 0, 1
+    column = 0  # Of the start of `text`.
+    in_array = ended = False
     while True:
         start = gap.end() if (gap := _GAP.match(text, position)) else position
-        line += text.count("\n", position, start)
-        if start == len(text):
-            if in_array:
-                raise FileError(source.name, line, "the array is never closed; is it cut short?")
-            return
-        if text[start] == ("]" if in_array else "["):
-            position, in_array = start + 1, not in_array
+        first_line = line + text.count("\n", position, start)
+        if text[start : start + 1] == ("]" if in_array else "["):
+            position, line, in_array = start + 1, first_line, not in_array
             continue
+        if ended and start == len(text):
+            if in_array:
+                cause = "the array is never closed; is it cut short?"
+                raise FileError(source.name, first_line, cause)
+            return
         try:
             value, position = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            # A record that lacks its end is only noticed where the next one starts.
-            ended = (error.colno == 1 and error.pos > start) or error.pos >= len(text.rstrip())
-            position = len(text[: error.pos].rstrip()) if ended else error.pos
-            at = line + text.count("\n", start, position)
-            cause = "the record is cut short" if ended else f"{error.msg} (column {error.colno})"
-            raise FileError(source.name, at, f"not valid JSON: {cause}") from None
+            at_end = error.msg.startswith("Unterminated") or len(text) - error.pos < _LONGEST_TOKEN
+            if ended or not at_end:
+                offset, cause = _fault(error, start, column)
+                at = first_line + text.count("\n", start, offset)
+                raise FileError(source.name, at, f"not valid JSON: {cause}") from None
         except RecursionError:
-            raise FileError(source.name, line, "the JSON is nested too deeply") from None
+            raise FileError(source.name, first_line, "the JSON is nested too deeply") from None
         except (ValueError, InputError) as error:
-            raise FileError(source.name, line, str(error)) from None
-        yield line, value
-        line += text.count("\n", start, position)
+            raise FileError(source.name, first_line, str(error)) from None
+        else:
+            yield first_line, value
+            line = first_line + text.count("\n", start, position)
+            continue
+        if len(text) - position > _MAX_VALUE:
+            cause = f"a record is over {_MAX_VALUE >> 20} MB; put one record on a line"
+            raise FileError(source.name, first_line, cause)
+        newline = text.rfind("\n", 0, position)
+        column = position - newline - 1 + (column if newline < 0 else 0)
+        text, position = text[position:], 0
+        wanted = min(max(4 * len(text), _CHUNK), _MAX_VALUE)
+        for piece in lines:
+            text += piece
+            if len(text) > wanted:
+                break
+        else:
+            ended = True
+
+
+def _fault(error: json.JSONDecodeError, start: int, column: int) -> tuple[int, str]:
+    """Where in the text it is, and what."""
+    # A record that lacks its end is only noticed where the next one starts.
+    if (error.colno == 1 and error.pos > start) or error.pos >= len(error.doc.rstrip()):
+        return len(error.doc[: error.pos].rstrip()), "the record is cut short"
+    return error.pos, f"{error.msg} (column {error.colno + column * (error.lineno == 1)})"
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:
     """The records in a value: itself, its items, or those of a wrapper like {"results": […]}."""
-    if isinstance(value, dict) and {"text", "id", "type"}.isdisjoint(map(native.snake_case, value)):
+    if isinstance(value, dict) and _NO_WRAPPER.isdisjoint(map(native.snake_case, value)):
         lists = [items for items in value.values() if isinstance(items, list)]
         if lists and all(isinstance(item, dict) for items in lists for item in items):
             return [item for items in lists for item in items]

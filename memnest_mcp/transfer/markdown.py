@@ -8,17 +8,21 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from ..text import languages
+
 # Items that average fewer characters ("Redis", "Node 22") only mean something together.
 _SHORT_ITEM = 12
 _LONGEST_LEAD = 300  # A longer introduction is a memory of its own, and is not repeated.
 _GENERIC_TITLE = re.compile(r"(?i)[\w.-]+\.md|(?:long-term )?memory(?: index)?|\d{4}-\d\d-\d\d")
+_LABEL = re.compile(r"(?:#+|\*\*|__)?([^\n]*?)(?:[:：]?(?:\*\*|__)[:：]?|[:：])|#+([^\n]*)")
+_PLACEHOLDER = re.compile(r"(?i)[\W_]*+(?:tbd|todo|n/a|none(?: yet)?|empty)?[\W_]*+")
 _PARSER = MarkdownIt("commonmark").disable(["inline", "reference"]).enable("table")
 
 
 class Piece(NamedTuple):
     line: int  # From 0.
     headings: tuple[str, ...]
-    body: str
+    body: str  # Empty under a heading that has nothing to say.
 
     @property
     def text(self) -> str:
@@ -35,11 +39,13 @@ class _Block(NamedTuple):
 def split(text: str) -> Iterator[Piece]:
     """A paragraph or a bullet each, under its headings, with the code or table that follows it.
 
-    Numbered steps stay together, and a line that introduces a list is repeated for each item.
+    Numbered steps stay together, and a line that introduces a list is repeated for each item. A
+    heading with nothing under it is a memory if it states something.
     """
     lines = text.split("\n")
     titles: dict[int, str] = {}
     blocks: list[_Block] = []
+    heading_line = 0
     for node in [*SyntaxTreeNode(_PARSER.parse(text)).children, None]:
         if node and node.type != "heading":
             block = _block(node, lines)
@@ -47,11 +53,17 @@ def split(text: str) -> Iterator[Piece]:
                 blocks.append(block)
             continue
         headings = tuple(t for t in titles.values() if t and not _GENERIC_TITLE.fullmatch(t))
-        for line, body in _bodies(blocks):
-            yield Piece(line, headings, body)
+        bodies = [(line, body) for line, body in _bodies(blocks) if _says_something(body)]
+        yield from (Piece(line, headings, body) for line, body in bodies)
+        level = int(node.tag[1]) if node else 0
+        if not bodies and headings and headings[-1] == titles[max(titles)] and level <= max(titles):
+            if _is_statement(headings[-1]):
+                yield Piece(heading_line, headings[:-1], headings[-1])
+            else:
+                yield Piece(heading_line, headings, "")
         blocks = []
         if node:
-            level = int(node.tag[1])
+            heading_line = node.map[0] if node.map else 0
             titles = {depth: title for depth, title in titles.items() if depth < level}
             titles[level] = " ".join(node.children[0].content.split())[:200]
 
@@ -78,6 +90,24 @@ def _bodies(blocks: list[_Block]) -> list[tuple[int, str]]:
         else:
             groups.append((block.line, [block.text]))
     return [(line, "\n".join(parts)) for line, parts in groups if any(parts)]
+
+
+def _says_something(body: str) -> bool:
+    """Not so an empty bullet, "TBD", or a bold line that stands for a heading."""
+    if len(body) > _LONGEST_LEAD:
+        return True
+    if label := _LABEL.fullmatch(body):
+        return _is_statement(label[1] or label[2] or "")
+    return not _PLACEHOLDER.fullmatch(body)
+
+
+def _is_statement(heading: str) -> bool:
+    """As "Never push to main" is, and "Known issues" or "Build And Test Commands" is not."""
+    words = re.findall(r"\w\S*", heading)
+    if len(words) > 1 and any(languages.has(cue, heading) for cue in ("correction", "decision")):
+        return True
+    plain = [word for word in words[1:] if not word[0].isupper() and word not in ("and", "of")]
+    return len(words) > 2 and 2 * len(plain) >= len(words) - 1
 
 
 def _introduces(paragraph: str) -> bool:

@@ -1,4 +1,4 @@
-"""The Markdown that agents keep today: instruction files, auto-memory folders and dated logs."""
+"""The Markdown that agents keep today: instructions, rules, auto-memory folders and dated logs."""
 
 import os
 import re
@@ -7,39 +7,28 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from textwrap import shorten
+from typing import Any
+from urllib.parse import unquote
 
 from ..errors import InputError
-from ..records import Record
+from ..records import MAX_REFERENCES, MAX_TAG_LENGTH, MAX_TAGS, MEMORY_KINDS, Record
 from ..redaction import redact
 from ..system import git, times
+from ..text.paths import normalized
+from . import front_matter
 from .drafts import UNDATED, USER, Draft, Owner, Source, note_record
+from .front_matter import FrontMatter
 from .markdown import sections, split
 
-_MEMORY_FILE = (
-    r"(?i)(?:claude(?:\.local)?|agents(?:\.override)?|gemini|memory|user)\.md|memory\.jsonl?"
-)
-_DATED_LOG = r"(?i)(\d{4})[-_.]?(\d\d)[-_.]?(\d\d)(?:[-_ ].*)?\.md"
-_FRONT_MATTER = r"(?s)\s*---[ \t]*\n(?=[\w-]+:)(.*?)\n---[ \t]*(?:\n|$)"
+OUR_MARK = "<!-- Written by memnest-mcp."
+DATED_LOG = r"(?i)(\d{4})[-_.]?(\d\d)[-_.]?(\d\d)(?:[-_ ].*)?\.md"
+_LINK = r"(?:\d+\. |- )?\[[^\]\n]*\]\(<?([^)\n>]{1,200})>?\)(.*)"
+_OUR_HEADING = r"## \w+(?: \((?:(user)|project (.+))\))?"
+_OUR_LINE = r"- \[(.+?)\] (\d{4}-\d\d-\d\d) (\w+)( \(done\))?: (.+)"
 _SPEAKER = r"(?im)^(?:\*\*)?(user|assistant)(?::\*\*|\*\*:|:)[ \t]*"
 # The kinds for the types of Claude's auto-memory.
 _KINDS = {"user": "preference", "feedback": "preference", "project": "fact", "reference": "fact"}
-
-
-def find_in(folder: Path) -> list[Path]:
-    """The memory files at or below `folder`; failing that, the Markdown files directly in it."""
-    found = []
-    for parent, folders, names in os.walk(folder):
-        here = Path(parent)
-        folders[:] = [name for name in folders if _may_hold_memory(name)]
-        all_count = here.name == "memory" or here.parts[-2:] == (".claude", "rules")
-        for name in names:
-            path = here / name
-            if re.fullmatch(_MEMORY_FILE, name) or (
-                name.lower().endswith(".md")
-                and (all_count or re.fullmatch(_DATED_LOG, name) or _is_auto_memory(path, names))
-            ):
-                found.append(path)
-    return sorted(found or (path for path in folder.iterdir() if path.suffix.lower() == ".md"))
 
 
 def read_markdown(
@@ -51,54 +40,106 @@ def read_markdown(
     text, masked = redact(text)
     source.masked += masked
     likely, day = _likely_owner(path), _day_of(path)
-    about, body = _front_matter(text)
-    first_line = text.count("\n") - body.count("\n") + 1
-    if kind := _KINDS.get(about.get("type", "").lower()):
-        title = about.get("description") or about.get("name", "")
-        whole = "\n".join([title, *(line.rstrip() for line in body.strip().split("\n"))]).strip()
-        owner = USER if about["type"].lower() == "user" else likely
-        yield Draft(1, note_record(whole, day, kind), likely_owner=owner)
+    if OUR_MARK in text and text.lstrip().startswith("# Memories"):
+        text, drafts = _take_our_own(text, likely)
+        yield from drafts
+    about = front_matter.read(text)
+    labels: dict[str, Any] = {"tags": _tags(about, source), "paths": _globs(about, path)}
+    body = about.body if about.body.strip() else about.text("description")
+    first_line = text.count("\n") - about.body.count("\n") + 1
+    if kind := _KINDS.get(about.text("type").lower()):
+        title = about.text("description") or about.text("name")
+        whole = "\n".join([title, *map(str.rstrip, about.body.strip().split("\n"))]).strip()
+        owner = USER if about.text("type").lower() == "user" else likely
+        yield Draft(1, replace(note_record(whole, day, kind), **labels), likely_owner=owner)
         return
     if day != UNDATED:
         body, turns = _take_conversations(body, path.stem, day)
         yield from (Draft(first_line + line, turn, None, likely) for line, turn in turns)
+    empty, absent = [], []
     for piece in split(body):
-        link = re.match(r"\[[^\]\n]*\]\(([^)\n]{1,200})\)[^\n]*$", piece.body)
-        if link and path.parent / link[1] in others:
-            continue  # A line of an index.
-        if re.fullmatch(r"(?:@[^\s@]*[./][^\s@]*+\s*)+", piece.body):
+        if not piece.body:
+            empty.append(piece.headings[-1])
+        elif (missing := _index_of(piece.body, path, others)) is not None:
+            absent += missing
+        elif re.fullmatch(r"(?:@[^\s@]*[./][^\s@]*+\s*)+", piece.body):
             source.note(f"did not follow {' '.join(piece.body.split())}; import it by name")
-            continue
-        yield Draft(first_line + piece.line, note_record(piece.text, day), None, likely)
+        else:
+            record = replace(note_record(piece.text, day), **labels)
+            yield Draft(first_line + piece.line, record, None, likely)
+    for what, names in (("links to absent files", absent), ("empty sections", empty)):
+        if names:
+            source.note(f"left out {what}: {shorten(', '.join(names), 200, placeholder=' …')}")
 
 
-def _may_hold_memory(folder: str) -> bool:
-    if folder.startswith("."):
-        return folder == ".claude"
-    return folder not in ("node_modules", "site-packages", "vendor", "plugins", "worktrees")
+def _index_of(body: str, path: Path, others: Collection[Path]) -> list[str] | None:
+    """If `body` only links to files that are imported too or are absent: the absent ones."""
+    lines = body.split("\n")
+    absent = []
+    for line in lines[len(lines) > 1 and lines[0].rstrip("*").endswith(":") :]:
+        if not (link := re.fullmatch(_LINK, line)) or re.match(r"\w+:", link[1]):
+            return None
+        name = unquote(link[1].partition("#")[0])
+        if name and path.parent / name not in others:
+            is_sentence = re.match(r"\s*\w", link[2])  # Rather than an entry: "[DB](db.md): tests".
+            if is_sentence or os.path.exists(path.parent / name):
+                return None
+            absent.append(name)
+    return absent
 
 
-def _is_auto_memory(path: Path, siblings: list[str]) -> bool:
-    if "MEMORY.md" not in siblings or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return b"---" in file.read(16).replace(b"\0", b"")
+def _tags(about: FrontMatter, source: Source) -> tuple[str, ...]:
+    tags = [tag.strip() for item in about.items("tags", "tag") for tag in item.split(" #")]
+    kept = [tag.lstrip("#") for tag in tags if len(tag) <= MAX_TAG_LENGTH][:MAX_TAGS]
+    if len(kept) < len(tags):
+        source.note(f"kept {MAX_TAGS} tags at most, of up to {MAX_TAG_LENGTH} characters")
+    return tuple(kept)
 
 
-def _front_matter(text: str) -> tuple[dict[str, str], str]:
-    """Read by line, not as YAML: agents write descriptions with unquoted colons."""
-    match = re.match(_FRONT_MATTER, text)
-    if not match:
-        return {}, text
-    fields = re.findall(
-        r"(?m)^([ \t]*)([\w-]+):[ \t]*(?:[>|]-?$)?(.*(?:\n\1[ \t]++(?![\w-]+:).*)*)", match[1]
+def _globs(about: FrontMatter, path: Path) -> tuple[str, ...]:
+    """The files that a rule is for, from the top of the repository."""
+    globs = [normalized(g).lstrip("/") for g in about.items("globs", "paths", "applyto")]
+    # A pattern for all files is about none, and one that excludes files names none.
+    globs = [glob for glob in globs if glob.strip("*/.") and not glob.startswith("!")]
+    holder = next(
+        (p.parent for p in path.absolute().parents if p.name in (".cursor", ".claude")), None
     )
-    about = {name.lower(): " ".join(value.split()).strip("\"'") for _, name, value in fields}
-    return about, text[match.end() :]
+    repository = git.find(holder) if globs and holder else None
+    if holder and repository and repository.top in holder.resolve().parents:
+        below = holder.resolve().relative_to(repository.top).as_posix()
+        globs = [
+            glob if glob.startswith(f"{below}/") else f"{below}/{'**/' * ('/' not in glob)}{glob}"
+            for glob in globs
+        ]
+    return tuple(globs[:MAX_REFERENCES])
+
+
+def _take_our_own(text: str, likely: Owner | None) -> tuple[str, list[Draft]]:
+    """The memories in a MEMORY.md of `export --markdown`, and what the user has added to it."""
+    rest, drafts = [], []
+    owner, pinned = None, False
+    for number, line in enumerate(map(str.rstrip, text.split("\n")), start=1):
+        if heading := re.fullmatch(_OUR_HEADING, line):
+            owner = USER if heading[1] else None
+            likely = Owner(_unescaped(heading[2])) if heading[2] else likely
+            pinned = line.startswith("## Pinned")
+        elif (item := re.fullmatch(_OUR_LINE, line)) and item[3] in MEMORY_KINDS:
+            said = note_record(_unescaped(item[5]), _day_of(Path(f"{item[2]}.md")), item[3])
+            record = replace(said, pinned=pinned, done=bool(item[4]))
+            drafts.append(Draft(number, record, owner, likely, copy_of=item[1]))
+        elif line not in ("# Memories", "[Root](ROOT.md)"):
+            rest.append(line)
+            continue
+        rest.append("")
+    return "\n".join(rest), drafts
+
+
+def _unescaped(text: str) -> str:
+    return text.replace(" ⏎ ", "\n").replace("&lt;", "<").replace("&#40;", "(")
 
 
 def _day_of(path: Path) -> datetime:
-    if match := re.fullmatch(_DATED_LOG, path.name):
+    if match := re.fullmatch(DATED_LOG, path.name):
         with suppress(InputError):
             return times.parse("-".join(match.groups()), "the file's name")
     return UNDATED

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..records import MEMORY_KINDS, Record
+from ..records import MEMORY_KINDS, Project, Record
 from ..store.timeline import ALWAYS
 from ..system.files import write_atomically
 from ..system.times import to_millis
@@ -114,11 +114,17 @@ def _unpaged(build: Callable[[overviews.Request], Page]) -> Page:
 
 def _memories(reader: Reader) -> str:
     heads = reader.timeline.between(reader.scopes, ALWAYS, False)[::-1]
-    groups: dict[str, list[str]] = {kind: [] for kind in ("pinned", *MEMORY_KINDS)}
+    groups: dict[tuple[str, Project | None], list[str]] = {
+        (kind, owner): [] for kind in ("pinned", *MEMORY_KINDS) for owner in reader.owners
+    }
     for record in filter(reader.holds, reader.records(heads)):
         kind = record.kind if record.kind in MEMORY_KINDS else "fact"  # A later release's.
-        groups["pinned" if record.pinned else kind].append(_escaped(frame.line(record)))
-    parts = (f"## {kind.title()}\n" + "\n".join(lines) for kind, lines in groups.items() if lines)
+        group = groups.setdefault(("pinned" if record.pinned else kind, record.project), [])
+        group.append(_escaped(frame.line(record)))
+    parts = []
+    for (kind, owner), lines in groups.items():  # `import` reads the scope from the heading.
+        scope = f"project {_escaped(frame.inert(owner.name))}" if owner else "user"
+        parts += ["\n".join([f"## {kind.title()} ({scope})", *lines])] if lines else []
     return "\n\n".join(["# Memories", *parts, "[Root](ROOT.md)"])
 
 

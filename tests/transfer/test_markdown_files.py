@@ -1,7 +1,9 @@
 import re
 from pathlib import Path
 
-from memnest_mcp.system import times
+import pytest
+
+from memnest_mcp.system import encodings, times
 from memnest_mcp.transfer.markdown import split
 from tests.support import git_repository
 
@@ -105,3 +107,105 @@ def test_an_auto_memory_reads_the_same_with_trailing_spaces_and_capitals(here):
     here.take(clean.replace("\n", "  \n").replace("user", "User"), "role.md")
     (record,) = here.records()
     assert (record["text"], record["scope"]) == ("Role\nWorks on billing.\nReads Korean.", "user")
+
+
+def test_a_heading_alone_is_a_memory_only_if_it_states_something(here):
+    report = here.take(
+        "# Shop\n## Never push to main\n## Use pnpm\n"
+        "## 배포 전에 리뷰를 받는다\n## Known issues\n-\n"
+        "## Build And Test Commands\nTBD\n## Style\n**Naming**\n## Git\n### Squash every branch\n",
+        "CLAUDE.md",
+    )
+    assert set(here.texts()) == {
+        "Shop\nNever push to main",
+        "Shop\nUse pnpm",
+        "Shop\n배포 전에 리뷰를 받는다",
+        "Shop > Git\nSquash every branch",
+    }
+    assert report.notes[0].endswith("Known issues, Build And Test Commands, Style")
+
+
+@pytest.mark.parametrize("base", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "added", ["- Deploys need a review", "가끔 배포가 실패한다", "\ufeff- 상태 확인"]
+)
+def test_lines_that_powershell_appended_are_read(here, base, added):
+    first, last = "- 테스트는 pytest로 돌린다", "- An agent added this line"
+    wide = f"\r\n{added}\r\n".encode("utf-16-le").replace(b"\r\0\n\0\xff\xfe", b"\xff\xfe\r\0\n\0")
+    here.take(f"{first}\n".encode(base) + wide + f"\n{last}\n".encode(), "CLAUDE.md")
+    assert set(here.texts()) == {text.lstrip("\ufeff- ") for text in (first, added, last)}
+
+
+@pytest.mark.parametrize("added", ["- Deploys need a review", "배포는 금요일", "가을 배포"])
+def test_utf16_appended_to_an_unfinished_line_is_read(added):
+    data = "# 한글 comment".encode() + f"{added}\r\n".encode("utf-16-le")
+    assert encodings.decode(data) == f"# 한글 comment\n{added}\r\n"
+
+
+def test_utf16_with_bare_line_feeds_is_read():
+    assert encodings.decode(b"First" + "\nNext\n".encode("utf-16-le")).split() == ["First", "Next"]
+
+
+def test_settings_may_be_saved_in_a_code_page(settings):
+    settings.home.mkdir(parents=True, exist_ok=True)
+    settings.file.write_bytes("# 대화를 저장한다\ncapture = true\n".encode("cp949"))
+    assert settings.save("fusion", "rrf").capture
+    assert "대화를 저장한다" in settings.file.read_text("utf-8")
+
+
+def test_our_own_markdown_comes_back_with_kinds_and_scopes(here, machine, user_home):
+    def essence(nest):
+        names = ("text", "kind", "project", "pinned")
+        return {tuple(record.get(name) for name in names) for record in nest.records()}
+
+    here.remember("Answer in Korean", kind="preference", scope="user")
+    here.remember("Use <b>SQS</b>:\nsee [why](docs/adr.md)", kind="decision", pinned=True)
+    here.export_markdown(user_home / "out", None)
+    other = machine()
+    other.import_files([user_home / "out"])
+    assert essence(other) == essence(here)
+
+    here.remember("Release:\n\n    make release")
+    here.export_markdown(user_home / "out", None)
+    report = here.import_files([user_home / "out/MEMORY.md"])
+    assert (report.added, report.updated, report.unchanged) == (0, 0, 3)
+
+
+def test_a_repository_gives_every_agents_rules_and_names_the_rest(here, project):
+    rules = [".cursor/rules/api/a.mdc", ".cursorrules", ".clinerules", "web/.clinerules/b.md"]
+    rules += ["memory-bank/progress.md", ".github/copilot-instructions.md"]
+    for name in (*rules, "docs/guide.md"):
+        write(project / name, f"From {name}")
+    report = here.import_files([Path()])
+    assert set(here.texts()) == {f"From {name}" for name in rules}
+    assert "guide.md" in report.notes[0]
+    assert here.import_files([Path(".cursor/rules")]).unchanged == 1
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "globs: src/**/*.{ts,tsx}, *.sql\ntags: [web, db]",
+        'globs: ["src/**/*.{ts,tsx}", "*.sql"]\ntags:\n- web\n- "#db"',
+        "paths:\n  - 'src/**/*.{ts,tsx}'\n  - '*.sql'  # migrations\ntags: web, db",
+        'applyTo: "src/**/*.{ts,tsx},*.sql"\ntags: #web #db',
+    ],
+)
+def test_a_rule_is_found_for_the_files_that_its_globs_match(here, project, fields):
+    write(project / ".cursor/rules/a.mdc", f"---\ndescription:\n{fields}\n---\nName every export.")
+    here.import_files([project])
+    (rule,) = here.records()
+    assert (rule["paths"], rule["tags"]) == (["src/**/*.{ts,tsx}", "*.sql"], ["web", "db"])
+    files = ["src/a.ts", "src/app/[id]/page.tsx", "db/001.sql", "src/a.py", "lib/src/a.ts"]
+    assert [file for file in files if here.newest(path=file).records] == files[:3]
+
+
+def test_a_folder_of_notes_is_read_with_its_subfolders_and_without_dead_links(here, user_home):
+    notes = user_home / "notes"
+    write(notes / "index.md", "- [Cache](ops/cache.md)\n- [Old plan](old%20plan.md): dropped\n")
+    write(notes / "ops/cache.md", "[Redis](gone.md) holds the sessions.")
+    write(notes / "daily/2026-03-15.md", "Moved the cache.")
+    write(notes / ".trash/old.md", "Deleted.")
+    report = here.import_files([notes])
+    assert set(here.texts()) == {"[Redis](gone.md) holds the sessions.", "Moved the cache."}
+    assert report.notes[0].endswith("links to absent files: old plan.md")

@@ -1,0 +1,162 @@
+"""The conversations in the data exports of ChatGPT and claude.ai.
+
+Both keep every version of an edited or regenerated message, as a tree. Only the branch that the
+user saw last is read, and of that only what the user and the assistant said to each other.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from ..errors import InputError
+from ..records import MAX_LABEL_LENGTH, MAX_TEXT_BYTES, TITLE, Record, derived_id, well_formed
+from ..redaction import redact
+from ..text.dates import read_date
+from ..work.notes import Work
+from .drafts import UNDATED, Source, note_record
+from .markdown import split
+
+Json = Mapping[str, Any]
+
+FILES = r"(?i)conversations(?:[-_]\d+)?\.json|memories\.json"
+FIELDS = ("mapping", "chat_messages", "conversations_memory", "project_memories")  # Any one.
+_PIECE = MAX_TEXT_BYTES // 8  # Characters. They fit a record in any script, masks included.
+_SPEAKERS = {"user": "user", "human": "user", "assistant": "assistant"}
+# ChatGPT marks up names and citations with characters for private use; before 2025, with brackets.
+_ENTITY = '\ue200entity\ue202\\["[^"]*", ?"([^"]*)"[^\ue200\ue201]*\ue201'
+_CITATION = " ?(?:\ue200[^\ue200\ue201]*\ue201|【[^【】†]*†[^【】]*】)|[\ue200-\ue206]"
+_TOOL_PLACEHOLDER = r"(?:```\n)?This block is not supported on your current device yet\.(?:\n```)?"
+
+
+class _Message(NamedTuple):
+    parent: str
+    speaker: str | None  # None if it is no part of the talk.
+    text: str
+    at: datetime
+
+
+def recognizes(fields: Json) -> bool:
+    return "text" not in fields and not fields.keys().isdisjoint(FIELDS)
+
+
+def read_chat(fields: Json, source: Source) -> Iterator[Record]:
+    """The records of one conversation, or of what claude.ai remembers."""
+    if "mapping" in fields:
+        agent, messages = "chatgpt", dict(_chatgpt(fields))
+    elif "chat_messages" in fields:
+        agent, messages = "claude.ai", dict(_claude(fields))
+    else:
+        yield from _claude_memory(fields, source)
+        return
+    title = " ".join(_text(fields, "title", "name").split())[:MAX_LABEL_LENGTH]
+    at = _time(fields)
+    session = _text(fields, "conversation_id", "id", "uuid") or derived_id(title, str(at))
+    turns = []
+    for name in _last_branch(messages, _text(fields, "current_node", "current_leaf_message_uuid")):
+        _, speaker, text, said_at = messages[name]
+        at = max(at, said_at)  # Some messages have no time, or one that is out of order.
+        for number, piece in enumerate(_pieces(text.strip(), source) if speaker else ()):
+            identity = derived_id(agent, session, name, str(number))
+            turns.append(replace(note_record(piece, at, "turn"), id=identity, speaker=speaker))
+    if turns and title:
+        named = note_record(Work(title=title).text, turns[0].created_at, "work")
+        turns.append(replace(named, id=derived_id(agent, session, TITLE), tags=(TITLE,)))
+    yield from (replace(turn, agent=agent, session=session[:MAX_LABEL_LENGTH]) for turn in turns)
+
+
+def _chatgpt(conversation: Json) -> Iterator[tuple[str, _Message]]:
+    for name in _part(conversation, "mapping", dict):
+        node = _part(conversation["mapping"], name, dict)
+        message = _part(node, "message", dict)
+        content = _part(message, "content", dict)
+        shown = (
+            content.get("content_type", "text") in ("text", "multimodal_text")
+            and message.get("recipient") in (None, "all")  # Anything else is a tool.
+            and message.get("channel") != "analysis"
+            and not _part(message, "metadata", dict).get("is_visually_hidden_from_conversation")
+        )
+        # A part that is no string is a picture, a sound, or the transcript of one.
+        parts = (p.get("text") if isinstance(p, dict) else p for p in _part(content, "parts", list))
+        text = "\n".join(part for part in parts if isinstance(part, str))
+        text = re.sub(_CITATION, "", re.sub(_ENTITY, r"\1", text))
+        speaker = _SPEAKERS.get(_text(_part(message, "author", dict), "role").lower())
+        at = _time(message)
+        yield name, _Message(_text(node, "parent"), speaker if shown else None, text, at)
+
+
+def _claude(conversation: Json) -> Iterator[tuple[str, _Message]]:
+    messages = _objects(conversation, "chat_messages")
+    names = [_text(message, "uuid") or str(number) for number, message in enumerate(messages)]
+    # Older exports are a plain list.
+    linked = not {_text(m, "parent_message_uuid") for m in messages}.isdisjoint(names)
+    for before, name, message in zip(["", *names], names, messages, strict=False):
+        # `text` is a copy of the blocks that has the model's thinking mixed in.
+        blocks = _objects(message, "content")
+        said = (_text(block, "text") for block in blocks if block.get("type") == "text")
+        text = "\n\n".join(filter(None, said)) if blocks else _text(message, "text")
+        parent = _text(message, "parent_message_uuid") if linked else before
+        speaker = _SPEAKERS.get(_text(message, "sender").lower())
+        at = _time(message)
+        yield name, _Message(parent, speaker, re.sub(_TOOL_PLACEHOLDER, "", text), at)
+
+
+def _claude_memory(fields: Json, source: Source) -> Iterator[Record]:
+    if fields.get("project_memories"):
+        source.note("passed over the memories of claude.ai's projects")
+    text = _masked(_text(fields, "conversations_memory"), source)
+    yield from (note_record(piece.text) for piece in split(text) if piece.body)
+
+
+def _last_branch(messages: Mapping[str, _Message], leaf: str) -> list[str]:
+    """From the first message to `leaf` or, failing that, to the latest that nothing follows."""
+    if leaf not in messages:
+        parents = {message.parent for message in messages.values()}
+        leaves = [name for name in reversed(list(messages)) if name not in parents]
+        leaf = max(leaves, key=lambda name: messages[name].at, default="")
+    branch: dict[str, None] = {}
+    while leaf in messages and leaf not in branch:
+        branch[leaf] = None
+        leaf = messages[leaf].parent
+    return list(reversed(branch))
+
+
+def _pieces(text: str, source: Source) -> list[str]:
+    if len(text) > _PIECE:  # Masked before it is cut, or a credential could pass in two halves.
+        text = _masked(text, source)
+    pieces = (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
+    return [piece for piece in pieces if piece.strip()]
+
+
+def _masked(text: str, source: Source) -> str:
+    text, masked = redact(well_formed(text))
+    source.masked += masked
+    return text
+
+
+def _time(fields: Json) -> datetime:
+    name = "create_time" if "create_time" in fields else "created_at"
+    return read_date(fields[name], name) if fields.get(name) else UNDATED
+
+
+def _text(fields: Json, *names: str) -> str:
+    """The first of these fields that is given."""
+    return next(filter(None, (str(fields.get(name) or "") for name in names)), "")
+
+
+def _objects(fields: Json, name: str) -> list[Json]:
+    items: list[Json] = _part(fields, name, list)
+    if not all(isinstance(item, dict) for item in items):
+        raise _unknown_shape(name)
+    return items
+
+
+def _part(fields: Json, name: str, shape: type) -> Any:
+    if not isinstance(value := fields.get(name) or shape(), shape):
+        raise _unknown_shape(name)
+    return value
+
+
+def _unknown_shape(name: str) -> InputError:
+    return InputError(f"{name[:40]!r} is not as ChatGPT or claude.ai exports it; export again")

@@ -1,0 +1,145 @@
+"""The data exports of ChatGPT and claude.ai."""
+
+import io
+import json
+import tracemalloc
+import zipfile
+
+import pytest
+
+from memnest_mcp.errors import InputError
+
+START = 1_770_000_000
+
+
+def node(parent, role, text, minute=None, **more):
+    content = {"content_type": "text", "parts": [text]}
+    at = None if minute is None else START + 60.5 * minute
+    message = {"author": {"role": role}, "create_time": at, "content": content, "recipient": "all"}
+    return {"parent": parent, "message": message | more}
+
+
+def chatgpt(name="c1"):
+    hidden = {"is_visually_hidden_from_conversation": True}
+    picture = {"content_type": "multimodal_text", "parts": [{"asset_pointer": "x"}, "이건 어때?"]}
+    answer = (
+        'Use \ue200entity\ue202["software","Redis",0]\ue201. \ue200cite\ue202turn0search1\ue201'
+    )
+    mapping = {
+        "root": {"parent": None, "message": None},
+        "profile": node("root", "user", "I am a vet.", metadata=hidden),
+        "draft": node("profile", "user", "Which cash?", 1),
+        "reply": node("draft", "assistant", "Euros.", 9),
+        "edit": node("profile", "user", "Which cache?", 2),
+        "call": node("edit", "assistant", "search(cache)", 3, recipient="web"),
+        "result": node("call", "tool", "A web page", 3),
+        "thought": node("result", "assistant", "", 3, content={"content_type": "thoughts"}),
+        "answer": node("thought", "assistant", answer),
+        "last": node("answer", "user", "", 4, content=picture),
+    }
+    about = {"id": name, "title": "Caching", "create_time": START, "current_node": "last"}
+    return about | {"mapping": mapping}
+
+
+def claude(linked=True):
+    def message(name, parent, sender, minute, *blocks):
+        at = f"2026-02-02T10:0{minute}:00.123456Z"
+        fields = {"uuid": name, "sender": sender, "created_at": at, "text": "mixed with thinking"}
+        content = [{"type": "text", "text": b} if isinstance(b, str) else b for b in blocks]
+        return fields | {"content": content} | ({"parent_message_uuid": parent} if linked else {})
+
+    thinking, tool = {"type": "thinking", "thinking": "Hm."}, {"type": "tool_use", "input": {}}
+    messages = [
+        message("a", "00000000-0000-4000-8000-000000000000", "human", 1, "Which queue?"),
+        message("b", "a", "assistant", 2, "Kafka."),
+        message("c", "a", "assistant", 3, thinking, "Checking.", tool, "SQS."),
+    ]
+    return {"uuid": "k1", "name": "", "created_at": "2026-02-02", "chat_messages": messages}
+
+
+def zipped(files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content if isinstance(content, bytes) else json.dumps(content))
+    return data.getvalue()
+
+
+def said(machine):
+    return [(r["speaker"], r["text"]) for r in machine.records() if r["kind"] == "turn"]
+
+
+def test_chatgpt_gives_what_was_said_on_the_last_branch(here):
+    here.take(json.dumps([chatgpt()]), "conversations.json")
+    assert said(here) == [
+        ("user", "Which cache?"),
+        ("assistant", "Use Redis."),
+        ("user", "이건 어때?"),
+    ]
+    assert {(r["agent"], r["session"], r["scope"]) for r in here.records()} == {
+        ("chatgpt", "c1", "user")
+    }
+    assert "Title: Caching" in here.texts()
+
+
+@pytest.mark.parametrize("linked", [True, False])
+def test_claude_gives_the_latest_branch_or_an_older_exports_list(here, linked):
+    here.take(json.dumps([claude(linked)], indent=1), "conversations.json", project="chats")
+    regenerated = [] if linked else [("assistant", "Kafka.")]
+    assert said(here) == [
+        ("user", "Which queue?"),
+        *regenerated,
+        ("assistant", "Checking.\n\nSQS."),
+    ]
+    assert {record["project"] for record in here.records()} == {"chats"}
+
+
+def test_a_zip_its_folder_and_a_zip_of_zips_give_the_same(here, tmp_path):
+    files = {f"conversations-00{n}.json": [chatgpt(f"c{n}")] for n in range(2)}
+    files |= {"user.json": {"id": "u"}, "shared_conversations.json": [{"id": "s"}], "a.png": b"\0"}
+    assert here.take(zipped(files), "export.zip").added == 8
+    zipfile.ZipFile(io.BytesIO(zipped(files))).extractall(tmp_path / "unpacked")
+    portal = zipped({"User Online Activity/Conversations_1-chatgpt-0001.zip": zipped(files)})
+    for report in (here.import_files([tmp_path / "unpacked"]), here.take(portal, "portal.zip")):
+        assert (report.added, report.updated, report.unchanged) == (0, 0, 8)
+
+
+def test_claudes_memory_becomes_memories(here):
+    memory = [{"conversations_memory": "**Work**\n\nRuns a shop.", "project_memories": {"p": "x"}}]
+    report = here.take(zipped({"conversations.json": [], "memories.json": memory}), "data.zip")
+    assert here.texts() == ["**Work**\nRuns a shop."]
+    assert "projects" in report.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: zipped({"conversations.json": b"[" + b" " * (40 << 20) + b"]"}), "100 times"),
+        (lambda: zipped({"conversations.json": [chatgpt()]})[:-40], "cut short"),
+        (lambda: zipped({"notes.md": b"A note"}), "unpack it"),
+        (lambda: zipped({"conversations.json": [claude(), {"mapping": [1]}]}), "'mapping'"),
+    ],
+)
+def test_a_bad_zip_is_refused_whole(here, make, cause):
+    with pytest.raises(InputError, match=cause):
+        here.take(make(), "export.zip")
+    assert here.records() == []
+
+
+def test_a_large_export_on_one_line_is_never_in_memory_whole(here, tmp_path):
+    padded = [chatgpt(str(n)) | {"safe_urls": "한" * 100_000} for n in range(100)]
+    path = tmp_path / "conversations.json"
+    path.write_text(json.dumps(padded, ensure_ascii=False), encoding="utf-8")
+    here.take(json.dumps([claude()]), "first.json")  # Loads the code.
+    tracemalloc.start()
+    report = here.import_files([path], dry_run=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert report.added == 400
+    assert peak < path.stat().st_size / 2
+
+
+def test_an_endless_record_is_refused_before_all_of_it_is_read(here, monkeypatch):
+    monkeypatch.setattr("memnest_mcp.transfer.json_files._MAX_VALUE", 1 << 20)
+    with pytest.raises(InputError, match="line 2: a record is over 1 MB"):
+        here.take('{"text": "Fine"}\n{"text": "' + "x" * (4 << 20) + '"}')
