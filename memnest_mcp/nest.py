@@ -157,16 +157,22 @@ class Nest:
 
     def context(self, prompt: str | None = None, project: str | None = None, **options: Any) -> str:
         here = self.services.projects.resolve(project)
+        if self.services.why_off(here):
+            return ""
         return self.services.context.answer(prompt, here, **options)
 
     def brief(self, folder: Path | None, session: str | None, **options: Any) -> str:
         """For a hook at a session's start."""
         here = self.services.projects.here(folder)
+        if self.services.why_off(here):
+            return ""
         return self.services.context.at_start(here, session, **options)
 
     def recall(self, prompt: str, folder: Path | None, session: str | None, **options: Any) -> str:
         """For a hook at a prompt."""
         here = self.services.projects.here(folder)
+        if self.services.why_off(here):
+            return ""
         return self.services.context.at_prompt(prompt, here, session, **options)
 
     def advise(self, event: Event) -> str:

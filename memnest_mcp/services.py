@@ -33,6 +33,15 @@ class Services:
         self.store = Store(settings.home, lock_wait)
         self.projects = Projects(self.store)
 
+    def why_off(self, place: Location) -> str | None:
+        """Why nothing is captured or recalled there, if so. A running server follows the file."""
+        settings = self.settings.reloaded()
+        if not (settings.disabled_projects or settings.enabled_projects):
+            return None
+        from .projects.patterns import Switch
+
+        return Switch(settings, self.projects).why_off(place)
+
     @cached_property
     def vault(self) -> "Vault":
         from .vault import Vault
@@ -91,7 +100,7 @@ class Services:
         finder = NoteFinder(
             self.store, self.projects, outdated, changes, lambda: self.vault.known()
         )
-        return Advisor(self.store, self.projects, finder, changes)
+        return Advisor(self.store, self.projects, finder, changes, self.why_off)
 
     @cached_property
     def tree(self) -> "Tree":

@@ -27,6 +27,8 @@ class Settings:
     capture: bool = False
     capture_work: bool = True
     capture_exclude: tuple[str, ...] = ()
+    disabled_projects: tuple[str, ...] = ()
+    enabled_projects: tuple[str, ...] = ()
     tool_hooks: bool = True
     errors_across_projects: bool = False
     openclaw_sessions: tuple[str, ...] = ("agent:*:main",)

@@ -72,14 +72,14 @@ class Capture:
 
     def problems(self) -> list[str]:
         """What keeps conversations out of the store, each with its mend."""
-        found = []
-        if self._settings.reloaded().capture and (locked_out := self._vault.problem()):
+        found, settings = [], self._settings.reloaded()
+        if settings.capture and (locked_out := self._vault.problem()):
             found.append(PAUSED + locked_out)
-        excluded = ProjectPatterns(self._settings.reloaded().capture_exclude, self._projects)
         found += (
-            f"capture_exclude has {entry!r}, which matches no folder or known project; "
-            f"give the folder's path in {self._settings.file}"
-            for entry in excluded.unmatched()
+            f"{name} has {entry!r}, which matches no folder or known project; "
+            f"give the folder's path in {settings.file}"
+            for name in ("capture_exclude", "disabled_projects", "enabled_projects")
+            for entry in ProjectPatterns(getattr(settings, name), self._projects).unmatched()
         )
         since = times.now() - timedelta(seconds=FOLLOWED_SECONDS)
         troubles = [item for item in self._store.cursors.troubles(since).items() if stamp(item[0])]

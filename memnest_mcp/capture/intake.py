@@ -9,7 +9,7 @@ from ..errors import VaultError
 from ..hosts.registry import HOSTS
 from ..hosts.transcripts.messages import HOST, Event
 from ..memories.gate import Gate
-from ..projects.patterns import ProjectPatterns
+from ..projects.patterns import ProjectPatterns, Switch
 from ..projects.projects import Projects
 from ..records import MAX_LABEL_LENGTH, Entry, Project, Record, derived_id, well_formed
 from ..redaction import redact
@@ -34,6 +34,7 @@ class Intake:
         self._secrets = vault.known()
         self._projects = projects
         self._excluded = ProjectPatterns(self.settings.capture_exclude, projects)
+        self._switch = Switch(self.settings, projects)
         self._owners: dict[tuple[Path, str | None], Project | None] = {}
         self._checkouts: dict[str | None, Checkout] = {}
         self._heads: dict[Path, tuple[str | None, float]] = {}
@@ -47,10 +48,12 @@ class Intake:
         vouched = named and event.chat is None
         if not vouched and not HOSTS[agent].allows(self.settings, event.chat, event.session):
             return False
-        return not self._excluded.cover(_folder(event, path), event.remote)
+        where = _folder(event, path), event.remote
+        return not (self._excluded.cover(*where) or self._switch.off_in(*where))
 
     def excludes(self, folder: str) -> bool:
-        return bool(self.settings.capture_exclude) and self._excluded.cover(Path(folder))
+        """For a file or a command in a session that is allowed."""
+        return self._excluded.cover(Path(folder)) or self._switch.disabled.cover(Path(folder))
 
     def masked(self, text: str) -> str:
         return redact(well_formed(text), self._secrets)[0]

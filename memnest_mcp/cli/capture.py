@@ -49,8 +49,8 @@ def _report(tally: Tally) -> list[str]:
         lines.append(f"Masked {counted(tally.redacted, 'credential')}.")
     if tally.left_out:
         lines.append(
-            f"Left out {counted(tally.left_out, 'message')}, by the settings capture_exclude "
-            "and openclaw_sessions."
+            f"Left out {counted(tally.left_out, 'message')}, by the settings capture_exclude, "
+            "disabled_projects, enabled_projects and openclaw_sessions."
         )
     if tally.damaged:
         lines.append(f"Skipped {counted(tally.damaged, 'damaged record')}.")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from ..settings import Settings
 from ..system import git
 from .projects import Location, Projects
 
@@ -28,6 +29,13 @@ class ProjectPatterns:
             covering = (self._covers(p, folder, remote) for p in self._patterns.values())
             self._answers[folder, remote] = any(covering)
         return self._answers[folder, remote]
+
+    def cover_place(self, place: Location) -> bool:
+        """A project that was given by name counts as being in every folder that it was seen in."""
+        if place.folder or not place.project:
+            return bool(place.folder and self.cover(place.folder))
+        named = any(_matches(place.project.name, pattern) for pattern in self._patterns.values())
+        return named or any(self.cover(Path(top)) for top in self._projects.folders(place.project))
 
     def unmatched(self) -> list[str]:
         """The entries that name no folder on this machine and no known project."""
@@ -62,6 +70,26 @@ class ProjectPatterns:
         return bool(
             (there.project and there.project == here.project) or marks & _marks(there, None)
         )
+
+
+class Switch:
+    """Where capture and automatic recall are off. Make a new one for each round."""
+
+    def __init__(self, settings: Settings, projects: Projects) -> None:
+        self.disabled = ProjectPatterns(settings.disabled_projects, projects)
+        self._enabled = ProjectPatterns(settings.enabled_projects, projects)
+        self._only_listed = bool(settings.enabled_projects)
+
+    def off_in(self, folder: Path, remote: str | None = None) -> bool:
+        unlisted = self._only_listed and not self._enabled.cover(folder, remote)
+        return unlisted or self.disabled.cover(folder, remote)
+
+    def why_off(self, place: Location) -> str | None:
+        if self.disabled.cover_place(place):
+            return "disabled_projects lists this project"
+        if self._only_listed and not self._enabled.cover_place(place):
+            return "enabled_projects does not list this project"
+        return None
 
 
 def _expanded(entry: str) -> str:

@@ -31,6 +31,8 @@ class Advisor:
     _projects: Projects
     _finder: NoteFinder
     _changes: Callable[[], "CodeChanges"]
+    # This can take git, so it is asked only when there is something to say.
+    _why_off: Callable[[Location], str | None]
 
     def __post_init__(self) -> None:
         self._log = Recalled(self._store)
@@ -50,6 +52,8 @@ class Advisor:
         place = self._projects.last_seen_at(folder)
         place = self._projects.here(folder) if place.project else place
         lines = self._lines(self._finder.standing(place), place)
+        if lines and self._why_off(place):
+            return ""
         told = _fitted(lines, SUBAGENT_BUDGET - tokens.count(_REST))
         with suppress(StoreError):
             self._log.briefed(session, told)
@@ -71,6 +75,8 @@ class Advisor:
             return ""
         # Another repository may have taken that folder since, which can take git a while to tell.
         place = self._projects.here(event.folder) if likely.project else likely
+        if self._why_off(place):
+            return ""
         notes = notes if place.project == likely.project else notes_at(place)
         lines = self._lines(notes, place)
         text = frame.wrap("\n".join(_fitted(lines, room).values()))

@@ -13,7 +13,7 @@ from ..index import java
 from ..models import fetching
 from ..services import Services
 from ..text.plurals import counted
-from .status import model_note
+from .status import model_note, off_note
 
 _LEAST_FREE_BYTES = 20 << 20  # Room for the log and a saved index.
 _WARM = "run `memnest-mcp warm`"
@@ -102,6 +102,12 @@ def _hosts(services: Services) -> Finding:
     return Finding(names or "none registered; `memnest-mcp setup` does that", problems)
 
 
+def _project(services: Services) -> Finding:
+    here = services.projects.resolve()
+    name, off = here.name or "none", off_note(services, here)
+    return Finding(f"{name}, which is off: {off}" if off else name)
+
+
 def _capture(services: Services) -> Finding:
     return Finding("on" if services.settings.capture else "off", services.capture.problems())
 
@@ -112,4 +118,4 @@ def _sync(services: Services) -> Finding:
     return Finding("off")
 
 
-_CHECKS = (_store, _permissions, _java, _model, _indexes, _vault, _hosts, _capture, _sync)
+_CHECKS = (_store, _permissions, _java, _model, _indexes, _vault, _hosts, _project, _capture, _sync)

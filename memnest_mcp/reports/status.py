@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..models.fetching import DEFAULT_MODELS, canonical
+from ..projects.projects import Location
 from ..services import Services
 
 _MOST_PROBLEMS = 10
@@ -16,13 +17,14 @@ def status(services: Services, others: Sequence[str] = ()) -> dict[str, Any]:
     # This waits for the engines, which choose the model.
     problems = [*services.indexes.notices(), *services.vault.notices(), *others]
     problems += services.capture.problems()
-    model = services.store.embeddings.model
+    model, here = services.store.embeddings.model, services.projects.resolve()
     if sync := services.sync.status():
         problems += sync.pop("problems")
     return {
         "records": sum(counts.values()),
         "memories": sum(count for shard, count in counts.items() if not shard.captured),
-        "project": services.projects.resolve().name,
+        "project": here.name,
+        **({"off": off} if (off := off_note(services, here)) else {}),
         "lexical": services.indexes.lexical,
         "vectors": "faiss" if services.indexes.embedder() else "off",
         "model": model,
@@ -31,6 +33,11 @@ def status(services: Services, others: Sequence[str] = ()) -> dict[str, Any]:
         **({"sync": sync} if sync else {}),
         **({"notice": note} if (note := model_note(services)) else {}),
     }
+
+
+def off_note(services: Services, place: Location) -> str | None:
+    reason = services.why_off(place)
+    return reason and f"nothing is captured or recalled here, as the setting {reason}"
 
 
 def model_note(services: Services) -> str | None:
