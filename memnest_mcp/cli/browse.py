@@ -27,8 +27,8 @@ _TREE_MODEL_WAIT, _VIEW_MODEL_WAIT = 60, 10
 def tree(node: str, as_json: bool, **options: Any) -> None:
     """Browse the history by time, topic or session.
 
-    NODE is root, months, topics, 2026-03, 2026-W11, 2026-03-15, session:ID, session:last,
-    topic:NAME or path:PATH.
+    NODE is root, sessions, open, months, topics, 2026-03, 2026-W11, 2026-03-15, session:ID,
+    session:last, topic:NAME or path:PATH.
     """
     nest = open_nest()
     if options["focus"] or nest.tree_is_behind():

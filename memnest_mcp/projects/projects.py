@@ -34,6 +34,7 @@ class Location:
     folder: Path | None = None  # The top of the worktree; None for a project given by name.
     branch: str | None = None
     parents: tuple[Project, ...] = ()  # Of a submodule: the projects that it is part of.
+    subfolder: str = ""  # The caller's folder, relative to `folder`, with "/".
 
     def earlier_branches(self) -> set[str]:
         repository = git.find(self.folder) if self.folder else None
@@ -88,8 +89,10 @@ class Projects:
                 project = self._recognize(top, name, repository) or self._table.create(name)
                 self._learn(project, top, repository)
         branch = repository.branch() if repository else None
+        subfolder = "/".join(folder.parts[len(top.parts) :])
+        name = project.name if project else name
         return Location(
-            project, project.name if project else name, top, branch, self._parents(repository)
+            project, name, top, branch, self._parents(repository), well_formed(subfolder)
         )
 
     def here(self, folder: Path | None) -> Location:

@@ -111,7 +111,7 @@ class Context:
             pages.append(tree.handoff(session, scopes, room.part(_HANDOFF_SHARE)))
             room = room.less(pages[0].text)
         # An agent that has just lost its context must not take up a parallel session's task.
-        pages.insert(0, tree.briefing(scopes, room, session=session, others=not pages))
+        pages.insert(0, tree.briefing(scopes, room, session=session, place=place, others=not pages))
         text = frame.wrap("\n\n".join(page.text.strip() for page in pages if page.text))
         text = self._changes.mark(text, limit, place)
         if text or state:

@@ -151,7 +151,8 @@ MEMORY_TOOLS = (
         {
             "node": Argument(
                 "string",
-                "root (default), 2026-03, 2026-W11, 2026-03-15, session:ID, topic:NAME, "
+                "root (default), sessions, open, 2026-03, 2026-W11, 2026-03-15, "
+                "session:ID, topic:NAME, "
                 "or path:PATH[:LINE] for why that code is so",
             ),
             "project": _PROJECT,

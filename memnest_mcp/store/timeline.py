@@ -21,7 +21,9 @@ _HEAD = (
     "SELECT number, id, shard / 2, kind, session, speaker, created_at, updated_at, role, agent, "
     "branch, tags FROM records"
 )
+_UNDER = "EXISTS (SELECT 1 FROM json_each(paths) WHERE instr(value || '/', ?) = 1)"
 _RECORDS_PER_LOOK = 1000
+_MEMORIES_SEARCHED = 5000  # The newest. A hook has no time to read the text of more.
 
 
 class Head(NamedTuple):
@@ -159,11 +161,30 @@ class Timeline(Queries):
             *span,
         )
 
-    def committing(self, scopes: Scopes, span: Span) -> list[Head]:
-        """The work records in `span` that name a commit."""
+    def work(self, scopes: Scopes, span: Span, *, committing: bool = False) -> list[Head]:
+        """The work records in `span`, or only those that name a commit. Oldest first."""
         work = f"SELECT number {_CAPTURED} AND {_WITHIN} AND kind = 'work'"
-        clauses = f"WHERE number IN ({work}) AND commits IS NOT NULL"
-        return self._heads(clauses, shards(scopes, True), *span)
+        return self._heads(
+            f"WHERE number IN ({work}) AND (commits IS NOT NULL) >= ? ORDER BY created_at",
+            *(shards(scopes, True), *span, committing),
+        )
+
+    def changed_under(self, session: str, folder: str) -> bool:
+        sql = "SELECT 1 FROM records INDEXED BY records_by_session WHERE session = ? AND "
+        sql += f"kind = 'work' AND {_SOURCE} AND {_UNDER} LIMIT 1"
+        return bool(self._db.value(sql, (session, f"{folder}/")))
+
+    def memories_about(self, scopes: Scopes, folder: str, limit: int) -> list[Head]:
+        """Those that have a path in the folder, name it, or are tagged with a part of its path."""
+        newest = f"SELECT number FROM records {_IN_SPAN} AND state = 'active' "
+        newest += f"ORDER BY created_at DESC LIMIT {_MEMORIES_SEARCHED}"
+        tagged = f"EXISTS (SELECT 1 FROM json_each(tags) WHERE lower(value) {AMONG})"
+        return self._heads(
+            f"WHERE number IN ({newest}) AND ({_UNDER} OR {tagged} OR instr(text, ?)) "
+            "ORDER BY created_at DESC LIMIT ?",
+            *(shards(scopes, False), *ALWAYS, f"{folder}/", array(folder.lower().split("/"))),
+            *(folder if "/" in folder else f"{folder}/", limit),
+        )
 
     def latest(self, scopes: Scopes, span: Span) -> int | None:
         """When the last record in `span` was made."""
@@ -179,7 +200,7 @@ class Timeline(Queries):
         """Pinned records, then preferences and corrections, newest first; and their number."""
         source = (
             f"FROM records INDEXED BY records_standing WHERE shard {AMONG} AND state = 'active' "
-            "AND (pinned OR kind IN ('preference', 'correction'))"
+            "AND (pinned OR kind IN ('preference', 'correction')) AND NOT done"
         )
         numbers = self._db.column(
             f"SELECT number {source} ORDER BY pinned DESC, created_at DESC, number DESC LIMIT ?",

@@ -10,7 +10,7 @@ from .tree import UNCHANGED, Episode, Episodes
 
 OTHER = 0  # In place of a topic's number, for an episode that fits none.
 
-_TOPIC = "SELECT number, scope, named, sessions, memories, days, first, last, typical"
+_TOPIC = "SELECT number, scope, named, sessions, memories, last"
 _SCATTERED = "ORDER BY started % 65521 * 40503 % 65521, fingerprint"
 
 
@@ -28,10 +28,7 @@ class TopicRow(NamedTuple):
     named: int
     sessions: int
     memories: int
-    days: int
-    first: int
     last: int
-    typical: int | None
 
 
 class Assignment(NamedTuple):
@@ -96,8 +93,10 @@ class TopicTable(Queries):
         )
 
     def strays(self, scopes: Scopes) -> int:
-        count = f"SELECT count(*) FROM tree_episodes WHERE scope {AMONG} AND topic"
-        sql = f"SELECT ({count} = 0) + ({count} IS NULL)"
+        """How many sessions and memories have an episode that is under no topic."""
+        strays = f"SELECT number, session FROM tree_episodes WHERE scope {AMONG} AND topic"
+        both = f"{strays} = 0 UNION ALL {strays} IS NULL"
+        sql = f"SELECT count(DISTINCT coalesce(session, number)) FROM ({both})"
         return int(self._db.value(sql, (array(scopes),) * 2))
 
     def file(self, assignments: Sequence[Assignment]) -> None:
@@ -159,8 +158,8 @@ class TopicTable(Queries):
         """Save a topic's figures, and its keywords if they are new."""
         with self._db.write(durable=False):
             self._db.execute(
-                "UPDATE tree_topics SET (stale, named, sessions, memories, days, first, last, "
-                "typical) = (0, ?3, ?4, ?5, ?6, ?7, ?8, ?9) WHERE number = ?1",
+                "UPDATE tree_topics SET (stale, named, sessions, memories, last) = "
+                "(0, ?3, ?4, ?5, ?6) WHERE number = ?1",
                 topic,
             )
             if keywords is not None:

@@ -3,6 +3,7 @@
 A card is read straight from its session's records, so it needs no model and is never behind.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,14 +18,14 @@ from ..system.times import from_millis
 from ..text import frame, intent
 from ..text.calendar import age
 from ..work.notes import Failure, Work
-from . import gist, titles, todos
+from . import gist, sessions, titles, todos
 from .page import counted
 from .reader import Reader
 from .sessions import Session
 
 _REQUESTS_TRIED = 6
 _REQUEST_LENGTH, _ENDING_LENGTH, _ITEM_LENGTH = 220, 300, 120  # Characters.
-_FILES, _COMMITS, _FAILURES, _TODOS = 5, 3, 2, 10  # How many of each a card's text lists.
+_LISTED, _FAILURES, _TODOS = 5, 2, 12  # How many files, failures and to-dos a card's text has.
 
 
 class Cited(NamedTuple):
@@ -63,47 +64,72 @@ class Card:
 
     @property
     def line(self) -> str:
-        """The title, then the session's node and its facts. Safe inside the frame."""
-        return self.heading(f"{self.age} ago" if self.age else "dated in the future")
-
-    def heading(self, when: str) -> str:
-        size = counted(files=len(self.files), commits=len(self.commits))
-        facts = (self.agent, self.branch, AUTOMATED * self.automated, when)
-        listed = ", ".join(filter(None, (*facts, size or counted(turns=self.turns))))
-        title = f"{self.title.text} — " if self.title else ""
-        return frame.inert(f"{title}session:{self.session} ({listed})")
+        """The session's node, its facts and its title. This and all below are safe in the frame."""
+        return self.when.join(self.around_time)
 
     @property
-    def details(self) -> list[str]:
-        """A line for each thing that is known, what matters most first. Safe inside the frame."""
-        ended = "Stopped midway at" if self.midway else "Ended"
-        asked = "Last request" if self.ending else "Last request, unanswered"
-        goal = self.goal if self.goal and not self._in_title(self.goal) else None
-        pending = {path for path, _ in self.uncommitted}
-        since = "Changed since its last commit" if self.commits else "Changed, no commit seen"
-        found = [
-            *_cited("Goal", [goal]),
-            *_cited(asked, [self.last_request]),
-            *_cited(ended, [self.ending]),
-            *(line for one in self.failing[:_FAILURES] for line in _cited("Still fails", [one])),
-            *_cited("To do", self.todos, _TODOS),
-            *_listed(since, self.uncommitted, _FILES, ", "),
-            *_listed("Commits, last first", self.commits, _COMMITS, "; "),
-            *_listed("Files", [f for f in self.files if f.text not in pending], _FILES, ", "),
-        ]
-        return list(map(frame.inert, found))
+    def when(self) -> str:
+        return f"{self.age} ago" if self.age else "dated in the future"
+
+    @property
+    def around_time(self) -> tuple[str, str]:
+        """The parts of `line` before and after `when`."""
+        origin = filter(None, (self.agent, self.branch, AUTOMATED * self.automated))
+        size = counted(files=len(self.files), commits=len(self.commits))
+        size = size or counted(turns=self.turns)
+        title = titles.without_branch(self.title.text, self.branch) if self.title else ""
+        title = title and f": {frame.inert(title)}"
+        facts = "".join(f"{frame.inert(fact)}, " for fact in origin)
+        return f"session:{frame.inert(self.session)} ({facts}", f"{size and ', '}{size}){title}"
 
     @property
     def text(self) -> str:
         """The whole card as a list item."""
-        return "\n  ".join([f"- {self.line}", *self.details])
+        return "\n  - ".join([f"- {self.line}", *self.details])
 
-    def _in_title(self, said: Cited) -> bool:
-        return bool(self.title and said.text in self.title.text)
+    @property
+    def details(self) -> list[str]:
+        """A line for each thing that is known."""
+        asked = "Last request" if self.ending else "Last request, unanswered"
+        story = [*self.purpose, *_cited(asked, [self.last_request]), *self.outcome]
+        return [*story, *self.undone, *self.changes()]
+
+    @property
+    def purpose(self) -> list[str]:
+        """The goal, unless the title has said most of it."""
+        said, title = gist.subject(self.goal.text if self.goal else ""), self.title
+        new = said - gist.subject(title.text if title else "")
+        return _cited("Goal", [self.goal]) if len(new) > len(said) / 4 else []
+
+    @property
+    def outcome(self) -> list[str]:
+        return _cited("Stopped midway at" if self.midway else "Ended", [self.ending])
+
+    @property
+    def undone(self) -> list[str]:
+        failing = (_cited("Still fails", [one]) for one in self.failing[:_FAILURES])
+        return [*chain.from_iterable(failing), *_cited("To do", self.todos, _TODOS)]
+
+    def changes(self, most: int = _LISTED) -> list[str]:
+        """With `most` files a line, and half as many commits."""
+        pending = {path for path, _ in self.uncommitted}
+        since = "Changed since its last commit" if self.commits else "Changed, no commit seen"
+        commits = "Commits, last first" if len(self.commits) > 1 else "Commit"
+        return [
+            *_listed(since, self.uncommitted, most, ", "),
+            *_listed(commits, self.commits, (most + 1) // 2, "; "),
+            *_listed("Files", [f for f in self.files if f.text not in pending], most, ", "),
+        ]
 
 
 def title(reader: Reader, session: Session) -> Cited | None:
     return _Sources(reader, session).title()
+
+
+def title_of(reader: Reader, name: str) -> Cited | None:
+    """By a session's id, or by that of one of its records."""
+    found = sessions.find(reader.timeline, reader.scopes, name)
+    return title(reader, found) if found else None
 
 
 def card(reader: Reader, session: Session) -> Card:
@@ -144,20 +170,11 @@ class _Sources:
 
     def title(self) -> Cited | None:
         """From the best source: the host, a plan, a commit, or the branch and a request."""
-        named = (Cited(work.title, record.id) for record, work in self._works if work.title)
-        found = next((one for one in named if titles.is_telling(one.text)), None)
-        if plan := not found and self._plan:
-            found = Cited(titles.of_document(plan.text), plan.id)
         branch = self._task_branch
-        if not (found and found.text) and self.commits:
-            subjects = {subject: id_ for _, subject, id_ in self.commits}
-            context = f"{self.goal.text if self.goal else ''} {branch.text}"
-            best = titles.of_commits(list(subjects), context)
-            found = Cited(best, subjects.get(best, ""))
-        best_source = found if found and found.text else None
-        text, source = best_source or self._opening()
+        stated = self._stated_title()
+        text, source = stated or self._main_commit() or self._opening()
         text = gist.clipped(text, titles.LENGTH)
-        if not (best_source and titles.is_clear(text)):
+        if not (stated and titles.is_clear(text)):
             text = titles.with_branch(text, branch.text)
         return Cited(text, source or branch.id) if text else None
 
@@ -243,6 +260,25 @@ class _Sources:
         found = (Cited(record.branch or "", record.id) for record in self._reader.records(named))
         return next(found, Cited("", ""))
 
+    def _stated_title(self) -> Cited | None:
+        for record, work in self._works:
+            if titles.is_telling(work.title):
+                return Cited(work.title, record.id)
+        if self._plan and (heading := titles.of_document(self._plan.text)):
+            return Cited(heading, self._plan.id)
+        return None
+
+    def _main_commit(self) -> Cited | None:
+        sizes, sources, changed = {}, {}, set[str]()
+        for record, work in self._works:
+            changed.update(record.paths)
+            for _, subject in work.commits:
+                sizes[subject], sources[subject] = len(changed), record.id
+            changed = set() if work.commits else changed
+        goal = self.goal.text if sizes and self.goal else ""
+        best = titles.of_commits(sizes, f"{goal} {titles.of_branch(self._task_branch.text)}")
+        return Cited(best, sources[best]) if best else None
+
     def _opening(self) -> Cited:
         """A request; or, after one as vague as "/review", the heading of its answer."""
         asked = map(_request, self._held(self._requests[:_REQUESTS_TRIED]))
@@ -280,11 +316,24 @@ def _request(turn: Record) -> Cited:
 
 
 def _checks(commands: dict[str, str]) -> dict[str, str]:
-    """The last run of each test, build or lint among these commands."""
+    """The last run of each test, build or lint among these commands, with how it ended.
+
+    A run of chosen tests is superseded by a later run of all, even through another program.
+    """
     from ..work import shell  # Few sessions need it, and a hook counts its imports.
 
-    last = {one.name: line for line in commands for one in shell.parse(line) if one.checks}
-    return {line: commands[line] for line in last.values()}
+    last: dict[tuple[str, ...], tuple[str, bool]] = {}
+    for line in commands:
+        for check in (one for one in shell.parse(line) if one.checks):
+            if whole := check.words == check.name:
+                words = set(re.findall(r"\w+", line)) - {"run", check.program}
+                last = {
+                    name: run
+                    for name, run in last.items()
+                    if run[1] or words.isdisjoint(re.findall(r"\w+", " ".join(name)))
+                }
+            last[check.name] = line, whole
+    return {line: commands[line] for line, _ in last.values()}
 
 
 def _cited(label: str, items: Iterable[Cited | None], most: int = 1) -> list[str]:
@@ -296,4 +345,4 @@ def _cited(label: str, items: Iterable[Cited | None], most: int = 1) -> list[str
 def _listed(label: str, items: Sequence[Cited], most: int, separator: str) -> list[str]:
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     listed = separator.join(item.text for item in islice(items, most))
-    return [f"{label}: {listed}{more}"] if items else []
+    return [frame.inert(f"{label}: {listed}{more}")] if items else []

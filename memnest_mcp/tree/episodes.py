@@ -12,7 +12,7 @@ from itertools import islice
 from ..store.store import Store
 from ..store.timeline import Head, Timeline
 from ..store.tree import Draft, Episode, Episodes, Excerpt
-from . import extract
+from . import extract, importance
 from .sessions import GAP, runs
 
 _TURNS = 24  # A long session moves between subjects, so it is cut at a request after this many.
@@ -80,11 +80,13 @@ def _touched(
 
 def _cut(turns: Sequence[Head]) -> Iterator[Sequence[Head]]:
     for run in runs(turns):
-        start = 0
-        for at, turn in enumerate(run):
-            if at - start >= (_MOST_TURNS if turn.speaker == "assistant" else _TURNS):
+        start = said = 0
+        for at, head in enumerate(run):
+            counts = head.kind == "turn" and head.role != "narration"
+            if counts and said >= (_MOST_TURNS if head.speaker == "assistant" else _TURNS):
                 yield run[start:at]
-                start = at
+                start, said = at, 0
+            said += counts
         yield run[start:]
 
 
@@ -96,7 +98,13 @@ def _fingerprint(session: str | None, members: Sequence[Head]) -> int:
 def _excerpts(store: Store, members: Sequence[Head]) -> list[Excerpt]:
     records = store.records.by_number(head.number for head in members)
     numbers = {record.id: number for number, record in records.items()}
-    found = extract.quotes(record for record in records.values() if record.state == "active")
+    active = [record for record in records.values() if record.state == "active"]
+    spoken = any(record.kind == "turn" for record in active)
+    found = extract.quotes(extract.conversation(active) if spoken else active)
+    if any(r.kind == "work" or (r.captured and r.branch) for r in active):  # A card tells the rest.
+        found = [
+            q for q in found if importance.is_typed(q.record) and importance.lasts(q.record, q.text)
+        ]
     return [
         Excerpt(numbers[quote.record.id], quote.start, quote.end, quote.weight)
         for quote in islice(extract.varied(found), _QUOTES)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ..records import Record
+from ..records import PLAN, Record
 from ..text import languages, words
-from ..text.sentences import closed, is_question, sentences
+from ..text.sentences import closed, sentences
 from . import importance
 
 LONGEST_QUOTE = 400  # Characters. A memory up to this long is quoted whole.
@@ -18,7 +18,6 @@ _PLAIN_SENTENCES = 2  # Of an assistant's turn, so many at each end compete with
 _LEAST_WEIGHT = 0.2
 _SAME_RECORD = 0.3
 _SAME_SESSION = 0.15
-_SAME_REMARK = 0.6
 _REPETITION = 0.75  # The share of words in common from which a quote adds nothing.
 
 
@@ -63,6 +62,16 @@ def quotes(records: Iterable[Record]) -> list[Quote]:
     return found
 
 
+def conversation(records: Iterable[Record]) -> list[Record]:
+    """What the user and the agent said to each other, without what only retells or prepares it."""
+    return [
+        record
+        for record in records
+        if record.kind == "turn" and record.role != "narration"
+        if record.speaker != "subagent" and PLAN not in record.tags
+    ]
+
+
 def of_memory(record: Record) -> Quote:
     return Quote(record, *opening(record.text, LONGEST_QUOTE), importance.memory_weight(record))
 
@@ -86,14 +95,6 @@ def beginning(turn: Record, weight: float = 0) -> Quote:
     return Quote(turn, *opening(turn.text, REQUEST_LENGTH), weight)
 
 
-def request(turn: Record) -> Quote:
-    """What a turn asks for: all of a short one, or else its weightiest question or sentence."""
-    whole = beginning(turn)
-    if whole.whole:
-        return whole
-    return max(quotes([turn]), key=lambda q: q.weight + 0.4 * is_question(q.text), default=whole)
-
-
 def varied(candidates: Iterable[Quote]) -> Iterator[Quote]:
     """Best first, each discounted by its likeness to those before (Carbonell & Goldstein 1998)."""
     waiting = sorted(candidates, key=lambda quote: -quote.weight)
@@ -112,18 +113,6 @@ def varied(candidates: Iterable[Quote]) -> Iterator[Quote]:
             likeness = max(_likeness(quote, other) for other in chosen[seen[at] :])
             worth[at] = min(best, quote.weight * (1 - likeness))
             seen[at] = len(chosen)
-
-
-def repeated(candidates: Iterable[Quote]) -> list[list[Quote]]:
-    """Groups of remarks that say much the same thing, each from a different session or day."""
-    groups: list[list[Quote]] = []
-    for quote in sorted(candidates, key=lambda quote: -quote.weight):
-        alike = (group for group in groups if _shared(quote, group[0]) >= _SAME_REMARK)
-        if (group := next(alike, None)) is None:
-            groups.append([quote])
-        elif all(_occasion(quote) != _occasion(other) for other in group):
-            group.append(quote)
-    return sorted(groups, key=len, reverse=True)
 
 
 def focused(candidates: Iterable[Quote], focus: str, hits: Sequence[str] = ()) -> list[Quote]:
@@ -171,10 +160,6 @@ def _edges(text: str) -> Iterator[tuple[int, int]]:
     fence = "```\n" * (text.count("```", 0, cut) % 2)
     shift = cut - len(fence)
     yield from [(a + shift, b + shift) for a, b in sentences(fence + text[cut:])][not fence :]
-
-
-def _occasion(quote: Quote) -> object:
-    return quote.record.session or quote.record.created_at.date()
 
 
 def _shared(one: Quote, other: Quote) -> float:

@@ -1,19 +1,21 @@
-"""A session, for whoever takes it up: its last turns verbatim, and one block for all before."""
+"""A session, for whoever takes it up: its working state, an extract, and its last turns."""
 
 from collections.abc import Sequence
 
-from ..records import Record
+from ..records import PLAN, Record
 from ..store.timeline import Head
 from ..text import frame, tokens
 from ..text.budget import Budget
-from . import extract
+from . import cards, extract, gist, importance
+from .cards import Card
 from .extract import Quote
-from .lines import extract_lines, moment, session_name, summary, verbatim
-from .page import Hint, Line, Page, Section, counted, fitting, layout
+from .lines import extract_lines, moment, summary, verbatim
+from .page import Hint, Line, Page, Section, fitting, layout
 from .reader import Reader
 from .sessions import Session
 
 _VERBATIM_SHARE = 0.55
+_STATE_SHARE, _FILES = 0.45, 12
 _TURN_SHARE = 0.3  # No turn takes more, unless the whole session fits.
 _CLOSING_TOKENS = 30
 # So many characters of the earlier turns are read directly; the tree has quotes for the rest.
@@ -24,34 +26,45 @@ _CANDIDATES = 300
 
 
 def handoff(reader: Reader, session: Session, budget: Budget, focus: str | None = None) -> Page:
-    turns = session.heads
-    began, ended = turns[0].created, turns[-1].created
-    when = f"{moment(began)} to {moment(ended)}, {reader.age(ended)} ago."
-    head: list[str | Hint] = [f"# {session_name(reader, session, turns[-1])}", when]
-    written = summary(reader, session, len(turns), budget, 0.35)
-    free = budget.tokens - sum(map(budget.cost, [*head, *written]))
+    heads, card = session.heads, cards.card(reader, session)
+    when = f"{moment(heads[0].created)} to {moment(heads[-1].created)}."
+    head: list[str | Hint] = [budget.clip(f"# {card.line}", 0.4), when]
+    written = summary(reader, session, len(heads), budget, 0.35)
+    # A request is quoted among the turns. A plan is too long for that.
+    planned = any(one.tagged(PLAN) and card.goal and one.id == card.goal.id for one in heads)
+    details = [*(card.purpose if planned else ()), *card.undone, *card.changes(_FILES)]
+    told = (Line(f"- {line}").clip(budget, 0.2) for line in details)
+    state = list(fitting(told, budget, budget.tokens * _STATE_SHARE))
+    free = budget.tokens - sum(map(budget.cost, [*head, *written, *state]))
 
-    def last(left: float, share: float) -> list[Line]:
+    def last(turns: Sequence[Head], left: float, share: float) -> list[Line]:
         records = enumerate(reader.records(turns[::-1]))
         lines = (_both_ends(reader, record, budget, share).at(-back) for back, record in records)
         return list(fitting(lines, budget, left))
 
-    if len(recent := last(free - _CLOSING_TOKENS, 1)) < len(turns):
-        recent = last(free * _VERBATIM_SHARE, _TURN_SHARE)
-    earlier = turns[: len(turns) - len(recent)]
-    sections = [Section("## Summary", written or _host_summary(reader, earlier, budget), share=1e3)]
-    if earlier:
-        head.append(Hint(f"The earlier turns verbatim: cursor={len(earlier)}", len(earlier)))
+    earlier: Sequence[Head] = ()
+    if len(recent := last(heads, free - _CLOSING_TOKENS, 1)) < len(heads):
+        turns = _without_steps(heads)
+        recent = last(turns, free * _VERBATIM_SHARE, _TURN_SHARE)
+        shown = turns[len(turns) - len(recent) :]
+        earlier = heads[: heads.index(shown[0])] if shown else heads
+        # Paging starts at the last record that this page leaves out.
+        cursor = max(at for at, one in enumerate(heads, 1) if at == 1 or one not in shown)
+        head.append(Hint(f"The rest verbatim: cursor={cursor}", cursor))
+    sections = [
+        Section("## Working state", state, share=1e9),
+        Section("## Summary", written or _host_summary(reader, earlier, budget, card), share=1e3),
+    ]
     if earlier and (focus or not written):
-        quotes = _quotes(reader, earlier, focus)
-        title = f"## From the {counted(turns=len(earlier))} before (* marks an excerpt)"
+        quotes = _quotes(reader, earlier, focus, card)
+        title = "## From the earlier turns (* marks an excerpt)"
         sections.append(Section(title, extract_lines(reader, quotes, budget, _label)))
     title = "## Latest turns" if earlier else "## Turns"
     return layout(head, [*sections, Section(title, recent, share=1e9)], budget)
 
 
 def earlier_turns(reader: Reader, session: Session, budget: Budget, before: int) -> Page:
-    """A page of turns verbatim, counting back from the one at `before`."""
+    """A page of records verbatim, counting back from the one at `before`."""
     turns = session.heads[:before][::-1]
     records = enumerate(reader.records(turns))
     lines = (verbatim(reader, record, budget, 0.4).at(-back) for back, record in records)
@@ -59,8 +72,14 @@ def earlier_turns(reader: Reader, session: Session, budget: Budget, before: int)
     def rest(shown: int) -> Hint:
         return Hint(f"(Earlier: cursor={len(turns) - shown})", len(turns) - shown)
 
-    title = budget.clip(f"# {session_name(reader, session, session.heads[-1])}", 0.4)
+    title = budget.clip(f"# {frame.inert(session.node)}", 0.4)
     return layout([title], [Section("## Turns", lines, rest=rest)], budget)
+
+
+def _without_steps(heads: Sequence[Head]) -> list[Head]:
+    """The turns, less subagents' reports and any narration that is not the last word."""
+    turns = [head for head in heads if head.kind == "turn" and head.speaker != "subagent"]
+    return [turn for turn in turns if turn.role != "narration" or turn is turns[-1]]
 
 
 def _label(turn: Record) -> str:
@@ -80,15 +99,21 @@ def _both_ends(reader: Reader, turn: Record, budget: Budget, share: float) -> Li
     return Line(*start.spans, " ", budget.clip(ending, share / 2, keep_end=True))
 
 
-def _host_summary(reader: Reader, turns: Sequence[Head], budget: Budget) -> list[Line]:
-    """The last one that the host wrote when it compacted the session."""
+def _host_summary(reader: Reader, turns: Sequence[Head], budget: Budget, card: Card) -> list[Line]:
+    """The last one that the host wrote when it compacted. Beside a working state, only its id."""
     found = reader.records([turn for turn in turns if turn.kind == "summary"][-1:])
-    return [verbatim(reader, record, budget, 0.2) for record in found if reader.holds(record)]
+    return [
+        Line(f"* [{frame.inert(record.id)}] The host's own summary; memory_get opens it.")
+        if card.files
+        else verbatim(reader, record, budget, 0.2)
+        for record in filter(reader.holds, found)
+    ]
 
 
-def _quotes(reader: Reader, turns: Sequence[Head], focus: str | None) -> list[Quote]:
+def _quotes(reader: Reader, heads: Sequence[Head], focus: str | None, card: Card) -> list[Quote]:
     allowance = _READ_FOR_FOCUS if focus else _READ
     read = []
+    turns = heads if focus else _without_steps(heads)
     # The user's words come first, if not everything can be read.
     by_priority = sorted(turns, key=lambda turn: (turn.speaker == "assistant", -turn.created))
     for record in reader.records(by_priority):
@@ -98,12 +123,19 @@ def _quotes(reader: Reader, turns: Sequence[Head], focus: str | None) -> list[Qu
     unread = {turn.id for turn in turns} - {record.id for record in read}
     episodes = reader.episodes.holding(turn.number for turn in turns if turn.id in unread)
     stored = reader.quotes({episode.number for episode in episodes.values()}, _CANDIDATES)
-    quotes = extract.quotes(read) + [quote for quote in stored if quote.record.id in unread]
+    quotes = extract.quotes(read if focus else extract.conversation(read))
+    quotes += [quote for quote in stored if quote.record.id in unread]
     if focus:
         return extract.focused(quotes, focus)
+    if card.files:  # The working state tells what was done. This adds what was asked and decided.
+        asked = (q for q in quotes if not gist.is_routine(q.text))
+        quotes = [
+            q for q in asked if importance.is_typed(q.record) or importance.lasts(q.record, q.text)
+        ]
     # What the session set out to do always belongs in it.
-    asked = [t for t in turns if t.kind == "turn" and t.speaker != "assistant"][:1]
-    for record in reader.records(asked):
+    for record in reader.records(
+        [h for h in heads if card.goal and h.id == card.goal.id and not h.tagged(PLAN)]
+    ):
         goal = extract.beginning(record, 10)
         quotes = [q for q in quotes if q.record.id != record.id or q.start >= goal.end]
         quotes.append(goal)

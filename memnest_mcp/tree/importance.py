@@ -20,6 +20,7 @@ KIND_WEIGHTS = {
     "fact": 2.2,
     "todo": 2.0,
 }
+_LONGEST_TYPED = 400
 _PINNED = 0.5
 _SUMMARY_VOICE = 0.9
 _ASSISTANT_VOICE = 0.5
@@ -42,8 +43,19 @@ def by_assistant(record: Record) -> bool:
     return record.kind == "turn" and record.speaker == "assistant"
 
 
+def is_typed(turn: Record) -> bool:
+    """Whether it is the user's own words, with no review or log pasted into them."""
+    return turn.speaker == "user" and len(turn.text) <= _LONGEST_TYPED
+
+
 def roles(sentence: str) -> set[str]:
     return {role for role in _ROLES if has(role, sentence)}
+
+
+def lasts(record: Record, sentence: str) -> bool:
+    """Whether it outlasts its task: a decision, or a rule that the user gave."""
+    lasting = {"decision"} if by_assistant(record) else {"decision", "correction"}
+    return bool(roles(sentence) & lasting) and not is_question(sentence)
 
 
 def roles_asked(focus: str) -> set[str]:

@@ -1,24 +1,28 @@
 """The lines that pages are made of: records, quotes, summaries, periods, topics and sessions."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import islice, takewhile
 
 from ..records import Record
-from ..store.timeline import Head
+from ..store.timeline import Span
 from ..system.times import from_millis, local_day, to_millis
 from ..text import frame, tokens
 from ..text.budget import Budget
 from ..text.calendar import Period
-from . import extract, nodes
+from . import cards, gist, nodes, sessions, titles
 from .extract import Quote
 from .page import Line, Link, Stored, counted
 from .reader import Reader, Topic
 from .sessions import Session
+from .todos import OpenList
 
 Label = Callable[[Record], str]  # What stands before a record's text.
 
-TOPICS_TITLE = "## Topics (sessions and memories, last seen)"
-_REQUESTS_TRIED = 4
+TOPICS_TITLE = "## Topics (sessions and memories filed there, last seen)"
+CLOSING_HINT = "memory_update(id, done=true) closes one"
+_SESSIONS_SAMPLED = 40
 
 
 def verbatim(
@@ -39,16 +43,20 @@ def quoted(quote: Quote, label: Label = frame.label) -> Line:
     return Line(_stored(quote.record, quote.text, label, whole=quote.whole))
 
 
-def best_quote(reader: Reader, quotes: Iterable[Quote]) -> Line | None:
-    return next(map(quoted, reader.chosen(quotes)), None)
-
-
 def extract_lines(
-    reader: Reader, quotes: Iterable[Quote], budget: Budget, label: Label = frame.label
+    reader: Reader, quotes: Iterable[Quote], budget: Budget, label: Label | None = None
 ) -> Iterator[Line]:
-    """Chosen best first, and shown in the order in which they were said."""
+    """Chosen best first, and shown in the order in which they were said.
+
+    Unless they have a `label` of their own, words from an agent's session come with its title.
+    """
     for quote in reader.chosen(quotes):
-        if budget.cost(line := quoted(quote, label)) <= max(budget.tokens / 4, 80):
+        record, line = quote.record, quoted(quote, label or frame.label)
+        in_session = not label and record.captured and record.agent
+        if title := in_session and cards.title_of(reader, record.id):
+            context = f" (in “{frame.inert(gist.clipped(title.text, 70))}”)"
+            line = line if title.id == record.id else Line(*line.spans, context)
+        if budget.cost(line) <= max(budget.tokens / 4, 80):
             number = reader.store.records.number(quote.record.id)
             yield line.at(to_millis(quote.record.created_at), number, quote.start)
 
@@ -72,15 +80,37 @@ def summary(
 
 
 def period_line(reader: Reader, period: Period, budget: Budget, *, quote: bool = True) -> Line:
-    """With an agent's summary, or else its topics, or else (if it may `quote`) its best remark."""
+    """With an agent's summary, or else with names for what was done.
+
+    A day is named by its sessions. A week or a month is named by its topics, or failing that by
+    its branches or sessions. Without `quote`, nothing is taken from a session.
+    """
     tally = reader.tally(period.millis)
     line = Line("- ", Link(period.name, period.level), f" ({tally.brief})")
     if written := summary(reader, period, tally.records, budget, 0.06):
         return line.above(written[0])
-    if topics := reader.topics_in(period.millis, 4):
-        return Line(*line.spans, f": {', '.join(topic.name for topic in topics)}")
-    quotes = reader.quotes_in(period.millis, 8, memories=False) if quote else ()
-    return line.above(best_quote(reader, quotes))
+    sources = [_topic_names, _branch_names, _session_titles] if quote else [_topic_names]
+    if quote and period.level == "day":
+        sources.reverse()
+    names = next(filter(None, (source(reader, period.millis) for source in sources)), "")
+    return Line(*line.spans, names and f": {frame.inert(names)}")
+
+
+def _topic_names(reader: Reader, span: Span) -> str:
+    return ", ".join(topic.name for topic in reader.topics_in(span, 4))
+
+
+def _branch_names(reader: Reader, span: Span) -> str:
+    ends = list(islice(sessions.ends(reader.timeline, reader.scopes, span), _SESSIONS_SAMPLED))
+    counts = Counter(titles.of_branch(reader.mask(end.branch or "")) for end in ends)
+    return ", ".join([name for name, _ in counts.most_common() if name][:3])
+
+
+def _session_titles(reader: Reader, span: Span) -> str:
+    """Of the longest of its last sessions."""
+    found = islice(nodes.active_in(reader, span, nodes.Caller()), _SESSIONS_SAMPLED // 4)
+    named = (cards.title(reader, one) for one in sorted(found, key=lambda one: -len(one.heads)))
+    return "; ".join(gist.clipped(title.text, 80) for title in islice(filter(None, named), 2))
 
 
 def topic_line(reader: Reader, topic: Topic, keywords: int = 5) -> Line:
@@ -95,42 +125,26 @@ def other_topic(reader: Reader) -> list[Line]:
     return [Line("- ", Link("other", "topic"), f" ({strays:,})", order=(0,))] if strays else []
 
 
-def session_line(reader: Reader, session: Session) -> Line:
-    """With its day and how it began."""
-    first = session.heads[0]
-    day = Link(str(local_day(from_millis(first.created))), "log")
-    held = filter(reader.holds, reader.records(session.heads[:_REQUESTS_TRIED]))
-    began = request(reader, session.heads, extract.beginning)
-    began = began or next(map(extract.beginning, held), None)
-    text = f": {frame.inert(began.text)}" if began else ""
-    return Line("- ", *session_name(reader, session, first, day).spans, text)
+def session_line(reader: Reader, part: Session) -> Line:
+    """A session, or its part in a day or a topic. One of coding also tells how it ended."""
+    card = cards.card(reader, part)
+    whole = sessions.find(reader.timeline, reader.scopes, part.name)
+    if whole and len(whole.heads) > len(part.heads):
+        card = replace(card, title=cards.title(reader, whole))
+    before, after = card.around_time
+    day = Link(str(local_day(from_millis(part.heads[0].created))), "log")
+    told = [*card.outcome, *card.changes(1)] if card.files or card.commits or card.branch else []
+    return Line("- ", before, day, after, *(f"\n  - {detail}" for detail in told))
 
 
-def latest_line(reader: Reader, session: Session, asked: Quote | None) -> Line:
-    """With its age and its last request."""
-    last = session.heads[-1]
-    name = session_name(reader, session, last, f"{reader.age(last.created)} ago").spans
-    return Line("- ", *name, ", last request:").above(quoted(asked)) if asked else Line("- ", *name)
-
-
-def session_name(reader: Reader, session: Session, turn: Head, when: str | Link = "") -> Line:
-    """As in `session:ID (agent, branch, when, 3 turns)`, with the agent and branch of `turn`."""
-    record = next(reader.records([turn]))
-    origin = "".join(f"{frame.inert(fact)}, " for fact in (record.agent, record.branch) if fact)
-    size = counted(turns=sum(head.kind == "turn" for head in session.heads))
-    opening = f"{frame.inert(session.node)} ({origin}"
-    return Line(opening, when, f", {size})" if when else f"{size})")
-
-
-def request(
-    reader: Reader, turns: Sequence[Head], part: Callable[[Record], Quote] = extract.request
-) -> Quote | None:
-    """From the first of the user's turns among these that says more than "yes, go on"."""
-    tried = list(
-        islice((turn for turn in turns if turn.speaker not in ("assistant", None)), _REQUESTS_TRIED)
-    )
-    quotes = [part(r) for r in reader.records(tried) if r.kind == "turn" and reader.holds(r)]
-    return next((quote for quote in quotes if quote.words), quotes[0] if quotes else None)
+def todo_list_line(reader: Reader, todo_list: OpenList) -> Line:
+    record, items = todo_list
+    title = cards.title_of(reader, record.id)
+    facts = (record.agent, record.branch, f"{reader.age(to_millis(record.updated_at))} ago")
+    named = gist.clipped(titles.without_branch(title.text, record.branch), 80) if title else ""
+    origin = f"“{named}”" if named else "a session"
+    text = f"[{record.id}] Unfinished in {origin} ({', '.join(filter(None, facts))})"
+    return Line("- ", frame.inert(f"{text}: {'; '.join(items)}"))
 
 
 def moment(millis: int) -> str:
@@ -138,4 +152,16 @@ def moment(millis: int) -> str:
 
 
 def _stored(record: Record, text: str, label: Label, *, whole: bool = False) -> Stored:
-    return Stored(record.id, frame.inert(f"{label(record)}: {text}"), whole)
+    return Stored(record.id, frame.inert(f"{label(record)}: {text}{_marks(record)}"), whole)
+
+
+def _marks(record: Record) -> str:
+    """The tags and the folder that tell a memory from others like it, unless its text has them."""
+    if record.captured:
+        return ""
+    said = record.text[:1000].lower()
+    marks = [f"#{tag}" for tag in record.tags if tag.lower() not in said][:3]
+    levels = zip(*(path.split("/") for path in record.paths), strict=False)
+    folder = "/".join(names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels))
+    marks += [folder] if folder.lower() not in said else []
+    return f" ({', '.join(marks)})" if marks else ""

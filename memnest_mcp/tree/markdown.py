@@ -83,7 +83,7 @@ def _files(reader: Reader) -> Iterator[tuple[str, str]]:
     index = ["[All memories](MEMORY.md)", *(render(Link(m.name, "month"), "") for m in months)]
     index += ["[All topics](topics/index.md)"] if topics else []
     ages = f"Ages are as of {moment(to_millis(reader.now))}."
-    root = render(briefing.briefing(reader, _BUDGET, session=None), "")
+    root = render(briefing.briefing(reader, _BUDGET, nodes.Caller()), "")
     yield "ROOT.md", f"{root or '# Nothing is stored here yet'}\n\n{' · '.join(index)}\n\n{ages}"
     yield "MEMORY.md", _memories(reader)
     for period in (*months, *reader.periods("week"), *reader.periods("day")):

@@ -17,27 +17,34 @@ from . import sessions, titles
 from .reader import Reader, Topic
 from .sessions import Session
 
-Index = Literal["root", "months", "topics"]
+Index = Literal["root", "months", "topics", "sessions", "open"]
+LISTS = ("months", "topics", "sessions", "open")
 Node = Index | Period | Session | Topic
 
-_FORMS = "root, months, topics, 2026-03, 2026-W11, 2026-03-15, session:ID, session:last, topic:NAME"
-_FORMS += ", path:PATH"
+_FORMS = (
+    "root, sessions, open, months, topics, 2026-03, 2026-W11, 2026-03-15, session:ID, "
+    "session:last, topic:NAME, path:PATH"
+)
 _LONGEST_NAME = 300
 _SESSIONS_CONSIDERED = 60
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Caller:
-    """Who is asking, as far as it is known. It decides what `session:last` means."""
+    """Who is asking, as far as it is known. It decides which session is the last."""
 
     session: str | None = None
     branch: str | None = None
     earlier_branches: Collection[str] = ()  # That its worktree was on, and no other is on now.
+    subfolder: str = ""  # Of its repository.
     agent: str | None = None
     since: int | None = None  # When its server started, in milliseconds.
 
     def at(self, here: Location) -> "Caller":
-        return replace(self, branch=here.branch, earlier_branches=here.earlier_branches())
+        branches = here.earlier_branches()
+        return replace(
+            self, branch=here.branch, earlier_branches=branches, subfolder=here.subfolder
+        )
 
 
 def resolve(reader: Reader, name: str, caller: Caller) -> Node:
@@ -50,6 +57,10 @@ def resolve(reader: Reader, name: str, caller: Caller) -> Node:
             return "months"
         case "topics", False:
             return "topics"
+        case "sessions", False:
+            return "sessions"
+        case "open", False:
+            return "open"
         case "session", True if rest == "last":
             return _last_session(reader, caller)
         case "session", True:
@@ -67,7 +78,8 @@ def resolve(reader: Reader, name: str, caller: Caller) -> Node:
 def latest(reader: Reader, caller: Caller) -> Iterator[Session]:
     """The user's other sessions, newest first: on the caller's branch, in its worktree, elsewhere.
 
-    Work comes back to a branch such as main, so there the whole worktree counts alike.
+    Work comes back to a branch such as main, so there the whole worktree counts alike. In a
+    subfolder, the sessions that changed something in it come before their equals.
     """
     worktree = (caller.branch, *caller.earlier_branches, None)
     for_a_task = titles.of_branch(caller.branch)
@@ -77,15 +89,17 @@ def latest(reader: Reader, caller: Caller) -> Iterator[Session]:
         spoke_since = caller.since is not None and end.created >= caller.since
         own = caller.session is None and end.agent == caller.agent is not None and spoke_since
         elsewhere = caller.branch is not None and end.branch not in worktree
-        return own, elsewhere, bool(for_a_task) and end.branch != caller.branch
+        folder = caller.subfolder
+        outside = bool(folder) and not reader.timeline.changed_under(end.session or "", folder)
+        return own, elsewhere, bool(for_a_task) and end.branch != caller.branch, outside
 
     ends = islice(_others(reader, reader.past, caller), _SESSIONS_CONSIDERED)
-    return _whole(reader, sorted(ends, key=rank))
+    return whole(reader, sorted(ends, key=rank))
 
 
 def active_in(reader: Reader, span: Span, caller: Caller) -> Iterator[Session]:
     """The user's other sessions that have a record in `span`, newest first."""
-    return _whole(reader, _others(reader, (span[0], min(span[1], reader.past[1])), caller))
+    return whole(reader, _others(reader, (span[0], min(span[1], reader.past[1])), caller))
 
 
 def name_of(node: Node) -> str:
@@ -118,7 +132,7 @@ def summary_key(node: Node) -> str:
 
 def other(reader: Reader) -> Topic:
     """Where the episodes are that fit no topic."""
-    rows = [TopicRow(OTHER, scope, 0, 0, 0, 0, 0, 0, None) for scope in reader.scopes]
+    rows = [TopicRow(OTHER, scope, 0, 0, 0, 0) for scope in reader.scopes]
     named = {row.number for topic in reader.topics for row in topic.rows}
     nameless = [row for row in reader.table.rows(reader.scopes) if row.number not in named]
     return Topic("other", [], rows + nameless)
@@ -147,7 +161,7 @@ def _last_session(reader: Reader, caller: Caller) -> Session:
     return found
 
 
-def _whole(reader: Reader, ends: Iterable[Head]) -> Iterator[Session]:
+def whole(reader: Reader, ends: Iterable[Head]) -> Iterator[Session]:
     found = (sessions.find(reader.timeline, reader.scopes, end.session or end.id) for end in ends)
     return filter(None, found)
 

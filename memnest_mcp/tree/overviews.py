@@ -4,15 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
+from ..records import Record
 from ..store.timeline import ALWAYS, Head
 from ..text.budget import UNLIMITED, Budget
 from ..text.calendar import Period, covering
-from . import extract, lines, nodes
+from . import cards, extract, lines, nodes, sessions, todos, workload
 from .extract import Quote
 from .lines import extract_lines, period_line, summary, topic_line, verbatim
 from .page import Hint, Line, Link, Page, Section, counted, fitting, layout
 from .reader import Reader, Topic
 from .sessions import Session, grouped
+from .todos import OpenList
 
 T = TypeVar("T")
 
@@ -39,6 +41,35 @@ def topics_page(reader: Reader, request: Request) -> Page:
     every = [*(topic_line(reader, topic) for topic in topics.values()), *lines.other_topic(reader)]
     listed = _listing(lines.TOPICS_TITLE, every, lambda line: line, request)
     return layout(["# topics: open one as topic:NAME"], [listed], request.budget)
+
+
+def sessions_page(reader: Reader, request: Request) -> Page:
+    """Newest first. Those that are dated in the future come last."""
+    spans = reader.past, (reader.past[1] + 1, ALWAYS[1])
+    every = (end for span in spans for end in sessions.ends(reader.timeline, reader.scopes, span))
+    ends: dict[str, Head] = {}
+    for end in (*(hit for hit in request.hits if hit.captured and hit.session), *every):
+        ends.setdefault(end.session or end.id, end)
+
+    def line(end: Head) -> Line:
+        return Line(cards.card(reader, next(nodes.whole(reader, [end]))).text)
+
+    listed = _listing("## Cards (session:ID opens one)", list(ends.values()), line, request)
+    return layout([f"# sessions: {len(ends):,}"], [listed], request.budget)
+
+
+def open_page(reader: Reader, request: Request) -> Page:
+    budget, saved, lists = request.budget, todos.memories(reader), todos.recent_lists(reader)
+
+    def line(item: Record | OpenList) -> Line:
+        if isinstance(item, OpenList):
+            return lines.todo_list_line(reader, item)
+        return verbatim(reader, item, budget, _MEMORY_SHARE)
+
+    size = counted(items=len(saved) + sum(len(one.items) for one in lists)) or "nothing is open"
+    items: list[Record | OpenList] = [*saved, *lists]
+    listed = _listing(f"## Items ({lines.CLOSING_HINT})", items, line, request)
+    return layout([f"# open: {size}"], [listed], budget)
 
 
 def focused_root(reader: Reader, request: Request) -> Page:
@@ -74,6 +105,8 @@ def period_page(reader: Reader, period: Period, request: Request) -> Page:
     if request.offset:
         return layout(head[:1], [children], budget)
     written = summary(reader, period, tally.records, budget, 0.4)
+    work = workload.of(reader, reader.timeline.work(reader.scopes, period.millis))
+    head += (budget.clip(line, 0.1) for line in work.lines)
     if tally.records * _LEAST_TOKENS_PER_RECORD <= budget.tokens:  # All of it may fit verbatim.
         heads = reader.timeline.between(reader.scopes, period.millis)
         records = (verbatim(reader, record, budget, 1) for record in reader.records(heads))
@@ -83,7 +116,12 @@ def period_page(reader: Reader, period: Period, request: Request) -> Page:
             if budget.cost((page := layout(head, sections, UNLIMITED)).text) <= budget.tokens:
                 return page
     digest = _digest(reader, written, reader.quotes_in(period.millis, _CANDIDATES), request)
-    return layout(head, [digest, children], budget)
+    # A day's contents are its sessions already, and an agent's summary stands in for the work.
+    main = () if period.level == "day" or (written and not request.focus) else work.main_sessions
+    found = (sessions.find(reader.timeline, reader.scopes, name) for name in main)
+    parts = (one.within(period.millis) for one in found if one)
+    listed = (lines.session_line(reader, part).at(part.heads[0].created) for part in parts)
+    return layout(head, [Section("## Main work", listed, share=3), digest, children], budget)
 
 
 def _children(reader: Reader, period: Period, request: Request, memories: bool = True) -> Section:
@@ -126,6 +164,8 @@ def topic_page(reader: Reader, topic: Topic, request: Request) -> Page:
     head = [budget.clip(f"# {topic.node}: {size}", 0.4)]
     if keywords := reader.keywords(topic):
         head.append(budget.clip(f"Keywords: {', '.join(keywords)}", 0.15))
+    work = workload.of(reader, [head for head in heads.values() if head.kind == "work"])
+    head += (budget.clip(line, 0.1) for line in work.lines)
     children = _contents(reader, entries, request)
     if request.offset:
         return layout(head[:1], [children], budget)
@@ -162,7 +202,9 @@ def _contents(reader: Reader, entries: Sequence[Session | Head], request: Reques
             return lines.session_line(reader, entry)
         return verbatim(reader, next(reader.records([entry])), request.budget, _MEMORY_SHARE)
 
-    return _listing("## Contents", sorted(entries, key=rank), line, request)
+    listed = _listing("## Contents", sorted(entries, key=rank), line, request)
+    worked = (h.kind == "work" for e in entries if isinstance(e, Session) for h in e.heads)
+    return listed._replace(share=6) if any(worked) else listed
 
 
 def _listing(

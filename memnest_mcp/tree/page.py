@@ -93,6 +93,7 @@ class Section(NamedTuple):
     lines: Iterable[Line]  # Read only as far as there is room.
     share: float = 1  # Sections grow in proportion to their shares.
     rest: Callable[[int], Hint] | None = None  # Given how many were shown, says what was not.
+    most: int | None = None  # Lines, however much room there is.
 
 
 class _Filling:
@@ -127,7 +128,7 @@ def layout(head: Sequence[str | Hint], sections: Iterable[Section], budget: Budg
             filling.shown.append(filling.following)
             filling.following, filling.held = after, held
             filling.spent += cost
-        if not fits or after is None:
+        if not fits or after is None or len(filling.shown) == filling.section.most:
             growing.remove(filling)
     blocks: list[Sequence[str | Line | Hint]] = [head]
     for filling in fillings:

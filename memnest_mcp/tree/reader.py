@@ -97,14 +97,15 @@ class Reader:
                 self._masked.add(number)
         return found
 
-    def masked(self, record: Record) -> Record:
-        def mask(text: str) -> str:
-            return mask_known(text, self._secrets)[0]
+    def mask(self, text: str) -> str:
+        return mask_known(text, self._secrets)[0] if self._secrets else text
 
+    def masked(self, record: Record) -> Record:
         if not self._secrets:
             return record
-        tags, branch = tuple(map(mask, record.tags)), record.branch and mask(record.branch)
-        return replace(record, text=mask(record.text), tags=tags, branch=branch)
+        tags, paths = (tuple(map(self.mask, items)) for items in (record.tags, record.paths))
+        text, branch = self.mask(record.text), record.branch and self.mask(record.branch)
+        return replace(record, text=text, tags=tags, paths=paths, branch=branch)
 
     def records(self, heads: Sequence[Head]) -> Iterator[Record]:
         """Loaded a few at a time, in order. A forgotten fact is cut out of one that says more."""

@@ -16,6 +16,9 @@ class Session(NamedTuple):
     def node(self) -> str:
         return f"session:{self.name}"
 
+    def within(self, span: Span) -> "Session":
+        return self._replace(heads=[h for h in self.heads if span[0] <= h.created <= span[1]])
+
 
 def runs(turns: Sequence[Head]) -> Iterator[Sequence[Head]]:
     """The stretches between pauses."""

@@ -1,7 +1,8 @@
 """Whether a plan, a commit, a branch or a request can stand as a session's title. Pure."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from ..text import languages
 from . import gist
@@ -10,6 +11,7 @@ LENGTH = 110  # Characters, without a branch's name.
 _LEAST_TERMS = 2
 _CLEAR_TERMS = 4  # A title with fewer, such as "Fix the tests", needs its branch to be understood.
 _WORD = re.compile(r"[^\W\d_]{2,}")
+_DATE = re.compile(r"^\d{6,}[-_]")
 _LABEL = re.compile(r"^(?:\w+ )?plan\s*[:-]\s+", re.IGNORECASE)
 
 
@@ -19,7 +21,7 @@ def is_telling(text: str) -> bool:
 
 def of_branch(branch: str | None) -> str:
     """Its last part, if that has several words: not main, patch-1 or release/2.4."""
-    name = (branch or "").rpartition("/")[2].lstrip("0123456789-_")
+    name = _DATE.sub("", (branch or "").rpartition("/")[2])
     return name if len(_WORD.findall(name)) > 1 and gist.subject(_spaced(name)) else ""
 
 
@@ -29,11 +31,15 @@ def of_document(text: str) -> str:
     return heading if is_telling(heading) else ""
 
 
-def of_commits(subjects: Sequence[str], context: str) -> str:
-    """The subject that has most in common with `context`; of equals, the first."""
-    wanted = gist.subject(_spaced(context))
-    telling = (s for s in subjects if is_telling(s) and not s.startswith(("Merge ", "fixup!")))
-    return max(telling, key=lambda text: len(gist.subject(text) & wanted), default="")
+def of_commits(sizes: Mapping[str, int], context: str) -> str:
+    """Of subjects with their numbers of files, the one that is largest and most like `context`."""
+    wanted = gist.subject(_spaced(context)) if sizes else set()
+
+    def fitness(subject: str) -> float:
+        return len(gist.subject(subject) & wanted) + math.log2(1 + sizes[subject])
+
+    telling = (s for s in sizes if is_telling(s) and not s.startswith(("Merge ", "fixup!")))
+    return max(telling, key=fitness, default="")
 
 
 def of_request(text: str) -> str:
@@ -53,6 +59,11 @@ def with_branch(title: str, branch: str | None) -> str:
     if len(terms - gist.subject(title)) * 2 <= len(terms):
         return title or name
     return f"{name}: {title}" if title else name
+
+
+def without_branch(title: str, branch: str | None) -> str:
+    """For a line that names the branch anyway."""
+    return title.removeprefix(f"{of_branch(branch)}: ")
 
 
 def _spaced(name: str) -> str:

@@ -38,8 +38,11 @@ def open_lists(reader: Reader, lists: Sequence[Record]) -> list[OpenList]:
         return []
     changed = [to_millis(one.record.updated_at) for one in waiting]
     span, timeline = (min(changed), max(changed) + LIFETIME), reader.timeline
-    heads = timeline.todo_lists(reader.scopes, span) + timeline.committing(reader.scopes, span)
-    later = [(record, Work.parse(record.text)) for record in reader.records(heads)]
+    heads = timeline.todo_lists(reader.scopes, span) + timeline.work(
+        reader.scopes, span, committing=True
+    )
+    records = reader.load(head.number for head in heads).values()
+    later = [(record, Work.parse(record.text)) for record in records]
 
     def taken_up(item: str, source: Record) -> bool:
         terms = _terms(item)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, StoreError
 from ..memories.outdated import Outdated
+from ..projects.projects import Location
 from ..records import Project, Record, Shard, well_formed
 from ..store.selection import Selection
 from ..store.store import Store
@@ -55,13 +56,26 @@ class Tree:
     _embedder: "GetEmbedder"  # Gives the store's model if it is loaded, to help with naming topics.
 
     def briefing(
-        self, owners: Owners, budget: Budget, *, session: str | None = None, others: bool = True
+        self,
+        owners: Owners,
+        budget: Budget,
+        *,
+        session: str | None = None,
+        place: Location | None = None,
+        others: bool = True,
+        offers: Sequence[str] = (),
     ) -> Page:
-        """The root as it stands, without a refresh. Empty if nothing is stored."""
+        """The root as it stands, without a refresh. Empty if nothing is stored.
+
+        Each of `offers` is one line of our own, such as something that the user could save.
+        """
         if (budget := budget.capped()).tokens <= 0:
             return Page()
+        caller = Caller(session=session).at(place or Location())
         with self._reading(owners) as reader:
-            return briefing.briefing(reader, budget, session=session, others=others)
+            return briefing.briefing(
+                reader, budget, caller, others=others, offers=offers, lean=True
+            )
 
     def handoff(self, session: str, owners: Owners, budget: Budget) -> Page:
         """The hand-off of this very session, without a refresh. Empty if it has no turns."""
@@ -70,7 +84,7 @@ class Tree:
             if found is None or (budget := budget.capped()).tokens <= 0:
                 return Page()
             # A host that has compacted a session holds its own summary of it already.
-            turns = [turn for turn in found.heads if turn.kind == "turn"] or found.heads
+            turns = [turn for turn in found.heads if turn.kind != "summary"] or found.heads
             return handoff.handoff(reader, found._replace(heads=turns), budget)
 
     def cards(
@@ -87,13 +101,8 @@ class Tree:
     def titles(self, records: Iterable[Record]) -> dict[str, str]:
         """By the ids of these records' sessions. One that has no title is left out."""
         wanted = {record.session: record.project for record in records if record.session}
-        titles = {}
         with self._reading(list(set(wanted.values()))) as reader:
-            for name in wanted:
-                found = sessions.find(reader.timeline, reader.scopes, name)
-                if found and (title := cards.title(reader, found)):
-                    titles[name] = title.text
-        return titles
+            return {name: t.text for name in wanted if (t := cards.title_of(reader, name))}
 
     def open(
         self,
@@ -169,7 +178,7 @@ class Tree:
         """The lasting name of a node that `project`, or the user, is about to get a summary of."""
         with self._reading([project, None] if project else [None]) as reader:
             node = nodes.resolve(reader, well_formed(name), caller or Caller())
-            if node in ("months", "topics") or not nodes.sources(reader, node):
+            if node in nodes.LISTS or not nodes.sources(reader, node):
                 advice = "give a node that memory_tree shows records for"
                 raise InputError(f"there is nothing to summarize under {name[:80]!r}; {advice}")
         return nodes.name_of(node)
@@ -225,9 +234,13 @@ def _page(reader: Reader, node: Node, request: Request, caller: Caller) -> Page:
             return overviews.topic_page(reader, node, request)
         case "months":
             return overviews.months_page(reader, request)
+        case "sessions":
+            return overviews.sessions_page(reader, request)
+        case "open":
+            return overviews.open_page(reader, request)
         case "topics":
             return overviews.topics_page(reader, request)
     if request.focus:
         return overviews.focused_root(reader, request)
-    root = briefing.briefing(reader, request.budget, session=caller.session)
+    root = briefing.briefing(reader, request.budget, caller)
     return root if root.blocks else Page([["Nothing is stored here yet."]])

@@ -4,6 +4,9 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from memnest_mcp.system import times
+from memnest_mcp.text.budget import UNLIMITED, Budget
+from memnest_mcp.work.notes import Work
 from tests.support import put
 
 
@@ -61,6 +64,48 @@ def talk(save):
         ]
 
     return talk
+
+
+@pytest.fixture
+def coding(save):
+    """Stores a session that began some hours ago. Each event is a record's sort and its text."""
+    sorts = {
+        "user": {"kind": "turn", "speaker": "user"},
+        "agent": {"kind": "turn", "speaker": "assistant"},
+        "plan": {"kind": "turn", "speaker": "assistant", "tags": ("plan",)},
+        "summary": {"kind": "summary"},
+        "work": {"kind": "work"},
+        "title": {"kind": "work", "tags": ("title",)},
+        "todos": {"kind": "work", "tags": ("todos",)},
+        "failure": {"kind": "failure"},
+    }
+
+    def coding(session, hours_ago, *events, **fields):
+        start, records = times.now() - timedelta(hours=hours_ago), []
+        for number, event in enumerate(events):
+            sort, _, text = event.partition(": ")
+            work = Work.parse(text if sort == "work" else "")
+            known = {
+                "session": session,
+                "agent": "codex",
+                "branch": "main",
+                "paths": tuple(change.path for change in work.changes),
+                "commits": tuple(commit.hash for commit in work.commits),
+            }
+            at = start + timedelta(seconds=number)
+            records.append(save(text, at, **known | sorts[sort] | fields))
+        return records
+
+    return coding
+
+
+@pytest.fixture
+def brief(nest, owners):
+    def brief(budget=3000, max_bytes=15_500, **options):
+        limit = Budget(budget, max_bytes or UNLIMITED.bytes)
+        return nest.services.tree.briefing(owners, limit, **options).text
+
+    return brief
 
 
 @pytest.fixture

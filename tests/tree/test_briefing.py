@@ -8,16 +8,7 @@ import pytest
 
 from memnest_mcp.system import times
 from memnest_mcp.text import tokens
-from memnest_mcp.text.budget import UNLIMITED, Budget
-
-
-@pytest.fixture
-def brief(nest, owners):
-    def brief(budget=3000, max_bytes=15_500, **options):
-        limit = Budget(budget, max_bytes or UNLIMITED.bytes)
-        return nest.services.tree.briefing(owners, limit, **options).text
-
-    return brief
+from tests.support import git_repository
 
 
 @pytest.fixture
@@ -65,24 +56,41 @@ def test_the_latest_sessions_show_before_any_refresh(brief, talk):
     said = ["We decided to drop the Redis queue.", "Done.", "Now port the mailer.", "Fine.", "ok"]
     talk("abc", at, *said, agent="codex", branch="mailer")
     text = brief()
-    assert "session:abc (codex, mailer, 3h ago, 5 turns), last request:" in text
+    assert "session:abc (codex, mailer, 3h ago, 5 turns): We decided to drop" in text
     assert text.count("Now port the mailer.") == 1
     assert "We decided to drop the Redis queue." in text
     assert "session:abc" not in brief(session="abc")
     assert "Redis" not in brief(others=False) and "mailer" not in brief(others=False)
 
 
-def test_what_the_user_keeps_saying_is_a_recurring_pattern(nest, brief, talk):
-    for n, remark in enumerate(
-        [
-            "Never commit the lock file together with source code.",
-            "I told you, do not commit the lock file with the source code.",
-            "Don't commit source code and the lock file at once.",
-        ]
-    ):
-        talk(f"s{n}", f"2026-0{n + 1}-10T10:00", remark)
-    nest.services.tree.refresh()
-    assert "Said in 3 sessions:" in brief().partition("## Recurring")[2]
+def test_a_briefing_that_nobody_asked_for_does_not_fill_its_budget(brief, show, save):
+    for n in range(60):
+        save(f"Module pkg{n} belongs to team{n} on floor{n}.")
+    assert brief().count("belongs to") == 20
+    assert show().count("belongs to") == 60
+
+
+def test_an_offer_stands_after_the_rules(brief, save):
+    rule = save("Answer briefly.", kind="preference")
+    text = brief(offers=["Save the correction about pip?"], budget=200)
+    assert text.index(rule.text) < text.index("- Save the correction about pip?")
+
+
+def test_a_subfolder_s_memories_come_first_and_show_what_sets_them_apart(nest, project, save):
+    old = times.now() - timedelta(days=90)
+    save("The dev server listens on 3000.", old, paths=("apps/web/a.ts", "apps/web/b.ts"))
+    save("The dev server listens on 8000.", old, tags=("api",))
+    for n in range(60):
+        save(f"Module pkg{n} belongs to team{n} on floor{n}.", kind="decision")
+    git_repository(project)
+    for name in ("web", "api"):
+        (project / "apps" / name).mkdir(parents=True)
+    top, web, api = (
+        nest.brief(project / name, None, once=False) for name in ("", "apps/web", "apps/api")
+    )
+    assert "listens" not in top
+    assert "listens on 3000. (apps/web)" in web and "listens on 8000" not in web
+    assert "listens on 8000. (#api)" in api and "listens on 3000" not in api
 
 
 @pytest.mark.parametrize("change", ["forget", "edit", "supersede", "move", "expire"])

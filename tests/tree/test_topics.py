@@ -108,3 +108,20 @@ def test_the_outline_has_every_record_under_one_topic(nest, owners, subjects):
     expected = {name: sorted(r.id for r in records) for name, records in subjects.items()}
     assert {topic["name"]: sorted(topic["records"]) for topic in outline["topics"]} == expected
     assert len(outline["periods"]) == 3 and all(outline["periods"].values())
+
+
+def test_sessions_that_sound_alike_are_grouped_and_named_by_what_they_changed(show, coding):
+    places = {"checkout": "src/checkout/{}.ts", "mailer": "src/lib/mailer.{}.ts", "geocoder": None}
+    for name, path in places.items():
+        for n, file in enumerate(("alpha", "beta", "gamma")):
+            coding(
+                f"{name}{n}",
+                5 + n,
+                "user: Address the review comments on the PR and rerun the tests.",
+                f"work: Edited {(path or 'src/{}_v2/x.py').format(name[0] + file)}",
+                "agent: The review comments are addressed, and the tests pass.",
+                branch="main" if path else "kim/ABC-12-speed-up-geocoder",
+            )
+    found = topics(show)
+    assert found["checkout"] == found["mailer"] == 3
+    assert set(found) - {"checkout", "mailer"} in ({"geocoder"}, {"speed"})

@@ -170,3 +170,11 @@ CREATE INDEX cursors_unfinished ON cursors (path) WHERE stamp IS NULL;
 
 -- What the notes around one tool call cost, on the last of their rows. A session has a budget.
 ALTER TABLE recalled ADD COLUMN tokens INTEGER NOT NULL DEFAULT 0;
+
+-- Have the tree built again, from the work. Until then the old one is read.
+ALTER TABLE tree_topics DROP COLUMN days;
+ALTER TABLE tree_topics DROP COLUMN first;
+ALTER TABLE tree_topics DROP COLUMN typical;
+UPDATE tree_episodes SET fingerprint = 0;
+DELETE FROM tree_spaces;
+DELETE FROM meta WHERE key = 'tree';

@@ -19,7 +19,7 @@ from ...store.store import Store
 from ...store.timeline import Timeline
 from ...store.topics import OTHER, Assignment, Keyword, Space, TopicRow, TopicTable
 from ...store.tree import Episode, Episodes
-from ...system.times import from_millis, local_day, now, to_millis
+from ...system.times import now, to_millis
 from . import clusters, naming
 from .clusters import Features, Geometry, Matrix
 
@@ -200,7 +200,9 @@ class TopicAssigner:
                 members = self._members(episode)
                 weights = naming.weights(bag := self._bag(members))
                 nouns = naming.nouns(bag, weights)
-                self._read[episode.number] = Features(self._vector(members), weights, nouns)
+                self._read[episode.number] = Features(
+                    self._vector(members), weights, nouns, naming.has_parts(bag)
+                )
         return [self._read[episode.number] for episode in episodes]
 
     def _members(self, episode: Episode) -> list[int]:
@@ -228,8 +230,5 @@ def _counted(topic: TopicRow, members: Sequence[Episode]) -> TopicRow:
     return topic._replace(
         sessions=len({episode.session for episode in members} - {None}),
         memories=sum(episode.session is None for episode in members),
-        days=len({local_day(from_millis(episode.started)) for episode in members}),
-        first=min(episode.started for episode in members),
         last=max(episode.ended for episode in members),
-        typical=max(members, key=lambda episode: episode.fit).number,
     )

@@ -1,0 +1,43 @@
+"""todo and done: open items."""
+
+import click
+
+from ..records import WRITE_SCOPES
+from ..tree.nodes import Caller
+from .common import open_nest, project_option, say, say_notices
+
+_EVERYTHING = 1_000_000  # Tokens.
+
+
+@click.command()
+@click.argument("text", nargs=-1)
+@click.option(
+    "--scope",
+    type=click.Choice(WRITE_SCOPES),
+    help="Default: add to the project's, and list the user's too.",
+)
+@project_option
+def todo(text: tuple[str, ...], scope: str | None, project: str | None) -> None:
+    """Add an open item, or list them.
+
+    An item is in every briefing until `done` closes it. The list also has what agents' sessions
+    left unfinished.
+    """
+    nest = open_nest()
+    if not text:
+        options = {"budget": _EVERYTHING, "max_bytes": None}
+        return say(nest.browse("open", Caller(), project, scope or "both", **options))
+    saved = nest.remember(" ".join(text), kind="todo", scope=scope, project=project, agent="cli")
+    say(f"Saved {saved.record.id}. `memnest-mcp done {saved.record.id}` closes it.")
+    return say_notices(nest.notices(engines=False))
+
+
+@click.command()
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.option("--undo", is_flag=True, help="Open them again.")
+def done(ids: tuple[str, ...], undo: bool) -> None:
+    """Close open items, or dismiss a session's to-do list."""
+    nest = open_nest()
+    for record in [nest.get(record_id).record for record_id in ids]:
+        nest.update(record.id, done=not undo)
+        say(f"{record.id} is {'open' if undo else 'done'}.")
