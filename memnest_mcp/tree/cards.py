@@ -195,14 +195,18 @@ class _Sources:
         return [(*commit, record.id) for record, work in self._works for commit in work.commits]
 
     def last_exchange(self) -> tuple[Record | None, Record | None]:
-        """The last request, other than a routine one, and the agent's last words on it."""
+        """The last request that says what it wants, and the agent's last words since.
+
+        A closing "commit this" and its answer are left out, as the commits tell that.
+        """
         order, end = {head.id: at for at, head in enumerate(self._heads)}, len(self._heads)
-        request = None
+        request, closing = None, True
         for found in self._held(self._requests[: -_REQUESTS_TRIED - 1 : -1]):
-            if not gist.is_routine(found.text) or order[found.id] == 0:
+            if order[found.id] == 0 or gist.subject(found.text):
                 request = found
                 break
-            end = order[found.id]
+            if closing := closing and gist.is_routine(found.text):
+                end = order[found.id]
         exchange = self._heads[order[request.id] if request else 0 : end]
         replies = [head for head in exchange if head.speaker == "assistant"]
         return request, next(self._held(replies[-1:]), None)
@@ -287,7 +291,7 @@ class _Sources:
         if titles.is_clear(first.text):
             return first
         answers = list(self._held([head for head in self._heads if head.role == "outcome"][:1]))
-        headings = (Cited(titles.of_document(answer.text), answer.id) for answer in answers)
+        headings = [Cited(titles.of_document(answer.text), answer.id) for answer in answers]
         reports = (
             Cited(gist.of_reply(answer.text, titles.LENGTH), answer.id) for answer in answers
         )
@@ -297,7 +301,11 @@ class _Sources:
             (heading for heading in headings if titles.is_clear(heading.text)),
             with_branch,
             (request for request in later if titles.is_clear(request.text)),
-            (one for one in chain([first], later, reports) if titles.is_telling(one.text)),
+            (
+                one
+                for one in chain([first], later, headings, reports)
+                if titles.is_telling(one.text)
+            ),
         )
         return next(choices, Cited("", ""))
 

@@ -81,7 +81,7 @@ def test_a_subfolder_s_memories_come_first_and_show_what_sets_them_apart(nest, p
     save("The dev server listens on 3000.", old, paths=("apps/web/a.ts", "apps/web/b.ts"))
     save("The dev server listens on 8000.", old, tags=("api",))
     for n in range(60):
-        save(f"Module pkg{n} belongs to team{n} on floor{n}.", kind="decision")
+        save(f"Use pkg{n} for team{n} on floor{n}.", kind="decision")
     git_repository(project)
     for name in ("web", "api"):
         (project / "apps" / name).mkdir(parents=True)
