@@ -280,7 +280,10 @@ class Nest:
 
     def import_files(self, paths: Sequence[Path], **options: Any) -> Report:
         """Text that a tombstone removes is out of reach at once; `finish_erasure` erases it."""
-        return self.services.new_import().run(paths, **options)
+        report = self.services.new_import().run(paths, **options)
+        if not options.get("dry_run"):
+            self.services.outdated.catch_up()  # Or the next hook would have to.
+        return report
 
     def export(self, file: BinaryIO, project: str | None = None, **options: Any) -> Counts:
         only = [self.services.projects.known(project)] if project else None

@@ -13,6 +13,7 @@ from math import ceil
 from typing import NamedTuple
 
 from ..text import wording
+from ..text.languages import DEFAULT
 from ..text.languages.interface import Language
 from ..text.wording import Sentence, Span, Word
 
@@ -23,7 +24,7 @@ _CODE = re.compile(r"(?=.{4}).*[\d_./:]")  # Such as 8080 or deny.toml: seldom m
 _SERIAL = re.compile(r"(?=.{11})\d+(?:-\d+){2,}")
 _ADDRESS = re.compile(rf"{_SERIAL.pattern}|(?=.{{9}})[\w-]+(?:\.[\w-]+){{2,}}")  # Or a host's.
 # The parts of an identifier that do not tell what it is about.
-_QUALIFIERS = frozenset(("max", "min", "num", "count", "limit", "ms", "sec", "second"))
+_QUALIFIERS = frozenset(("max", "min", "num", "count", "limit", "ttl", "ms", "sec", "second"))
 
 
 class Claim(NamedTuple):
@@ -105,7 +106,9 @@ class Claim(NamedTuple):
                 meaning = parts - _QUALIFIERS
                 if meaning and meaning <= self.subject:
                     return True
-                if source and sentence.file_words & self.subject and not meaning & self.subject:
+                if sentence.file_words & self.subject and not meaning & self.subject:
+                    return True
+                if source and self.language is not DEFAULT:  # Code has none of its words.
                     return True
         return False
 

@@ -70,14 +70,19 @@ class Stories:
         chosen = sorted(
             ((role, self.masked(r)) for role, r in said if r), key=lambda pair: pair[1].created_at
         )
-        verdicts = self._outdated.check(record for _, record in chosen)
+        work = self.masked(work)
+        verdicts = self._outdated.check([work, *(record for _, record in chosen)])
         parts = []
         for role, record in chosen:
             verdict = verdicts.get(record.id)
-            if not (verdict and verdict.deleted):
+            if verdict and verdict.deleted:
+                record, verdict = replace(record, text=verdict.rest(record.text) or ""), None
+            if record.text:
                 text = excerpt(record.text, focus, _TOKENS[role])
                 parts.append(Part(role, record, text, verdict.memory if verdict else None))
-        return Story(self.masked(work), parts)
+        if verdict := verdicts.get(work.id):
+            work = replace(work, text=verdict.cut(work.text))
+        return Story(work, parts)
 
     def _lead_in(self, exchange: Exchange) -> list[tuple[str, Record | None]]:
         """For a "yes": the proposal that it accepts, and the request or plan that led to that."""

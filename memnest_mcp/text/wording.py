@@ -83,6 +83,7 @@ def _plain(text: str) -> str:
     return languages.rewritten("claim", analyzer.normalized("NFC", text))
 
 
+@lru_cache(maxsize=1 << 15)
 def _is(cue: Cue, token: str) -> bool:
     return bool(languages.pattern(cue, token.isascii()).fullmatch(token.lower()))
 
@@ -104,7 +105,9 @@ def _sentence(text: str, span: Span, parts: bool) -> Sentence:
             values.add(found[0])
     meant = [token for token, _ in tokens if _keys(token)]
     files = [token for token in meant if "." in token and looks_like_file(token)]
-    identifiers = [token for token in meant if _IDENTIFIER.fullmatch(token)]
+    identifiers = [t for t in meant if _IDENTIFIER.fullmatch(t) or f"--{t}" in text]
+    # What may stand between a name and its value: its file, its type, and the value that it had.
+    skipped = {*files, "int", "float", "number", *(token for token, denied in tokens if denied)}
     return Sentence(
         words=frozenset(words),
         keys=frozenset(word.key for word in words),
@@ -117,7 +120,7 @@ def _sentence(text: str, span: Span, parts: bool) -> Sentence:
         file_words=frozenset(key for token in files for key in _keys(token)[1:]),
         settings=tuple(
             Setting(_keys(name)[0], frozenset(_keys(name)[1:]), _keys(value)[0])
-            for name, value in pairwise(token for token in meant if token not in files)
+            for name, value in pairwise(token for token in meant if token not in skipped)
             if name in identifiers
         ),
     )

@@ -14,7 +14,7 @@ from ..text import languages
 _SHORT_ITEM = 12
 _LONGEST_LEAD = 300  # A longer introduction is a memory of its own, and is not repeated.
 _GENERIC_TITLE = re.compile(r"(?i)[\w.-]+\.md|(?:long-term )?memory(?: index)?|\d{4}-\d\d-\d\d")
-_LABEL = re.compile(r"(?:#+|\*\*|__)?([^\n]*?)(?:[:：]?(?:\*\*|__)[:：]?|[:：])|#+([^\n]*)")
+_LABEL = re.compile(r"\*\*[^*`\d\n]+\*\*:?|#+[^#`\d\n]+|[^:`\d\n]+[:：]")  # Used as a heading.
 _PLACEHOLDER = re.compile(r"(?i)[\W_]*+(?:tbd|todo|n/a|none(?: yet)?|empty)?[\W_]*+")
 _PARSER = MarkdownIt("commonmark").disable(["inline", "reference"]).enable("table")
 
@@ -53,7 +53,7 @@ def split(text: str) -> Iterator[Piece]:
                 blocks.append(block)
             continue
         headings = tuple(t for t in titles.values() if t and not _GENERIC_TITLE.fullmatch(t))
-        bodies = [(line, body) for line, body in _bodies(blocks) if _says_something(body)]
+        bodies = [(at, body) for at, body in _bodies(blocks) if not _is_empty(body, lines[at])]
         yield from (Piece(line, headings, body) for line, body in bodies)
         level = int(node.tag[1]) if node else 0
         if not bodies and headings and headings[-1] == titles[max(titles)] and level <= max(titles):
@@ -92,22 +92,23 @@ def _bodies(blocks: list[_Block]) -> list[tuple[int, str]]:
     return [(line, "\n".join(parts)) for line, parts in groups if any(parts)]
 
 
-def _says_something(body: str) -> bool:
-    """Not so an empty bullet, "TBD", or a bold line that stands for a heading."""
+def _is_empty(body: str, first_line: str) -> bool:
+    """As an empty bullet is, "TBD", or a bold line with nothing under it."""
     if len(body) > _LONGEST_LEAD:
-        return True
-    if label := _LABEL.fullmatch(body):
-        return _is_statement(label[1] or label[2] or "")
-    return not _PLACEHOLDER.fullmatch(body)
+        return False
+    if body == first_line.strip() and _LABEL.fullmatch(body):
+        return not _is_statement(body.strip("*#:： "))
+    return bool(_PLACEHOLDER.fullmatch(body))
 
 
 def _is_statement(heading: str) -> bool:
     """As "Never push to main" is, and "Known issues" or "Build And Test Commands" is not."""
-    words = re.findall(r"\w\S*", heading)
+    words = [word for word in re.findall(r"\w\S*", heading) if word.lower() not in ("and", "of")]
     if len(words) > 1 and any(languages.has(cue, heading) for cue in ("correction", "decision")):
         return True
-    plain = [word for word in words[1:] if not word[0].isupper() and word not in ("and", "of")]
-    return len(words) > 2 and 2 * len(plain) >= len(words) - 1
+    unspaced = len(re.findall("[\u3040-\u9fff]", heading)) // 2  # Words of Chinese or Japanese.
+    in_title_case = all(word[0].isupper() for word in words)
+    return max(len(words), unspaced) > 2 + in_title_case
 
 
 def _introduces(paragraph: str) -> bool:

@@ -125,6 +125,11 @@ def test_a_heading_alone_is_a_memory_only_if_it_states_something(here):
     assert report.notes[0].endswith("Known issues, Build And Test Commands, Style")
 
 
+@pytest.mark.parametrize("body", ["Store: **Postgres**", "- **Postgres**", "**Node 22**", "Redis"])
+def test_a_short_body_is_no_empty_section(body):
+    assert [piece.text for piece in split(f"## Stack\n{body}")] == [f"Stack\n{body.lstrip('- ')}"]
+
+
 @pytest.mark.parametrize("base", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize(
     "added", ["- Deploys need a review", "가끔 배포가 실패한다", "\ufeff- 상태 확인"]
