@@ -22,6 +22,7 @@ from ..text.budget import Budget
 # Seconds that git gets for one call. After a time-out only a call with more asks again.
 IN_A_HOOK, IN_A_REPLY, PATIENT = 0.5, 1.0, 30.0
 _LEAST_SHARE, _MOST_SHARE = 0.04, 0.18  # Of a text's budget, held back for its labels.
+_LEAST_DIVIDED = 150  # Tokens. A smaller budget is all needed for its one line.
 _ITEM, _FLAG = r" *[-*] \[([^\]]+)\]", " (code_changed)"
 _RULES = ("preference", "correction")  # These hold whichever branch they were said on.
 _PREPARED = 500  # Memories.
@@ -55,8 +56,10 @@ class CodeChanges:
 
     def room(self, limit: Budget, place: Location) -> Budget:
         """The part of a budget that a text may fill, going by how many labels there have been."""
+        if limit.tokens < _LEAST_DIVIDED:
+            return limit
         size = self._answers.label_bytes(Shard.of(place.project, captured=False))
-        share = max(size / max(2 * limit.tokens, 1), 1.5 * size / max(limit.bytes, 1))
+        share = max(size / 2 / limit.tokens, 1.5 * size / max(limit.bytes, 1))
         return limit.part(1 - min(max(share, _LEAST_SHARE), _MOST_SHARE))
 
     def mark(self, text: str, limit: Budget, place: Location, seconds: float = IN_A_HOOK) -> str:
