@@ -41,6 +41,8 @@ class Passages(Table):
     def replace(self, records: Collection[int], passages: Sequence[Stored]) -> None:
         """Make `passages` all that `records` have."""
         old = self.of_records(records)
+        same = set(old).intersection(passages)  # A new tag leaves most of a long text as it is.
+        old, passages = ([p for p in group if p not in same] for group in (old, passages))
         self._db.execute_many("DELETE FROM passages WHERE key = ?", ((p.key,) for p in old))
         self._db.execute_many(
             "INSERT INTO passages VALUES (?, ?, ?, ?, ?)",
