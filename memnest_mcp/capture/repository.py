@@ -38,6 +38,9 @@ class Checkout:
             return path[nested.end() :]
         return None if inside is None or inside.startswith(".git/") else inside
 
+    def has_commit(self, commit: str) -> bool:
+        return bool(self._git and self._git.has_commit(commit))
+
     def commit_named(self, subject: str, near: datetime) -> str:
         return (self._git and self._git.commit_named(subject, near)) or ""
 

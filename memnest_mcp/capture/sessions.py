@@ -214,6 +214,9 @@ class Session:
     ) -> None:
         work = self._exchange.work
         made = effects.announced_commits(output) if any(c.acts for c in own) else []
+        if made and not any(c.program == "git" and c.acts for c in own):
+            # A script or a test may have committed in a repository of its own.
+            made = [commit for commit in made if world.checkout(step).has_commit(commit.hash)]
         quiet = [] if made else [s for c in own if c in run.passed and (s := effects.subject(c))]
         for subject in quiet:
             hash_ = effects.listed_hash(subject, output, alone=len(quiet) == 1)

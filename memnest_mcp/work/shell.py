@@ -25,7 +25,9 @@ _TOKEN = re.compile(
 )
 _QUOTED = re.compile(r""""((?:\\.|[^"\\])*+)"|'([^']*+)'""", re.DOTALL)
 _PREFIX = re.compile(
-    r"\w+=.*|\d+[smh]?|sudo|env|time|timeout|nohup|exec|do|then|else|if|!|\{", re.S
+    r"sudo|env|time|timeout|nohup|exec|do|then|else|if|!|\{"  # What may stand before a program,
+    r"|\w+=.*|\d+[smh]?|-[\w-]+|[A-Z]+_[A-Z\d_]+",  # with its settings, limits and flags.
+    re.DOTALL,
 )
 _NAME = re.compile(r"[A-Za-z][\w:-]*")
 _SHELLS = ("sh", "bash", "zsh")

@@ -126,6 +126,7 @@ def test_git_tells_the_hash_of_a_quiet_commit(captured, project):
     head = subprocess.check_output(["git", "rev-parse", "HEAD"], text=True)
     script = Claude(project, at=times.now()).user("commit").runs("git commit -qm 'Add backoff'")
     script.runs("cd /tmp/trial && git commit -m Try", "[main 5555555] Try")
+    script.runs("./try.sh", "[main (root-commit) 6666666] Start")
     assert captured(script, "work")[0].commits == (head[:7],)
 
 

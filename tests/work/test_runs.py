@@ -76,6 +76,7 @@ def test_a_signature_drops_only_what_varies(first, second, same):
         ("make | grep warning", 1, "", None),
         ("git status && git fetch", 128, "fatal: repository not found", "git fetch"),
         ("curl -f localhost:1", 7, "curl: (7) Could not connect", "curl -f localhost:1"),
+        ("env -u API_URL CI=1 make", 2, "make: *** [all] Error 1", "make"),
         ("bash -lc 'make all'", 2, "make: *** [all] Error 1", "make all"),
     ],
 )
