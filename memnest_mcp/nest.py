@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from .memories.lifecycle import Details, Saved
     from .provenance.why import Explanation
     from .reports.checks import Finding
+    from .reports.highlights import Highlights
     from .search.searcher import Found
     from .store.secrets import Secret
     from .transfer.backups import Restored
@@ -274,6 +275,11 @@ class Nest:
 
     def capture(self, paths: Sequence[Path] = (), **options: Any) -> Tally:
         return self.services.capture.backfill(paths, **options)
+
+    def highlights(self) -> Highlights:
+        from .reports.highlights import highlights
+
+        return highlights(self.services)
 
     def capture_now(self, agent: str, transcript: Path | None, seconds: float) -> None:
         self.services.capture.now(agent, transcript, seconds)

@@ -1,5 +1,7 @@
 """The `capture` command."""
 
+import shlex
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -7,6 +9,7 @@ from pathlib import Path
 import click
 
 from ..capture.transcript import Tally
+from ..nest import Nest
 from ..text.plurals import counted
 from .common import json_option, open_nest, say, say_json, warn
 from .progress import stages
@@ -22,16 +25,39 @@ def capture(paths: tuple[Path, ...], as_json: bool) -> None:
     It keeps what was said, which files changed, what was committed, and the error lines of failed
     commands, with credentials masked. It is safe to interrupt and to run again.
     """
-    with stages(unit="B", unit_scale=True) as report:
-        tally = open_nest().capture(paths, progress=partial(report, "Reading"))
+    nest = open_nest()
+    tally = bring_in(nest, paths, quiet=as_json)
     if as_json:
         say_json(asdict(tally))
-    else:
+    elif tally.turns:
+        show_highlights(nest)
+    if tally.problems:
+        raise SystemExit(1)
+
+
+def bring_in(nest: Nest, paths: Sequence[Path] = (), *, quiet: bool = False) -> Tally:
+    with stages(unit="B", unit_scale=True) as report:
+        tally = nest.capture(paths, progress=partial(report, "Reading"))
+    if not quiet:
         say("\n".join(_report(tally)))
         for problem in tally.problems:
             warn(f"Problem: {problem}")
-    if tally.problems:
-        raise SystemExit(1)
+    return tally
+
+
+def show_highlights(nest: Nest) -> None:
+    sessions, failures, decisions, remedy, question = nest.highlights()
+    if sessions:
+        say(
+            f"\nYour agents now share {counted(sessions, 'session')}, with "
+            f"{counted(failures, 'failure')} and {counted(decisions, 'decision')}."
+        )
+    if remedy:
+        say(f"For one, `{remedy.command}` failed with\n  {remedy.errors[0]}")
+        say(f"and passed after: {'; '.join(remedy.between[:3])}")
+    if question:
+        command = shlex.join(["memnest-mcp", "search", "--scope", "all", "--", question])
+        say(f"\nAsk any agent a question about it, or try one here:\n  {command}")
 
 
 def _report(tally: Tally) -> list[str]:

@@ -1,6 +1,7 @@
 """`memnest-mcp setup`: register with the hosts on this machine, or leave them."""
 
 import subprocess
+import sys
 from collections.abc import Sequence
 from textwrap import indent
 
@@ -13,7 +14,8 @@ from ..hosts.registry import HOSTS
 from ..hosts.setup.files import Config, File, Outcome, apply
 from ..hosts.setup.installation import Installation
 from ..settings import Settings
-from .common import say
+from .capture import bring_in, show_highlights
+from .common import open_nest, say
 
 _DONE = {"create": "created", "update": "updated", "delete": "deleted"}
 _HELP = f"""Connect your agents to the memory.
@@ -27,7 +29,12 @@ Registers the server and its hooks, switches capture on, and prepares search. HO
 @click.argument("names", metavar="[HOST]...", nargs=-1)
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @click.option("--remove", is_flag=True, help="Take memnest out of the hosts. Memories stay.")
-def setup(names: tuple[str, ...], dry_run: bool, remove: bool) -> None:
+@click.option(
+    "--history/--no-history",
+    default=None,
+    help="Whether to bring in all past conversations now. Default: ask, at a terminal.",
+)
+def setup(names: tuple[str, ...], dry_run: bool, remove: bool, history: bool | None) -> None:
     settings = Settings.load()
     us = Installation.running(settings)
     hosts = _chosen(names)
@@ -48,12 +55,21 @@ def setup(names: tuple[str, ...], dry_run: bool, remove: bool) -> None:
     if dry_run:
         say("\nThis was a dry run: nothing was changed.")
         return
+    nest, brought_in = open_nest(), False
     if remove:
         _stop_capture(settings)
     else:
-        todo += _start_capture(settings) + _warm(us)
+        capturing = _start_capture(settings)
+        todo += _warm(us)
+        brought_in = bool(history) or (history is None and capturing and _asks_for_history())
+        if brought_in:
+            bring_in(nest)
+        elif capturing:
+            todo.append("to bring in older conversations, run `memnest-mcp capture`")
     if todo:
         say("\nStill to do:\n" + "\n".join(f"  - {step}" for step in todo))
+    if brought_in:
+        show_highlights(nest)
     if not complete:
         raise SystemExit(1)
 
@@ -96,18 +112,24 @@ def _by_hand(file: File, remove: bool) -> str:
     return "Move it away, and run setup again."
 
 
-def _start_capture(settings: Settings) -> list[str]:
+def _asks_for_history() -> bool:
+    question = "\nBring in all your past conversations now? They stay on this machine."
+    return sys.stdin.isatty() and click.confirm(question, default=True)
+
+
+def _start_capture(settings: Settings) -> bool:
+    """Returns whether capture is on."""
     if "capture" not in settings.written():
         settings = settings.save("capture", True)
     if not settings.capture:
         say(f"\nCapture stays off, as MEMNEST_CAPTURE or {settings.file} says.")
-        return []
+        return False
     say(
         "\nCapture is on: your agents' conversations of the last 7 days, and new ones, are kept "
         f"in {settings.home} with credentials masked.\n"
         f"Set capture = false, or list projects under capture_exclude, in {settings.file}."
     )
-    return ["to bring in older conversations, run `memnest-mcp capture`"]
+    return True
 
 
 def _stop_capture(settings: Settings) -> None:

@@ -222,6 +222,15 @@ class Records(Table):
         numbers = "SELECT number FROM records WHERE shard IN (?, ?) ORDER BY number LIMIT ?"
         return self.select(f"WHERE number IN ({numbers})", (*shards, limit))
 
+    def count(self, selection: Selection) -> int:
+        condition, parameters = selection.condition()
+        sql = f"SELECT count(*) FROM records WHERE state = 'active' AND {condition}"
+        return int(self._db.value(sql, parameters))
+
+    def count_sessions(self) -> int:
+        sql = "SELECT count(DISTINCT session) FROM records WHERE state = 'active' AND kind = 'turn'"
+        return int(self._db.value(sql))
+
     def counts(self) -> dict[Shard, int]:
         """How many active records each shard has."""
         rows = self._db.rows("SELECT shard, sum(state = 'active') FROM records GROUP BY shard")

@@ -1,6 +1,7 @@
 """`memnest-mcp setup` from the first run to the last, and what `doctor` learns from it."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from memnest_mcp.errors import InputError
 from memnest_mcp.hosts import registrations
 from memnest_mcp.hosts.setup.installation import Installation
 from memnest_mcp.system import times
+from tests.capture.scripts import Claude
 from tests.support import agent, git_repository, run
 
 DECISION = "We decided that payment retries are capped at three, with one idempotency key."
@@ -138,3 +140,14 @@ def test_a_copy_in_a_disposable_cache_is_not_registered(settings, user_home, mon
     (user_home / "uv" / "CACHEDIR.TAG").touch()
     with pytest.raises(InputError, match=r"uv tool install (?!memnest-mcp)"):
         Installation.running(settings).require_permanent()
+
+
+def test_setup_brings_in_the_history_and_ends_with_a_question_that_it_answers(project, user_home):
+    script = Claude(project).user("Make payments retry.")
+    script.runs("make", "error: no rule for the payments target", 2).edits("Makefile").runs("make")
+    script.call("ExitPlanMode", plan="# Retries").result("User has approved your plan.")
+    script.says("They retry now.").write(user_home / ".claude/projects/-shop/s1.jsonl")
+    shown = run("setup", "claude-code", "--history").stdout
+    assert "1 session, with 1 failure and 1 decision" in shown
+    assert "passed after: Edited Makefile" in shown
+    assert "Edited Makefile" in run(*shlex.split(shown.splitlines()[-1])[1:], cwd=user_home).stdout

@@ -1,0 +1,46 @@
+"""A first look at a history that has just come in: its size, and something in it to ask about."""
+
+from typing import NamedTuple
+
+from ..records import ANSWER, PLAN, Record, Shard
+from ..services import Services
+from ..store.selection import Selection
+from ..work.notes import Failure, Work
+
+_LOOKED_AT = 200  # The newest records of each kind.
+_QUESTION_LENGTH = 120
+
+
+class Highlights(NamedTuple):
+    sessions: int
+    failures: int
+    decisions: int  # Approved plans, answers to an agent's questions, and saved decisions.
+    remedy: Failure | None  # The latest failure that passed after a change.
+    question: str | None  # One that the store answers.
+
+
+def highlights(services: Services) -> Highlights:
+    records = services.store.records
+    owners = (None, *services.projects.all())
+    shards = tuple(Shard.of(owner, captured=side) for owner in owners for side in (False, True))
+
+    def newest(kind: str) -> list[Record]:
+        return records.newest(Selection(shards, kind), "active", _LOOKED_AT)
+
+    decided = [Selection(shards, "turn", (tag,)) for tag in (PLAN, ANSWER)]
+    failures = (Failure.parse(record.text) for record in newest("failure"))
+    return Highlights(
+        sessions=records.count_sessions(),
+        failures=records.count(Selection(shards, "failure")),
+        decisions=sum(map(records.count, [*decided, Selection(shards, "decision")])),
+        remedy=next((one for one in failures if one.passed and one.between and one.errors), None),
+        question=_question(newest("work"), newest("turn")),
+    )
+
+
+def _question(work: list[Record], turns: list[Record]) -> str | None:
+    for record in work:
+        if changes := Work.parse(record.text).changes:
+            return f"What should I know before I change {changes[0].path}?"
+    requests = (" ".join(turn.text.split()) for turn in turns if turn.speaker == "user")
+    return max((r for r in requests if len(r) <= _QUESTION_LENGTH), key=len, default=None)
