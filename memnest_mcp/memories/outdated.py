@@ -77,7 +77,8 @@ class Outdated:
         captured = [record for record in records if record.captured]
         if not captured:
             return {}
-        self.catch_up()
+        if getattr(self._thread, "version", None) != self._corrections.version():
+            self.catch_up()
         with self._store.db.read():
             version = self._corrections.version()
             if getattr(self._thread, "version", None) != version:
