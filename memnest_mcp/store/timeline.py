@@ -126,19 +126,20 @@ class Timeline(Queries):
                     yield head
             last = start - 1
 
-    def count_captured(self, scopes: Scopes, span: Span, gap: int) -> tuple[int, int, int]:
-        """Sessions, turns and all captured records. A `gap` ends a session that has no id."""
+    def count_sessions(self, scopes: Scopes, span: Span, gap: int) -> int:
+        """A `gap` ends a session that has no id."""
         source, where = f"{_CAPTURED} AND {_WITHIN}", (shards(scopes, True), *span)
-        counts = "count(DISTINCT session), total(kind = 'turn'), count(*), count(session)"
-        sessions, turns, records, named = self._db.rows(f"SELECT {counts} {source}", where)[0]
-        if named < records:
-            pause = "created_at - lag(created_at) OVER (PARTITION BY shard ORDER BY created_at)"
-            sessions += self._db.value(
-                f"SELECT count(*) FROM (SELECT {pause} AS pause {source} AND session IS NULL) "
-                "WHERE pause IS NULL OR pause >= ?",
-                (*where, gap),
-            )
-        return sessions, int(turns), records
+        pause = "created_at - lag(created_at) OVER (PARTITION BY shard ORDER BY created_at)"
+        unnamed = f"SELECT {pause} AS pause {source} AND session IS NULL"
+        sql = (
+            f"SELECT (SELECT count(DISTINCT session) {source}) + "
+            f"(SELECT count(*) FROM ({unnamed}) WHERE pause IS NULL OR pause >= ?)"
+        )
+        return int(self._db.value(sql, (*where, *where, gap)))
+
+    def count_captured(self, scopes: Scopes, span: Span, *, turns: bool = False) -> int:
+        sql = f"SELECT count(*) {_CAPTURED} AND {_WITHIN}" + " AND kind = 'turn'" * turns
+        return int(self._db.value(sql, (shards(scopes, True), *span)))
 
     def count_memories(self, scopes: Scopes, span: Span) -> int:
         sql = f"SELECT count(*) FROM records {_IN_SPAN} AND state = 'active'"

@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from ..records import Record
+from ..records import CAPTURED_KINDS, Record
 from .changes import Position
 from .database import AMONG, array
 from .store import Queries
 from .timeline import Head, Scopes, Span, shards
 
 _PROGRESS = "tree"
+_FEW_CHANGES = 2000
 _EPISODE = "SELECT number, scope, session, unnamed, started, ended, fingerprint, topic, fit"
 # Work that was done outside the transaction counts only for a record that has not changed since.
 UNCHANGED = "FROM records WHERE number = ?1 AND updated_at = ?2 AND state = 'active'"
@@ -128,10 +130,41 @@ class Episodes(Queries):
         return [(start, min(start + length - 1, last)) for start in range(first, last + 1, length)]
 
     def topics(self, scopes: Scopes, span: Span) -> dict[int | None, int]:
-        """How many episodes each topic has in `span`, counting no more than the last thousand."""
-        last = f"SELECT topic {_STARTED} ORDER BY started DESC LIMIT 1000"
-        sql = f"SELECT topic, count(*) FROM ({last}) GROUP BY topic"
+        """How many sessions and memories each topic has among the last 1,000 episodes in `span`."""
+        last = f"SELECT topic, number, session {_STARTED} ORDER BY started DESC LIMIT 1000"
+        sql = (
+            f"SELECT topic, count(DISTINCT coalesce(session, number)) FROM ({last}) GROUP BY topic"
+        )
         return dict(self._db.rows(sql, (array(scopes), *span)))
+
+    def count_sessions(self, scopes: Scopes, span: Span) -> int | None:
+        """Much quicker than from all the records. None if the episodes are too far behind."""
+        if self._unread is None:
+            return None
+        new = (
+            "SELECT session FROM records NOT INDEXED WHERE number IN (SELECT value FROM "
+            "json_each(?4)) AND shard / 2 IN (SELECT value FROM json_each(?1)) AND shard % 2 "
+            "AND summarizes IS NULL AND created_at BETWEEN ?2 AND ?3"
+        )
+        sql = f"SELECT count(*) FROM (SELECT session {_SPOKEN} UNION {new})"
+        return int(self._db.value(sql, (array(scopes), *span, self._unread)))
+
+    @cached_property
+    def _unread(self) -> str | None:
+        """The records changed since the last refresh, if they are few and only add to sessions."""
+        changes, position = self._store.changes, self.position
+        if changes.count_after(position, vectors=False) > _FEW_CHANGES:
+            return None
+        batch = changes.after(position, _FEW_CHANGES, vectors=False)
+        numbers = array(batch.records if batch else ())
+        upsetting = self._db.value(
+            "SELECT count(*) FROM records LEFT JOIN tree_members ON record = records.number "
+            "LEFT JOIN tree_episodes ON tree_episodes.number = episode "
+            f"WHERE records.number {AMONG} AND kind {AMONG} "
+            "AND (state != 'active' OR records.session IS NULL OR scope != shard / 2)",
+            (numbers, array(CAPTURED_KINDS)),
+        )
+        return None if upsetting else numbers
 
     def members(self, episodes: Iterable[int]) -> dict[int, list[int]]:
         """The active records of each episode that has any, oldest first."""

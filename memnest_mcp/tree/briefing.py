@@ -79,7 +79,7 @@ def _head(reader: Reader, tally: Tally) -> list[str | Hint]:
     usage = (
         "memory_tree opens sessions, open, a date, session:ID or topic:NAME. * marks an excerpt."
     )
-    return [f"# Memory of {title}: {tally.brief or 'nothing yet'}", Hint(usage)]
+    return [f"# Memory of {title}: {str(tally) or 'nothing yet'}", Hint(usage)]
 
 
 def _rules(reader: Reader, budget: Budget, limit: int, local: Sequence[Record]) -> list[Section]:

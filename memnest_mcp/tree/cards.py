@@ -351,6 +351,6 @@ def _cited(label: str, items: Iterable[Cited | None], most: int = 1) -> list[str
 
 
 def _listed(label: str, items: Sequence[Cited], most: int, separator: str) -> list[str]:
-    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    more = f" (+{len(items) - most:,} more)" if len(items) > most else ""
     listed = separator.join(item.text for item in islice(items, most))
     return [frame.inert(f"{label}: {listed}{more}")] if items else []

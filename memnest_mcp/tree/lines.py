@@ -86,7 +86,7 @@ def period_line(reader: Reader, period: Period, budget: Budget, *, quote: bool =
     its branches or sessions. Without `quote`, nothing is taken from a session.
     """
     tally = reader.tally(period.millis)
-    line = Line("- ", Link(period.name, period.level), f" ({tally.brief})")
+    line = Line("- ", Link(period.name, period.level), f" ({tally})")
     if written := summary(reader, period, tally.records, budget, 0.06):
         return line.above(written[0])
     sources = [_topic_names, _branch_names, _session_titles] if quote else [_topic_names]

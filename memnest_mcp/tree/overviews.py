@@ -78,7 +78,7 @@ def focused_root(reader: Reader, request: Request) -> Page:
     digest = _digest(reader, [], reader.quotes_in(ALWAYS, _CANDIDATES), request)
     best_first = digest._replace(lines=(Line(*line.spans) for line in digest.lines))
     nearest = Section("## Nearest topics (open one as topic:NAME)", topics)
-    head = [f"# root, with a focus: {reader.tally(ALWAYS)}"]
+    head = [f"# root, with a focus: {reader.size(ALWAYS)}"]
     return layout(head, [nearest, best_first], request.budget)
 
 
@@ -97,7 +97,7 @@ def period_page(reader: Reader, period: Period, request: Request) -> Page:
     budget, tally = request.budget, reader.tally(period.millis)
     if not tally.records:
         return layout([f"# {period.name}: nothing is stored; `months` lists what is"], [], budget)
-    head: list[str | Hint] = [f"# {period.name}: {tally}"]
+    head: list[str | Hint] = [f"# {period.name}: {reader.size(period.millis)}"]
     if period.level == "day":
         parents = (Period.of(level, period.first).name for level in ("week", "month"))
         head.append(Hint(f"Part of {' and '.join(parents)}."))
@@ -137,7 +137,7 @@ def _children(reader: Reader, period: Period, request: Request, memories: bool =
     def line(week: Period) -> Line:
         spans: list[str | Link] = []
         for day in (day for day in days if day.first in week):
-            size = f" ({reader.tally(day.millis).brief})"
+            size = f" ({reader.tally(day.millis)})"
             spans += ", " if spans else "- ", Link(day.name, "day"), size
         return period_line(reader, week, budget).above(Line(*spans))
 

@@ -45,16 +45,11 @@ class Topic(NamedTuple):
 
 class Tally(NamedTuple):
     sessions: int
-    turns: int
     memories: int
     records: int  # Of every kind.
 
     def __str__(self) -> str:
-        return counted(sessions=self.sessions, turns=self.turns, memories=self.memories)
-
-    @property
-    def brief(self) -> str:
-        return str(self._replace(turns=0) if self.sessions else self)
+        return counted(sessions=self.sessions, memories=self.memories)
 
 
 class Reader:
@@ -127,10 +122,18 @@ class Reader:
 
     def tally(self, span: Span) -> Tally:
         if span not in self._tallies:
-            talks, turns, captured = self.timeline.count_captured(self.scopes, span, sessions.GAP)
+            talks = self.episodes.count_sessions(self.scopes, span)
+            if talks is None:
+                talks = self.timeline.count_sessions(self.scopes, span, sessions.GAP)
             memories = self.timeline.count_memories(self.scopes, span)
-            self._tallies[span] = Tally(talks, turns, memories, captured + memories)
+            captured = self.timeline.count_captured(self.scopes, span)
+            self._tallies[span] = Tally(talks, memories, captured + memories)
         return self._tallies[span]
+
+    def size(self, span: Span) -> str:
+        """The tally with the number of turns."""
+        tally, turns = self.tally(span), self.timeline.count_captured(self.scopes, span, turns=True)
+        return counted(sessions=tally.sessions, turns=turns, memories=tally.memories)
 
     def quotes(self, episodes: Iterable[int], limit: int) -> list[Quote]:
         """The best that were chosen for these episodes, yet to be checked with `holds`."""

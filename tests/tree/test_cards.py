@@ -174,6 +174,17 @@ def test_counts_are_true_before_any_refresh(coding, talk, brief, show):
     assert "2 sessions, 6 turns" in show("root", focus="audit")
 
 
+def test_counts_stay_true_while_the_tree_is_behind(nest, coding, brief):
+    (gone,) = coding("s1", 5, ASKED)
+    coding("s2", 4, ASKED)
+    nest.refresh_tree()
+    coding("s2", 3, ASKED)
+    coding("s3", 2, ASKED)
+    assert "the user: 3 sessions\n" in brief()
+    nest.forget(gone.id)
+    assert "the user: 2 sessions\n" in brief()
+
+
 def test_a_week_is_made_of_cards_and_outcomes(coding, show, monkeypatch):
     noon = (times.now() - timedelta(days=9)).astimezone().replace(hour=12)
     monkeypatch.setattr(times, "now", lambda: noon + timedelta(hours=4))
