@@ -97,17 +97,26 @@ class Nest:
         return self.services.store.records.rivals(record)
 
     def search(
-        self, query: str, *, n_results: int = 5, min_confidence: float | None = None, **where: Any
+        self,
+        query: str,
+        *,
+        n_results: int = 5,
+        min_confidence: float | None = None,
+        caller: Caller | None = None,
+        **where: Any,
     ) -> Found:
         if not query.strip():
             raise InputError("the query is empty; give some words, or list the memories instead")
         if len(query) > MAX_QUERY_LENGTH:
             raise InputError(f"the query is over {MAX_QUERY_LENGTH:,} characters; shorten it")
         selection = self._selection(**where)
+        query = well_formed(query)
+        if recap := self.services.recaps.for_search(query, selection, caller, where.get("project")):
+            return recap.found(n_results, min_confidence or 0)
         with suppress(StoreError):  # A store that cannot be written can still be searched.
             self.services.indexes.embed_small_backlog()
         return self.services.searcher.search(
-            well_formed(query),
+            query,
             selection,
             limit=n_results,
             min_confidence=min_confidence,

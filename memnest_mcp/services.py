@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from .provenance.why import Why
     from .recall.advisor import Advisor
     from .recall.context import Context
+    from .recall.prompts import Prompts
+    from .recall.recap import Recaps
     from .search.searcher import Searcher
     from .transfer.backups import Backups
     from .transfer.exporting import Export
@@ -81,15 +83,25 @@ class Services:
     @cached_property
     def context(self) -> "Context":
         from .recall.context import Context
+        from .recall.offers import OfferFinder
 
-        return Context(
-            self.store,
-            self.indexes,
-            self.outdated,
-            self.code_changes,
-            lambda: self.searcher,
-            lambda: self.tree,
-        )
+        offers = OfferFinder(self.store, self.outdated, self.vault)
+        parts = self.store, self.indexes, self.code_changes, offers
+        return Context(*parts, lambda: self.tree, lambda: self.prompts)
+
+    @cached_property
+    def prompts(self) -> "Prompts":
+        from .recall.prompts import Prompts
+        from .recall.relevant import Relevance
+
+        relevance = Relevance(self.store, self.indexes, self.outdated, lambda: self.searcher)
+        return Prompts(self.store, self.indexes, self.code_changes, self.recaps, relevance)
+
+    @cached_property
+    def recaps(self) -> "Recaps":
+        from .recall.recap import Recaps
+
+        return Recaps(self.store, self.projects, lambda: self.tree)
 
     @cached_property
     def advisor(self) -> "Advisor":

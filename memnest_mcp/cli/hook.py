@@ -86,7 +86,9 @@ def respond(event: Event, settings: Settings) -> str:
         return nest.brief(event.folder, event.session, once=event.may_be_briefed)
     if event.moment == "prompt":
         kept = event.sender.keeps_context
-        return nest.recall(event.prompt, event.folder, event.session, kept=kept)
+        return nest.recall(
+            event.prompt, event.folder, event.session, kept=kept, source=event.source
+        )
     return nest.advise(event)
 
 

@@ -22,6 +22,8 @@ _MOMENTS: dict[str, Moment] = {
     "PostToolUseFailure": "tool",
     "SubagentStart": "subagent",
 }
+# Who sent a prompt, where nobody asked for anything. With "sdk", somebody did, through a program.
+MACHINE_SOURCES = ("system", "loop_wakeup", "schedule_wakeup", "poll_event")
 
 
 class Event(NamedTuple):
@@ -32,7 +34,7 @@ class Event(NamedTuple):
     chat: str | None  # Whose conversation it is, in a host that serves several people.
     folder: Path | None
     transcript: Path | None
-    source: str | None  # Why a session starts.
+    source: str | None  # Why a session starts, or who sent a prompt.
     prompt: str
     call: calls.ToolCall | None
 

@@ -36,6 +36,11 @@ class Location:
     parents: tuple[Project, ...] = ()  # Of a submodule: the projects that it is part of.
     subfolder: str = ""  # The caller's folder, relative to `folder`, with "/".
 
+    @property
+    def scopes(self) -> list[Project | None]:
+        """Whose records are recalled here. None is the user."""
+        return [*filter(None, (self.project, *self.parents)), None]
+
     def earlier_branches(self) -> set[str]:
         repository = git.find(self.folder) if self.folder else None
         return repository.earlier_branches() if repository else set()

@@ -141,6 +141,7 @@ MEMORY_TOOLS = (
             "prompt": Argument("string", may_be_empty=True),
             "project": _PROJECT,
             "session": Argument("string", "Your session's id, so that nothing is told twice"),
+            "source": Argument("string", "For hooks: who sent the prompt", may_be_empty=True),
             "budget": _BUDGET,
         },
     ),

@@ -49,7 +49,8 @@ class Handlers:
         return self._replies.saved(saved, self.nest.similar(saved.record))
 
     def memory_search(self, **arguments: Any) -> Reply:
-        return self._replies.found(self.nest.search(**arguments), arguments.get("project"))
+        found = self.nest.search(**arguments, caller=self._caller())
+        return self._replies.found(found, arguments.get("project"))
 
     def memory_get(self, id: str, offset: int = 0, neighbors: int = 0) -> Reply:
         return self._replies.detail(self.nest.get(id, neighbors), offset)

@@ -95,5 +95,9 @@ def _keys(record: Record) -> Iterator[tuple[str, str]]:
             yield "mention", mention
             yield "name", posixpath.basename(mention)
     yield from (("commit", commit[:HASH_PREFIX].lower()) for commit in record.commits)
+    if record.kind == "turn" and record.speaker == "user" and not record.tags:
+        from ..text import intent  # Slow to import, and a tool hook stores nothing.
+
+        yield from (("correction", terms) for terms in intent.corrections(record.text))
     if record.kind == "failure":
         yield from (("error", signature) for signature in Failure.parse(record.text).signatures)

@@ -81,6 +81,19 @@ class Recalled(Queries):
         since = to_millis(known.since) if known.since else 0
         return int(self._db.value(sql, (known.session, since)))
 
+    def has_begun(self, session: str) -> bool:
+        """Whether it has had a prompt, or an agent has spoken in it."""
+        sql = (
+            "SELECT 1 FROM prompted WHERE session = ?1 UNION ALL SELECT 1 FROM records "
+            "INDEXED BY records_by_session WHERE session = ?1 AND speaker = 'assistant' LIMIT 1"
+        )
+        return bool(self._db.value(sql, (session,)))
+
+    def begin(self, session: str) -> None:
+        with self._db.write(durable=False):
+            self._db.execute("DELETE FROM prompted WHERE first_at < ?", (to_millis(now() - KEPT),))
+            self._db.execute("REPLACE INTO prompted VALUES (?, ?)", (session, to_millis(now())))
+
     def briefing(self, session: str | None) -> Briefing | None:
         state = self._db.value("SELECT state FROM briefings WHERE session = ?", (session,))
         return cast(Briefing | None, state)

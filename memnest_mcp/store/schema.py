@@ -82,8 +82,15 @@ def _uses_wal(connection: apsw.Connection, path: Path) -> bool:
     return header[18] == 2
 
 
+def _corrections(*row: object) -> str:
+    from ..text import intent  # Slow to import, and only a store with turns needs it.
+
+    return json.dumps(list(intent.corrections(str(row[0]))))
+
+
 def _migrate(connection: apsw.Connection) -> None:
     connection.create_scalar_function("mentions", lambda *row: json.dumps(mentions(str(row[0]))), 1)
+    connection.create_scalar_function("corrections", _corrections, 1)
     connection.execute("BEGIN IMMEDIATE")
     try:
         for script in MIGRATIONS[connection.pragma("user_version") :]:

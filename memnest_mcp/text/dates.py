@@ -46,6 +46,26 @@ def named(text: str, today: date) -> Named | None:
     return None
 
 
+def past(text: str, today: date) -> tuple[Period | None, str]:
+    """The period that a question about the past names, and the text without the words for it."""
+    period = None
+    if found := named(text, today):
+        begun = (p for p in found.within(range(today.year, today.year - 5, -1)) if p.first <= today)
+        period, text = next(begun, found.period), text.replace(found.words, " ")
+    days = {name: number for one in LANGUAGES for number, name in enumerate(one.WEEKDAYS)}
+    words = "|".join([*days, *(one.TODAY for one in LANGUAGES)])
+    if match := re.search(rf"\b({words})\w*", text.lower()):
+        if match[1] not in days:
+            day = today
+        elif period and period.level == "week":
+            day = period.first + days[match[1]] * DAY
+        else:
+            day = today - ((today.weekday() - days[match[1]]) % 7 or 7) * DAY
+        period = period if period and period.level == "day" else Period.of("day", day)
+        text = text.lower().replace(match[0], " ")
+    return period, text
+
+
 def _absolute(match: re.Match[str]) -> Named:
     year, month, day = map(match.groupdict().get, ("year", "month", "day"))
     level: Level = "day" if day else "month" if month else "year"

@@ -1,10 +1,15 @@
-"""What a user's prompt is about, and whether it asks for something to be remembered."""
+"""What a user's prompt is about, and whether it asks to carry on or to remember something."""
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
 
-from . import analyzer, languages
+from . import analyzer, dates, languages, sentences
+from .calendar import Period
 from .frame import TAG
+from .languages.interface import Cue
 
 # Characters at each end of a prompt. A request stands before or after what was pasted with it.
 _READ, _SEARCHED, _TYPED = 200_000, 10_000, 500
@@ -13,8 +18,24 @@ _READ, _SEARCHED, _TYPED = 200_000, 10_000, 500
 _ADDED = re.compile(
     rf"<({TAG}|hook_context|system-reminder|ide_\w+|task-notification)\b.*?(?:</\1>|\Z)", re.DOTALL
 )
+_HEADING = re.compile(r"^#{1,3} \S", re.MULTILINE)
+_CLITIC = re.compile(r"['’]\w+")
 _COMMAND = re.compile(r"\A/[\w:-]+(?=\s|\Z)")
 _NO_WORD = re.compile(r"\d{1,2}|[a-z]|[\u1100-\u11ff\u3131-\u318e]+")  # "2", "b", "ㅋㅋ"
+
+_LONGEST_CARRY_ON = 160
+_CARRY_ON: tuple[Cue, ...] = ("asks to continue", "asks past work", "asks what is left")
+_CARRY_ON_WORDING: tuple[Cue, ...] = ("earlier session", *_CARRY_ON[::-1])
+
+
+class CarryOn(NamedTuple):
+    """A request such as "continue", "what did we do last week?" or "what is still open?"."""
+
+    continues: bool
+    open_items: bool
+    period: Period | None
+    only_at_start: bool  # Later in a session, the same words mean that session's own work.
+    subject: set[str]  # Of the other words. With any but an agent's name, it is a plain search.
 
 
 def request(prompt: str) -> str:
@@ -29,8 +50,54 @@ def subject(text: str) -> set[str]:
     return {term for term in terms if not _NO_WORD.fullmatch(term)}
 
 
+def carry_on(text: str, today: date) -> CarryOn | None:
+    if len(text) > _LONGEST_CARRY_ON:
+        return None
+    continues, past, left = (languages.has(cue, text) for cue in _CARRY_ON)
+    if not (continues or past or left):
+        return None
+    period, rest = dates.past(_CLITIC.sub("", text.lower()), today)
+    earlier = bool(period) or languages.has("earlier session", text)
+    ambiguous = languages.has("this session", text) or not (past or left)
+    for cue in _CARRY_ON_WORDING:
+        rest = languages.pattern(cue, text.isascii()).sub(" ", rest)
+    others = set(analyzer.content_terms(rest)) - analyzer.listed("work")
+    return CarryOn(continues, left, period, ambiguous and not earlier, others)
+
+
 def asks_to_save(text: str) -> bool:
-    return languages.has("save request", _ends(text, _TYPED))
+    """Whether it asks for that in so many words, or states a rule that outlasts the task."""
+    if _is_document(text):
+        return False
+    rules = (s for s in _statements(text) if languages.has("standing rule", s))
+    return languages.has("save request", _ends(text, _TYPED)) or any(rules)
+
+
+def corrections(text: str) -> dict[str, str]:
+    """The sentences that lay down a rule or object to what the agent did, by their joined terms."""
+    text = request(text)
+    found = {
+        " ".join(sorted(subject(sentence) - analyzer.listed("filler"))): sentence
+        for sentence in ([] if _is_document(text) else _statements(text))
+        if languages.has("standing rule", sentence) or languages.has("objection", sentence)
+    }
+    return {terms: sentence for terms, sentence in found.items() if terms}
+
+
+def _is_document(text: str) -> bool:
+    """Such as a plan, whose rules are for one task and were seldom written by the user."""
+    return len(text) > 2 * _TYPED and bool(_HEADING.search(text[:_TYPED]))
+
+
+def _statements(text: str) -> Iterator[str]:
+    """The sentences that the user may have typed, but for questions, complaints and the like."""
+    long = len(text) > 2 * _TYPED
+    for start, end in sentences.sentences(text):
+        sentence = text[start:end]
+        pasted = len(sentence) > _TYPED or (long and _TYPED < end < len(text) - _TYPED)
+        asks = sentences.is_question(sentence) and not languages.has("polite request", sentence)
+        if not (pasted or asks or languages.has("not standing", sentence)):
+            yield sentence
 
 
 def _ends(text: str, length: int) -> str:

@@ -19,10 +19,11 @@ from ..store.timeline import Span
 from ..store.tree import Episodes
 from ..system import times
 from ..system.locks import locked
+from ..text import frame
 from ..text.budget import UNLIMITED, Budget
 from ..text.calendar import Period
 from ..vault import Vault
-from . import briefing, cards, handoff, nodes, overviews, paths, sessions
+from . import briefing, cards, handoff, lines, nodes, overviews, paths, sessions, todos
 from .cards import Card
 from .nodes import Caller, Node
 from .overviews import Request
@@ -97,6 +98,13 @@ class Tree:
         with self._reading(owners) as reader:
             found = nodes.active_in(reader, span, caller) if span else nodes.latest(reader, caller)
             return [cards.card(reader, session) for session in islice(found, limit)]
+
+    def open_items(self, owners: Owners) -> list[tuple[Record, str]]:
+        """The saved todos, then the hosts' unfinished lists. Each has its line for the frame."""
+        with self._reading(owners) as reader:
+            saved = [(record, frame.line(record)) for record in todos.memories(reader)]
+            lists = todos.recent_lists(reader)
+            return saved + [(one.record, str(lines.todo_list_line(reader, one))) for one in lists]
 
     def titles(self, records: Iterable[Record]) -> dict[str, str]:
         """By the ids of these records' sessions. One that has no title is left out."""

@@ -55,6 +55,7 @@ def test_other_projects_and_expired_memories_stay_out(nest, ask, user_home):
 )
 def test_small_talk_gets_nothing_even_where_it_was_said_before(prompt, ask, turn):
     turn(f"{prompt} (about the coupon service rollout)")
+    ask("hello")
     assert ask(prompt) == ""
 
 
@@ -163,6 +164,21 @@ def test_a_budget_too_small_for_the_frame_is_refused(ask):
         ("배포는 화요일이야. 기억해", True),
         ("이거 기억해 둬", True),
         ("로그에 개인정보 남기면 안 되는 거 잊지 마", True),
+        ("Never use pip here, always uv add", True),
+        ("don't ever push to main", True),
+        ("can you always run the linter first?", True),
+        ("you should never print tokens", True),
+        ("Timestamps are stored in UTC, always.", True),
+        ("앞으로 커밋 전에 ruff 돌려", True),
+        ("main에 푸시하지 마", True),
+        ("this test always fails", False),
+        ("I always get a 404", False),
+        ("never mind", False),
+        ("why do we never retry?", False),
+        ("don't commit that yet", False),
+        ("이 테스트 항상 실패해", False),
+        ("이 파일은 건드리지 마", False),
+        ("# Plan\n\nNever log the key.\n" + "Then add the endpoint.\n" * 60, False),
         ("Do you remember the port?", False),
         ("I don't remember that", False),
         ("Remember when we changed the port?", False),
@@ -171,7 +187,7 @@ def test_a_budget_too_small_for_the_frame_is_refused(ask):
         ("기억이 안 나", False),
     ],
 )
-def test_only_a_request_to_remember_adds_the_nudge(prompt, nudged, ask):
+def test_only_a_rule_or_a_request_to_remember_adds_the_nudge(prompt, nudged, ask):
     assert ("memory_remember" in ask(prompt)) == nudged
 
 
@@ -200,3 +216,32 @@ def test_stored_text_can_neither_close_the_frame_nor_add_a_line(text):
 
 def test_code_in_the_frame_stays_readable():
     assert frame.inert("if a < b:\n    f(Vec<String>)") == "if a < b: ⏎ f(Vec<String>)"
+
+
+def test_a_correction_from_several_sessions_is_offered_once(ask, turn):
+    turn("no, use pnpm, not npm", session="monday")
+    turn("don't use npm, use pnpm", session="monday")
+    turn("Never squash the release branch.", session="tuesday")
+    assert "Offer to save" not in ask(None, session="a")
+    last = turn("Add lodash. And use pnpm instead of npm!", session="tuesday", days_ago=0)
+    offer = f"[{last.id}] “And use pnpm instead of npm!” The user has said this in 2 sessions"
+    assert offer in ask(None, session="b")
+    turn("use pnpm, not npm", session="friday", days_ago=0)
+    assert "Offer to save" not in ask(None, session="c")
+
+
+def test_a_correction_that_is_saved_or_deleted_is_not_offered(nest, ask, turn):
+    turn("npm 말고 pnpm 써", session="monday")
+    turn("아니 npm 말고 pnpm 쓰라니까", session="tuesday")
+    nest.remember("패키지는 npm 말고 pnpm으로 설치한다.", scope="user")
+    turn("Never squash the release branch.", session="monday")
+    nest.forget(turn("don't squash the release branch", session="tuesday").id)
+    assert "Offer to save" not in ask(None)
+
+
+@pytest.mark.parametrize("source", ["system", "loop_wakeup"])
+def test_a_prompt_that_no_person_sent_brings_nothing(source, nest):
+    nest.remember(RETRIES)
+    assert nest.context(PROMPT, source=source) == ""
+    assert nest.recall(PROMPT, None, "a", kept=True, source=source) == ""
+    assert RETRIES in nest.context(PROMPT, source="user")

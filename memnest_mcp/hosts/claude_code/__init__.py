@@ -21,6 +21,7 @@ class ClaudeCode(Host):
         # The server has the model loaded already. At session start it is not connected yet.
         call = {"type": "mcp_tool", "server": "memnest", "tool": "memory_context"}
         arguments = {"prompt": "${prompt}", "session": "${session_id}", "project": "${cwd}"}
+        arguments |= _copied("source")
         ask_server = call | {"input": arguments, "timeout": command["timeout"]}
         plan.hook(settings, "SessionStart", command)
         plan.hook(settings, "UserPromptSubmit", ask_server)

@@ -178,3 +178,15 @@ ALTER TABLE tree_topics DROP COLUMN typical;
 UPDATE tree_episodes SET fingerprint = 0;
 DELETE FROM tree_spaces;
 DELETE FROM meta WHERE key = 'tree';
+
+-- A user's turns can be looked up by the terms of each `correction` in them. store/schema.py
+-- provides `corrections`.
+INSERT OR IGNORE INTO lookups
+SELECT 'correction', value, number FROM records, json_each(corrections(text))
+WHERE kind = 'turn' AND speaker = 'user' AND tags IS NULL AND state = 'active';
+
+-- The turns whose correction a briefing has offered for saving.
+CREATE TABLE offered (record INTEGER PRIMARY KEY) STRICT;
+
+-- The sessions that have had a prompt. Rows are dropped after a month.
+CREATE TABLE prompted (session TEXT PRIMARY KEY, first_at INTEGER NOT NULL) STRICT, WITHOUT ROWID;

@@ -13,6 +13,13 @@ Cue = Literal[
     # Whether it lays down a rule, gives a reason or a warning, or tells what used to be wrong.
     # There is nothing to heed in code that is gone, nor in what a comment in the code now says.
     "rule", "reason", "past fault", "nothing to heed",
+    # Whether a user's sentence is meant to hold beyond this task; whether it only tells how things
+    # go wrong ("it always fails") or holds for now; whether it corrects the agent; and whether
+    # it is a question in form only.
+    "standing rule", "not standing", "objection", "polite request",
+    # How a user asks to carry on. A match covers all of that wording, so that the rest shows
+    # whether a subject is named too. The last two say which session is meant.
+    "asks to continue", "asks past work", "asks what is left", "this session", "earlier session",
     # What a sentence does, and how a focus asks for such sentences.
     "decision", "correction", "finding", "open",
     "asks decision", "asks correction", "asks finding", "asks open",
@@ -27,7 +34,8 @@ Cue = Literal[
 ]  # fmt: skip
 # Small talk steers a conversation. Filler differs freely between two tellings of one fact.
 # Routine is what is asked for at the end of any task, such as a commit.
-WordList = Literal["small talk", "routine", "filler", "time"]
+# Work is what a request to carry on may hold without naming a subject.
+WordList = Literal["small talk", "routine", "filler", "time", "work"]
 Rewrite = Literal["claim", "date"]
 RelativeDates = dict[str, tuple[Literal["day", "week", "month"], int]]  # How many of which ago.
 Analyze = Callable[[str], list[str]]
@@ -51,6 +59,8 @@ class Language(Hashable, Protocol):
     WORDS: dict[WordList, str]
     NUMBERS: dict[str, str]  # Small numbers in words, and their digits.
     MONTHS: dict[str, int]  # Their names in lower case, and their numbers.
+    WEEKDAYS: list[str]  # From Monday on, in lower case.
+    TODAY: str
     DATES: list[str]  # Patterns with the groups year, month and day; the most exact first.
     RELATIVE_DATES: RelativeDates
     REWRITES: dict[Rewrite, dict[str, str]]  # Substitutions made before such a text is read.

@@ -1,0 +1,137 @@
+"""Carrying on: "continue", questions about past work, and what is still open."""
+
+import re
+from datetime import date, datetime, time, timedelta
+
+import pytest
+
+from memnest_mcp.system import times
+from memnest_mcp.text import intent, tokens
+from memnest_mcp.text.calendar import Period
+from memnest_mcp.tree.nodes import Caller
+from tests.support import put
+
+FRIDAY = date(2026, 3, 20)
+
+
+@pytest.fixture
+def worked(nest):
+    """Store a session that edited one file at noon of a day, and return its records."""
+    owner = nest.services.projects.resolve(create=True).project
+
+    def store(name, day, agent="codex", todos=None):
+        noon = datetime.combine(day, time(12)).astimezone()
+        parts = [
+            ("turn", f"Rewrite the {name} exporter to stream rows", {"speaker": "user"}),
+            ("work", f"Edited src/{name}.py", {"paths": (f"src/{name}.py",)}),
+            *([("work", todos, {"tags": ("todos",)})] if todos else []),
+            ("turn", f"The {name} exporter streams rows in batches.", {"speaker": "assistant"}),
+        ]
+        common = {"project": owner, "session": name, "agent": agent}
+        return [
+            put(nest, text, kind=kind, created_at=noon + timedelta(seconds=n), **common, **fields)
+            for n, (kind, text, fields) in enumerate(parts)
+        ]
+
+    return store
+
+
+def days_ago(days):
+    return times.local_day(times.now()) - timedelta(days=days)
+
+
+def sessions(text):
+    return re.findall(r"^- \[\w+\] session:(\w+)", text, re.MULTILINE)
+
+
+@pytest.mark.parametrize("prompt", ["continue", "ok, keep going", "계속해줘", "what did you do?"])
+def test_a_bare_continue_brings_a_card_only_as_the_first_prompt(prompt, nest, worked):
+    worked("invoice", days_ago(3))
+    worked("coupon", days_ago(2), agent="pi")
+    worked("future", days_ago(-30))
+    card = nest.context(prompt, session="new")
+    assert sessions(card)[0] == "coupon"
+    assert "src/coupon.py" in card
+    assert "streams rows in batches" in card
+    assert all(nest.get(id_) for id_ in re.findall(r"\[(\w{8,})\]", card))
+    assert nest.context(prompt, session="new") == ""
+    assert nest.context(prompt, session="invoice") == ""
+
+
+@pytest.mark.parametrize(
+    "prompt", ["where did I leave off?", "continue yesterday's work", "어디까지 했지?"]
+)
+def test_a_question_about_past_work_always_brings_a_card(prompt, nest, worked):
+    worked("coupon", days_ago(3))
+    nest.remember("Staff may leave early on Fridays.")
+    nest.context(None, session="new")
+    for _ in range(2):
+        assert sessions(nest.context(prompt, session="new")) == ["coupon"]
+    assert {hit.record.session for hit in nest.search(prompt).hits} == {"coupon"}
+
+
+@pytest.mark.parametrize("prompt", ["what did we do last week?", "지난주에 뭐 했지?"])
+def test_last_week_means_last_week(prompt, nest, worked):
+    monday = Period.of("week", days_ago(7)).first
+    worked("older", monday - timedelta(days=1))
+    worked("later", monday + timedelta(days=7))
+    assert "no session of" in nest.context(prompt)
+    assert nest.search(prompt).hits == []
+    *_, invoice = worked("invoice", monday)
+    *_, coupon = worked("coupon", monday + timedelta(days=6), agent="pi")
+    assert sessions(nest.context(prompt)) == ["coupon", "invoice"]
+    hits = nest.search(prompt, n_results=2).hits
+    assert [hit.record.id for hit in hits] == [coupon.id, invoice.id]
+
+
+def test_a_busy_day_fits_the_budget_and_names_its_node(nest, worked):
+    for number in range(12):
+        worked(f"part{number}", days_ago(1))
+    text = nest.context("what did we do yesterday?", budget=300)
+    assert tokens.count(text) <= 300
+    assert f"did most in {days_ago(1)}" in text
+    assert sessions(text)
+
+
+def test_an_agent_that_is_named_narrows_it_and_a_subject_makes_it_a_search(nest, worked):
+    worked("invoice", days_ago(2))
+    worked("coupon", days_ago(1), agent="claude-code")
+    assert sessions(nest.context("what was Codex working on?")) == ["invoice"]
+    assert nest.search("what did we do about the invoice?").hits[0].record.session == "invoice"
+    own = nest.search("where were we?", caller=Caller(session="coupon")).hits
+    assert {hit.record.session for hit in own} == {"invoice"}
+
+
+@pytest.mark.parametrize("prompt", ["what is still open?", "남은 일 뭐야?"])
+def test_open_items_are_saved_todos_and_unfinished_lists(prompt, nest, worked):
+    _, _, listed, _ = worked("coupon", days_ago(1), todos="[x] Stream rows\n[ ] Page the refunds")
+    todo = nest.remember("Rotate the signing key", kind="todo").record
+    nest.update(nest.remember("Renew the domain", kind="todo").record.id, done=True)
+    text = nest.context(prompt)
+    assert "Rotate the signing key" in text
+    assert "Page the refunds" in text
+    assert "Renew" not in text
+    assert [hit.record.id for hit in nest.search(prompt).hits[:2]] == [todo.id, listed.id]
+    assert [hit.record.id for hit in nest.search(prompt, source="memories").hits] == [todo.id]
+
+
+@pytest.mark.parametrize(
+    ("text", "period"),
+    [
+        ("what have we done today", "2026-03-20"),
+        ("what did I do on Friday?", "2026-03-13"),
+        ("what did I do on Tuesday?", "2026-03-17"),
+        ("지난주 수요일에 뭐 했지", "2026-03-11"),
+        ("what happened in December?", "2025-12"),
+    ],
+)
+def test_a_period_lies_in_the_past(text, period):
+    asked = intent.carry_on(text, FRIDAY)
+    assert (asked.period.name, asked.subject) == (period, set())
+
+
+@pytest.mark.parametrize(
+    "text", ["what did we do about retries?", "what branch did we use?", "계속 에러 나"]
+)
+def test_other_words_are_a_subject(text):
+    assert intent.carry_on(text, FRIDAY).subject
