@@ -63,7 +63,7 @@ def briefing(
         *_rules(reader, budget, candidates, local),
         Section("## From memnest itself", (Line(f"- {offer}") for offer in offers), share=1e6),
         Section("## Summary", lines.summary(reader, "root", tally.records, budget, 0.25), share=3),
-        Section("## Where the work stands", _work(latest, budget), share=9),
+        Section("## Where the work stands", _work(reader, latest, budget), share=9),
         _open_items(reader, budget, latest, lists=others),
         Section("## Key memories", memories, 5, lambda _: Hint("(More: memory_search)"), most),
         _history(reader, budget, quote=others),
@@ -122,12 +122,15 @@ def _pinned(reader: Reader, records: Sequence[Record], budget: Budget) -> Sectio
     )
 
 
-def _work(latest: Sequence[Card], budget: Budget) -> Iterator[Line]:
+def _work(reader: Reader, latest: Sequence[Card], budget: Budget) -> Iterator[Line]:
     """The first card whole. Of the others, what they changed and left undone."""
     for rank, card in enumerate(latest):
-        yield Line(f"- {card.line}").clip(budget, 0.4)
+        said = (card.title, card.goal, card.last_request, card.ending)
+        records = reader.store.records.by_id(one.id for one in said if one).values()
+        texts = {r.id: frame.inert(r.text) for r in records if len(r.text) <= extract.LONGEST_QUOTE}
+        yield Line(f"- {card.line}").clip(budget, 0.4).quoting(texts)
         details = [*card.undone, *card.changes(2)] or card.outcome if rank else card.details
-        yield from (Line(f"  - {detail}").clip(budget, 0.2) for detail in details)
+        yield from (Line(f"  - {detail}").clip(budget, 0.2).quoting(texts) for detail in details)
 
 
 def _open_items(reader: Reader, budget: Budget, shown: Sequence[Card], *, lists: bool) -> Section:

@@ -48,7 +48,7 @@ class Card:
     goal: Cited | None
     last_request: Cited | None  # If it is not the goal.
     ending: Cited | None  # The agent's last words on the last request.
-    midway: bool  # That request was never answered.
+    midway: bool  # That request got no answer, or one that announces a further step.
     files: Sequence[Cited]  # The most often changed first.
     commits: Sequence[Cited]  # Hash and subject, the last first.
     uncommitted: Sequence[Cited]  # Changed after its last commit, or all if it made none.
@@ -90,7 +90,7 @@ class Card:
     @property
     def details(self) -> list[str]:
         """A line for each thing that is known."""
-        asked = "Last request" if self.ending else "Last request, unanswered"
+        asked = "Last request, unanswered" if self.midway and not self.ending else "Last request"
         story = [*self.purpose, *_cited(asked, [self.last_request]), *self.outcome]
         return [*story, *self.undone, *self.changes()]
 
@@ -137,7 +137,8 @@ def card(reader: Reader, session: Session) -> Card:
     heads, goal = session.heads, sources.goal
     last = next((head for head in reversed(heads) if head.created <= reader.past[1]), heads[-1])
     (record,), ended = reader.records([last]), from_millis(last.created)
-    request, reply = sources.last_exchange()
+    request, words = sources.last_exchange()
+    reply = words if words and reader.holds(words) else None
     asked = request and _request(request)
     return Card(
         session=session.name,
@@ -151,7 +152,7 @@ def card(reader: Reader, session: Session) -> Card:
         goal=goal,
         last_request=asked if asked and asked.text and not (goal and goal.id == asked.id) else None,
         ending=Cited(gist.of_reply(reply.text, _ENDING_LENGTH), reply.id) if reply else None,
-        midway=reply is None or reply.role == "narration" or gist.announces_more(reply.text),
+        midway=words is None or words.role == "narration" or gist.announces_more(words.text),
         files=sources.files(),
         commits=[Cited(f"{h} {subject}".strip(), id_) for h, subject, id_ in sources.commits[::-1]],
         uncommitted=sources.uncommitted(),
@@ -209,7 +210,7 @@ class _Sources:
                 end = order[found.id]
         exchange = self._heads[order[request.id] if request else 0 : end]
         replies = [head for head in exchange if head.speaker == "assistant"]
-        return request, next(self._held(replies[-1:]), None)
+        return request, next(self._reader.records(replies[-1:]), None)
 
     def files(self) -> list[Cited]:
         changed = [(c.path, record.id) for record, work in self._works for c in work.changes]

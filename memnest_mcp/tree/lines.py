@@ -107,10 +107,14 @@ def _branch_names(reader: Reader, span: Span) -> str:
 
 
 def _session_titles(reader: Reader, span: Span) -> str:
-    """Of the longest of its last sessions."""
+    return "; ".join(gist.clipped(title, 80) for title in islice(main_titles(reader, span), 2))
+
+
+def main_titles(reader: Reader, span: Span) -> Iterator[str]:
+    """Of the last sessions in `span`, the longest first."""
     found = islice(nodes.active_in(reader, span, nodes.Caller()), _SESSIONS_SAMPLED // 4)
     named = (cards.title(reader, one) for one in sorted(found, key=lambda one: -len(one.heads)))
-    return "; ".join(gist.clipped(title.text, 80) for title in islice(filter(None, named), 2))
+    yield from (title.text for title in named if title)
 
 
 def topic_line(reader: Reader, topic: Topic, keywords: int = 5) -> Line:

@@ -4,7 +4,7 @@ from itertools import islice
 from typing import Any
 
 from ..text.calendar import Period
-from . import nodes
+from . import lines, nodes
 from .reader import Reader
 
 _QUOTES = 2
@@ -12,7 +12,7 @@ _CANDIDATES = 40
 
 
 def outline(reader: Reader) -> dict[str, Any]:
-    """`periods` maps every month, week and day to its quotes; `topics` come largest first."""
+    """`periods` maps every month, week and day to quotes or titles; `topics` are by size."""
     periods = [*reader.periods("month"), *reader.periods("week"), *reader.periods("day")]
     topics = []
     for topic in (*reader.topics, nodes.other(reader)):
@@ -23,4 +23,5 @@ def outline(reader: Reader) -> dict[str, Any]:
 
 def _quotes(reader: Reader, period: Period) -> list[str]:
     chosen = reader.chosen(reader.quotes_in(period.millis, _CANDIDATES))
-    return [quote.text for quote in islice(chosen, _QUOTES)]
+    quotes = [quote.text for quote in islice(chosen, _QUOTES)]
+    return quotes or list(islice(lines.main_titles(reader, period.millis), _QUOTES))

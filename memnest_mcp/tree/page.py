@@ -3,7 +3,7 @@
 `str` of a span or a line is what an agent reads. `markdown.py` renders the same pages with links.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from ..text import plurals
@@ -45,6 +45,7 @@ class Line:
 
     def __init__(self, *spans: str | Link | Stored, order: tuple[int, ...] = ()) -> None:
         self.spans, self.order = spans, order
+        self._quoted: Sequence[str] = ()
 
     def __str__(self) -> str:
         return "".join(map(str, self.spans))
@@ -52,7 +53,14 @@ class Line:
     @property
     def ids(self) -> list[str]:
         """Of the records that it shows whole."""
-        return [span.id for span in self.spans if isinstance(span, Stored) and span.whole]
+        listed = (span.id for span in self.spans if isinstance(span, Stored) and span.whole)
+        return [*listed, *self._quoted]
+
+    def quoting(self, texts: Mapping[str, str]) -> "Line":
+        """The same line, knowing which of these records' texts, by id, it holds whole."""
+        line = Line(*self.spans, order=self.order)
+        line._quoted = [record_id for record_id, text in texts.items() if text in str(self)]
+        return line
 
     def at(self, *order: int) -> "Line":
         return Line(*self.spans, order=order)

@@ -137,8 +137,9 @@ class Tree:
         room = code.room(limit) if code else limit
         if code and name.strip().lower().startswith("path:"):
             return code.mark(paths.page(code, name, room, int(cursor or 0)).text, limit)
-        self.try_refresh(_CATCH_UP_SECONDS, wait=_CATCH_UP_SECONDS / 2)
-        if behind := not self.up_to_date:
+        if derived := name.strip().lower() not in ("sessions", "open"):
+            self.try_refresh(_CATCH_UP_SECONDS, wait=_CATCH_UP_SECONDS / 2)
+        if behind := derived and not self.up_to_date:
             room = room._replace(tokens=room.tokens - int(room.cost(_BEHIND)) - 1)
         with self._reading(owners) as reader:
             node = nodes.resolve(reader, well_formed(name), caller)

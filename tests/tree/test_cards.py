@@ -57,6 +57,11 @@ def test_the_briefing_the_list_and_the_hand_off_have_the_working_state(
             assert fact in page
 
 
+def test_what_a_card_quotes_whole_counts_as_told(nest, owners, coding):
+    records = coding("s1", 3, *MIDWAY)
+    assert nest.services.tree.briefing(owners, Budget(3000)).ids == [records[3].id]
+
+
 def test_a_closing_request_to_commit_is_not_how_it_ended(coding, latest):
     coding("s1", 1, *MIDWAY[:3], "user: ok, commit and push", "agent: Pushed.")
     (card,) = latest()
