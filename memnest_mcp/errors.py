@@ -14,6 +14,14 @@ class RecordNotFoundError(InputError):
         super().__init__(f"no record {record_id[:80]!r}; search or list to find its id")
 
 
+class TeamMemoryError(InputError):
+    def __init__(self, record_id: str) -> None:
+        super().__init__(
+            f"{record_id} is the team's, and changes only with its file in .memnest/; "
+            "propose that to the user, or save a memory of your own beside it"
+        )
+
+
 class StoreError(MemnestError):
     """The database cannot be read or written."""
 

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from .reports.highlights import Highlights
     from .search.searcher import Found
     from .store.secrets import Secret
+    from .team.sharing import Shared
+    from .team.team import State as TeamState
     from .transfer.backups import Restored
     from .transfer.exporting import Counts
     from .transfer.importing import Report
@@ -83,6 +85,7 @@ class Nest:
         return self.services.memories.forget(record_id)
 
     def get(self, record_id: str, neighbors: int = 0) -> Details:
+        self.services.team.refresh(record_id)
         details = self.services.memories.details(record_id, neighbors)
         verdict = self.services.outdated.check([details.record]).get(details.record.id)
         corrected_by = verdict.memory if verdict and not verdict.deleted else None
@@ -156,7 +159,7 @@ class Nest:
         """What lies behind `PATH`, `PATH:LINE` or a commit."""
         projects = self.services.projects
         place = projects.resolve(project) if project else place_of(target, projects)
-        return self.services.why(place).explain(target, limit)
+        return self.services.why(self.services.team.follow(place)).explain(target, limit)
 
     def code_changed(self, records: Iterable[Record], project: str | None = None) -> dict[str, str]:
         """By id, what is known to have become of the code that a memory or work is about."""
@@ -169,20 +172,25 @@ class Nest:
         here = self.services.projects.resolve(project)
         if self.services.why_off(here):
             return ""
-        return self.services.context.answer(prompt, here, **options)
+        context, team = self.services.context, self.services.team
+        if prompt is None:
+            return team.brief(here, lambda place: context.answer(None, place, **options))
+        return context.answer(prompt, team.follow(here), **options)
 
     def brief(self, folder: Path | None, session: str | None, **options: Any) -> str:
         """For a hook at a session's start."""
         here = self.services.projects.here(folder)
         if self.services.why_off(here):
             return ""
-        return self.services.context.at_start(here, session, **options)
+        context, team = self.services.context, self.services.team
+        return team.brief(here, lambda place: context.at_start(place, session, **options))
 
     def recall(self, prompt: str, folder: Path | None, session: str | None, **options: Any) -> str:
         """For a hook at a prompt."""
         here = self.services.projects.here(folder)
         if self.services.why_off(here):
             return ""
+        here = self.services.team.follow(here)
         return self.services.context.at_prompt(prompt, here, session, **options)
 
     def advise(self, event: Event) -> str:
@@ -214,7 +222,7 @@ class Nest:
     ) -> str:
         from .tree.paths import Code
 
-        here = self.services.projects.resolve(project)
+        here = self.services.team.follow(self.services.projects.resolve(project))
         owners = self.services.projects.owners(here, scope)
         options["code"] = Code(here, self.services.code_changes, self.services.why)
         return self.services.tree.open(
@@ -258,6 +266,19 @@ class Nest:
         """Both projects, and how many records moved."""
         old, new = map(self.services.projects.known, (source, target))
         return old, new, self.services.memories.merge_projects(old, new)
+
+    # The team
+
+    def share(self, ids: Sequence[str]) -> list[Shared]:
+        return self.services.sharing().share(ids)
+
+    def unshare(self, ids: Sequence[str]) -> list[str]:
+        return self.services.sharing().remove(ids)
+
+    def team(self, *, on: bool | None = None) -> TeamState:
+        """How team memory stands here, after switching it if `on` is given."""
+        team, here = self.services.team, self.services.projects.resolve()
+        return team.state(here) if on is None else team.switch(here, on=on)
 
     # Secrets
 
@@ -326,12 +347,17 @@ class Nest:
         return self.services.eraser.plan(ids, project=owner, **where)
 
     def purge(self, plan: Plan) -> list[str]:
-        return self.services.eraser.purge(plan)
+        from .team.sharing import copies_of
+
+        copies = copies_of(plan.records, self.services.projects)
+        self.services.team.unload()  # So that the erasure covers those whose files have gone.
+        return self.services.eraser.purge(plan) + copies
 
     def plan_masking(self, key: str) -> Plan:
         return self.services.eraser.plan_masking(key)
 
     def mask_secret(self, key: str) -> list[str]:
+        self.services.team.unload()
         return self.services.eraser.mask(key)
 
     def finish_erasure(self) -> list[str]:
@@ -386,10 +412,11 @@ class Nest:
 
         return examine(self.services)
 
-    def _selection(self, **where: Any) -> Selection:
+    def _selection(self, project: str | None = None, **where: Any) -> Selection:
         from .search import filters
 
-        return filters.selection(self.services.store, self.services.projects, **where)
+        place = self.services.team.follow(self.services.projects.resolve(project))
+        return filters.selection(self.services.store, self.services.projects, place, **where)
 
     def _embedded(self, saved: Saved) -> Saved:
         with suppress(StoreError):  # The memory is saved, and waits in the backlog.

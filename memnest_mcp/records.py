@@ -59,8 +59,9 @@ class Alias(NamedTuple):
 
     # id: random, given at creation; origin: the remote's normalized URL; root: the first commit;
     # git: the git common directory; path: a folder that it was seen at;
-    # elsewhere: a folder on another machine, which matches none here.
-    kind: Literal["id", "origin", "root", "git", "path", "elsewhere"]
+    # elsewhere: a folder on another machine, which matches none here;
+    # team: the git common directory of a clone where team memory is on.
+    kind: Literal["id", "origin", "root", "git", "path", "elsewhere", "team"]
     value: str
 
 
@@ -100,6 +101,8 @@ class Record:
         tuple[str, datetime], ...
     ] = ()  # When fields were edited; see memories/edits.py.
     extra: tuple[tuple[str, str], ...] = ()  # A later release's fields: each name, and its JSON.
+    # Of a team memory: the worktree whose file it is read from. Its author is in `speaker`.
+    worktree: int | None = None
     # Of an agent's turn: "outcome" if it ends its exchange, or "narration" if it only announces a
     # step. The store works it out from the turns around it, so it is never exported.
     role: str | None = field(default=None, compare=False)
@@ -109,16 +112,22 @@ class Record:
         return self.kind in CAPTURED_KINDS
 
     @property
+    def team(self) -> bool:
+        return self.worktree is not None
+
+    @property
     def scope(self) -> str:
         return "project" if self.project else "user"
 
     @property
     def shard(self) -> "Shard":
+        if self.worktree is not None:
+            return Shard(-2 * self.worktree)
         return Shard.of(self.project, captured=self.captured)
 
     @property
     def is_rule(self) -> bool:
-        return self.kind in ("preference", "correction")
+        return self.kind in ("preference", "correction") and not self.team
 
     def expired(self, now: datetime) -> bool:
         return self.expires is not None and self.expires < now
@@ -130,7 +139,10 @@ class Record:
 
 
 class Shard(int):
-    """The memories, or the conversations, of one scope: the unit that every index is split by."""
+    """The memories, or the conversations, of one scope: the unit that every index is split by.
+
+    A negative one holds the team's memories of one worktree.
+    """
 
     __slots__ = ()
 
@@ -138,9 +150,17 @@ class Shard(int):
     def of(cls, project: Project | None, *, captured: bool) -> "Shard":
         return cls((project.number if project else 0) * 2 + captured)
 
+    @classmethod
+    def of_worktree(cls, top: str) -> "Shard":
+        return cls(-2 * (int(derived_id(top)[:12], 16) + 1))
+
     @property
     def captured(self) -> bool:
         return bool(self % 2)
+
+    @property
+    def worktree(self) -> int | None:
+        return -self // 2 if self < 0 else None
 
 
 class Passage(NamedTuple):

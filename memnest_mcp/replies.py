@@ -59,6 +59,8 @@ class Replies:
             "conflicts": self._nest.conflicts(record)[:5],
             **{name: getattr(record, name) for name in LINKS + LABELS},
         }
+        if record.team:
+            known |= {"team": True, "author": known.pop("speaker") or "unknown"}
         return {
             "id": record.id,
             **_excerpt(record.text, offset, room),

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from .recall.prompts import Prompts
     from .recall.recap import Recaps
     from .search.searcher import Searcher
+    from .team.sharing import Sharing
+    from .team.team import Team
     from .transfer.backups import Backups
     from .transfer.exporting import Export
     from .transfer.importing import Import
@@ -132,6 +134,18 @@ class Services:
 
         stories = Stories(self.store, self.outdated, self.vault.known())
         return Why(self.store, self.projects, stories, self.code_changes, place)
+
+    @cached_property
+    def team(self) -> "Team":
+        from .team.team import Team
+
+        return Team(self.store, self.projects, lambda: self.gate)
+
+    def sharing(self) -> "Sharing":
+        from .team.sharing import Sharing
+
+        here = self.team.follow(self.projects.resolve())
+        return Sharing(self.store, self.gate, self.memories, here)
 
     @cached_property
     def capture(self) -> "Capture":

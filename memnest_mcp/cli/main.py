@@ -24,6 +24,7 @@ _COMMANDS = {
         "projects": "projects",
         "secret": "secret",
     },
+    "Your team": dict.fromkeys(("share", "team"), "team"),
     "Your data": {
         "capture": "capture",
         **dict.fromkeys(("import", "export", "sync"), "transfer"),

@@ -14,6 +14,7 @@ from ..nest import Nest
 from ..records import Record
 from ..replies import Replies
 from ..system import times
+from ..text import frame
 from ..text.plurals import counted
 from .common import json_option, open_nest, project_option, say, say_json, say_notices, warn
 
@@ -218,7 +219,7 @@ def _show(record: Record, text: str, *marks: str, changed: str | None = None) ->
         record.id,
         str(times.local_day(record.created_at)),
         record.project.name if record.project else "user",
-        record.speaker or record.kind,
+        frame.team_origin(record) if record.team else record.speaker or record.kind,
         *(f"#{tag}" for tag in record.tags),
         "pinned" if record.pinned else "",
         "done" if record.done else "",

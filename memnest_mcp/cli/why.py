@@ -9,6 +9,7 @@ from ..provenance.stories import Story
 from ..provenance.why import Explanation
 from ..replies import Replies
 from ..system import times
+from ..text import frame
 from ..text.plurals import counted
 from .common import harmless, json_option, open_nest, project_option, say, say_json
 
@@ -41,6 +42,7 @@ def why(target: str, limit: int, project: str | None, as_json: bool) -> None:
         text = " ".join(memory.text[:_MEMORY_LENGTH].split()) + "…" * bool(
             memory.text[_MEMORY_LENGTH:]
         )
+        text = f"({frame.team_origin(memory)}) {text}" if memory.team else text
         _row(
             memory.kind.capitalize(), f"{text} [{memory.id}, {times.local_day(memory.created_at)}]"
         )

@@ -17,7 +17,7 @@ TOUCHED = "updated_at"  # The record got a later time without an edit.
 ECHOED = "echoed"  # A machine on release 0.1.0 has shown that it has every edit until then.
 NOT_FIELDS = (OTHERS, TOUCHED, ECHOED)
 
-_NOT_EDITED = {"id", "created_at", "updated_at", "history", "role", "changed", "extra"}
+_NOT_EDITED = {"id", "worktree", "created_at", "updated_at", "history", "role", "changed", "extra"}
 _EDITED = tuple(name for name in Record.__slots__ if name not in _NOT_EDITED)
 
 

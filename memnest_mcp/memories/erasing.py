@@ -7,7 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from ..errors import InputError, MemnestError, RecordNotFoundError
+from ..errors import InputError, MemnestError, RecordNotFoundError, TeamMemoryError
 from ..records import TRASH_DAYS, Entry, Project, Record, well_formed
 from ..redaction import mask_known, worth_masking
 from ..store import copies
@@ -126,9 +126,11 @@ class Eraser:
         )
 
     def _known_id(self, typed: str) -> str:
-        if record := self._store.records.named(typed):
-            return record.id
-        raise RecordNotFoundError(typed)
+        if not (record := self._store.records.named(typed)):
+            raise RecordNotFoundError(typed)
+        if record.team:
+            raise TeamMemoryError(record.id)
+        return record.id
 
     def plan_masking(self, key: str) -> Plan:
         """The records that hold the secret `key`, shown without it."""

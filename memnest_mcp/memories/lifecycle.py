@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from ..errors import InputError, RecordNotFoundError, check_choice
+from ..errors import InputError, RecordNotFoundError, TeamMemoryError, check_choice
 from ..projects.projects import Projects
 from ..records import (
     LISTS,
@@ -63,6 +63,12 @@ class Memories:
             raise RecordNotFoundError(record_id)
         return record
 
+    def own(self, record_id: str) -> Record:
+        """As `get`, for a record that is about to be changed."""
+        if (record := self.get(record_id)).team:
+            raise TeamMemoryError(record.id)
+        return record
+
     def remember(
         self,
         text: str,
@@ -75,7 +81,7 @@ class Memories:
         """Save a memory. A correction takes whatever it does not say from the one it replaces."""
         record = new_record(text)
         if supersedes:
-            old = self.get(supersedes)
+            old = self.own(supersedes)
             if old.captured:
                 raise InputError(f"{old.id} is a {old.kind}; only a memory can be superseded")
             inherited = {name: getattr(old, name) for name in ("kind", "tags", "pinned", "project")}
@@ -100,7 +106,7 @@ class Memories:
         restore: bool = False,
         **given: Any,
     ) -> Saved:
-        record, fields = self.get(record_id), _fields(given)
+        record, fields = self.own(record_id), _fields(given)
         check(changed := replace(record, **fields))
         if changed.done and changed.kind != "todo" and not _is_todo_list(changed):
             if fields.get("done"):
@@ -145,7 +151,7 @@ class Memories:
         If it would then repeat another memory, that one takes its labels and replaces it.
         """
         while True:
-            old = self.get(record_id)
+            old = self.own(record_id)
             entry = self._edited(old, restore, fields)
             new = entry.record
             placed = (new.text, new.project, new.state) != (old.text, old.project, old.state)
@@ -156,7 +162,7 @@ class Memories:
 
     def forget(self, record_id: str) -> Record:
         while True:
-            old = self.get(record_id)
+            old = self.own(record_id)
             entry = self._changed(old, state="trashed")
             if self._put_unless_changed([entry], old):
                 return entry.record

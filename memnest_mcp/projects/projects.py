@@ -35,6 +35,8 @@ class Location:
     branch: str | None = None
     parents: tuple[Project, ...] = ()  # Of a submodule: the projects that it is part of.
     subfolder: str = ""  # The caller's folder, relative to `folder`, with "/".
+    team: Shard | None = None  # Of its worktree's team memories, once they have been followed.
+    notices: tuple[str, ...] = ()  # What a briefing is to say of this place.
 
     @property
     def scopes(self) -> list[Project | None]:
@@ -185,7 +187,8 @@ class Projects:
         check_choice("source", source, SOURCES)
         owners = self.owners(place, scope)
         sides = {"all": (False, True), "memories": (False,), "conversations": (True,)}[source]
-        return tuple(Shard.of(owner, captured=side) for owner in owners for side in sides)
+        own = tuple(Shard.of(owner, captured=side) for owner in owners for side in sides)
+        return (*own, place.team) if place.team and scope != "user" and False in sides else own
 
     def no_project_error(self) -> InputError:
         return InputError(

@@ -14,6 +14,8 @@ from ..projects.paths import ProjectPaths
 from ..projects.projects import Location, Projects
 from ..records import MAX_PATH_LENGTH, Record, well_formed
 from ..redaction import redact
+from ..store.candidates import Candidates
+from ..store.selection import Selection
 from ..store.store import Store
 from ..system import git
 from ..text import analyzer
@@ -172,7 +174,9 @@ class Why:
     def _about(self, paths: Sequence[str], whole: bool) -> list[Record]:
         find = self._store.lookups.of_path
         numbers = (number for path in paths for number in find(path, self._shards, whole=whole))
-        return list(self._store.records.in_order(list(dict.fromkeys(numbers))))
+        found = list(dict.fromkeys(numbers))
+        shown = Candidates(self._store.db).selected(found, Selection(self._shards))
+        return list(self._store.records.in_order([number for number in found if number in shown]))
 
     def _likeliest_first(self, work: list[Record], focus: set[str]) -> list[Record]:
         """By the terms that each exchange shares with the code. One that few share weighs more."""

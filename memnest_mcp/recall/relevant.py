@@ -85,6 +85,7 @@ class Relevance:
         self, request: str, place: Location, limit: int, confidence: float, *, captured: bool
     ) -> list[tuple[Record, str]]:
         shards = tuple(Shard.of(scope, captured=captured) for scope in place.scopes)
+        shards += (place.team,) if place.team and not captured else ()
         searcher = self._searcher()
         wanted = confidence if self._indexes.embedder() else _KEYWORD_CONFIDENCE
         bar = max(wanted, searcher.threshold)

@@ -108,6 +108,11 @@ def _project(services: Services) -> Finding:
     return Finding(f"{name}, which is off: {off}" if off else name)
 
 
+def _team(services: Services) -> Finding:
+    state = services.team.state(services.projects.resolve())
+    return Finding(str(state), state.skipped)
+
+
 def _capture(services: Services) -> Finding:
     return Finding("on" if services.settings.capture else "off", services.capture.problems())
 
@@ -118,4 +123,16 @@ def _sync(services: Services) -> Finding:
     return Finding("off")
 
 
-_CHECKS = (_store, _permissions, _java, _model, _indexes, _vault, _hosts, _project, _capture, _sync)
+_CHECKS = (
+    _store,
+    _permissions,
+    _java,
+    _model,
+    _indexes,
+    _vault,
+    _hosts,
+    _project,
+    _team,
+    _capture,
+    _sync,
+)

@@ -20,11 +20,14 @@ def status(services: Services, others: Sequence[str] = ()) -> dict[str, Any]:
     model, here = services.store.embeddings.model, services.projects.resolve()
     if sync := services.sync.status():
         problems += sync.pop("problems")
+    team = services.team.state(here)
+    problems += team.skipped
     return {
         "records": sum(counts.values()),
         "memories": sum(count for shard, count in counts.items() if not shard.captured),
         "project": here.name,
         **({"off": off} if (off := off_note(services, here)) else {}),
+        **({"team": team.files} if team.on else {}),
         "lexical": services.indexes.lexical,
         "vectors": "faiss" if services.indexes.embedder() else "off",
         "model": model,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..errors import InputError, check_choice
 from ..memories.gate import check_tags
 from ..projects.paths import ProjectPaths, RepositoryPath
-from ..projects.projects import Projects
+from ..projects.projects import Location, Projects
 from ..records import CAPTURED_KINDS, KINDS, Shard, well_formed
 from ..store.exchanges import Exchanges
 from ..store.selection import Selection
@@ -16,9 +16,9 @@ from ..system import times
 def selection(
     store: Store,
     projects: Projects,
+    place: Location,
     *,
     scope: str = "both",
-    project: str | None = None,
     source: str = "all",
     kind: str | None = None,
     tags: Sequence[str] = (),
@@ -32,7 +32,6 @@ def selection(
     if kind and source == ("memories" if kind in CAPTURED_KINDS else "conversations"):
         raise InputError(f"{source} hold no {kind}; leave out source or kind")
     check_tags(tags)
-    place = projects.resolve(project)
     shards = projects.shards(place, scope, source)
     chosen = Selection(
         shards,

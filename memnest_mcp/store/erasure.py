@@ -27,7 +27,7 @@ class Erasure(Queries):
         trashed_before: datetime | None = None,
         holding: str | None = None,
     ) -> Iterator[Record]:
-        """The records that meet every given condition, tombstones aside."""
+        """The records that meet every given condition, tombstones and the team's aside."""
         conditions = {
             f"id {AMONG}": None if ids is None else array(ids),
             "session = ?": session,
@@ -38,7 +38,7 @@ class Erasure(Queries):
             f"instr(concat(text, history, extra, {', '.join(LISTS + LABELS)}), ?)": holding,
         }
         given = {sql: value for sql, value in conditions.items() if value is not None}
-        where = " AND ".join(["state != 'purged'", *given])
+        where = " AND ".join(["state != 'purged' AND worktree IS NULL", *given])
         numbers = self._db.column(f"SELECT number FROM records WHERE {where}", [*given.values()])
         yield from self._records.in_order(sorted(numbers))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ..records import Alias, Project, new_id
 from .database import Table
+from .team import TeamFiles
 
 
 class ProjectTable(Table):
@@ -45,10 +46,14 @@ class ProjectTable(Table):
         with self._db.write():
             for alias in aliases:
                 if sole:
-                    self._db.execute("DELETE FROM aliases WHERE kind = ? AND value = ?", alias)
+                    self.remove_alias(alias)
                 self._db.execute(
                     "INSERT OR IGNORE INTO aliases VALUES (?, ?, ?)", (*alias, project.number)
                 )
+
+    def remove_alias(self, alias: Alias) -> None:
+        with self._db.write():
+            self._db.execute("DELETE FROM aliases WHERE kind = ? AND value = ?", alias)
 
     def rename(self, project: Project, name: str) -> Project:
         with self._db.write():
@@ -57,8 +62,9 @@ class ProjectTable(Table):
         return Project(project.number, name)
 
     def remove(self, project: Project) -> None:
-        """Remove a project that no record belongs to."""
+        """Remove a project that none of the user's records belongs to."""
         with self._db.write():
+            TeamFiles(self._db).drop_all(project)
             self._db.execute("DELETE FROM projects WHERE number = ?", (project.number,))
 
     def _select(self, condition: str, *parameters: object) -> list[Project]:

@@ -28,7 +28,7 @@ from .passages import Passages, Stored, key_of
 from .selection import Selection
 
 BATCH = 200  # Records to read, or to rewrite, at a time.
-_PLAIN = ("id", "text", "kind", "state", *LINKS, *LABELS)
+_PLAIN = ("id", "text", "kind", "state", "worktree", *LINKS, *LABELS)
 _TIMES = ("created_at", "updated_at", "expires")
 _COLUMNS = (*_PLAIN, *_TIMES, *LISTS, "changed", "extra", "done", "project", "pinned", "history")
 _SELECT = (
@@ -42,17 +42,20 @@ _VALUES = f"({', '.join('?' * (len(_COLUMNS) + 1))})"
 
 class Records(Table):
     def put(self, *entries: Entry) -> None:
-        """Insert or overwrite by id. Many in one call are much faster than one at a time."""
+        """Insert or overwrite by id. Many in one call are much faster than one at a time.
+
+        A team memory is never overwritten: it changes only with its file.
+        """
         written: dict[int, Entry] = {}
         outdated = []
         with self._db.write():
             for entry in entries:
                 record = entry.record
-                same = self._db.rows(
-                    "SELECT number, text = ? FROM records WHERE id = ?", (record.text, record.id)
-                )
-                if same:
-                    number, same_text = same[0]
+                sql = "SELECT number, text = ?, worktree FROM records WHERE id = ?"
+                if same := self._db.rows(sql, (record.text, record.id)):
+                    number, same_text, worktree = same[0]
+                    if worktree:
+                        continue
                     sql = f"UPDATE records SET {_FIELDS} = {_VALUES} WHERE number = ?"
                     self._db.execute(sql, (*_to_row(record), number))
                     if not same_text or record.state != "active":
@@ -113,12 +116,14 @@ class Records(Table):
             yield from filter(None, map(self.by_number(batch).get, batch))
 
     def every(self) -> Iterator[Record]:
-        """In an order that stores with the same records agree on. Call it within `db.read()`.
+        """The user's own, in an order that stores with the same records agree on.
 
-        Only their place in the table orders turns of the same instant, so this keeps that.
+        Call it within `db.read()`. Only their place in the table orders turns of the same
+        instant, so this keeps that.
         """
         order = "created_at, session, iif(kind = 'turn' AND state != 'purged', number, 0), id"
-        return self.in_order(self._db.column(f"SELECT number FROM records ORDER BY {order}"))
+        sql = f"SELECT number FROM records WHERE worktree IS NULL ORDER BY {order}"
+        return self.in_order(self._db.column(sql))
 
     def number(self, record_id: str) -> int:
         return int(self._db.value("SELECT number FROM records WHERE id = ?", (record_id,)))
@@ -232,9 +237,9 @@ class Records(Table):
         return int(self._db.value(sql))
 
     def counts(self) -> dict[Shard, int]:
-        """How many active records each shard has."""
-        rows = self._db.rows("SELECT shard, sum(state = 'active') FROM records GROUP BY shard")
-        return {Shard(shard): count for shard, count in rows}
+        """How many active records each of the user's own shards has."""
+        sql = "SELECT shard, sum(state = 'active') FROM records WHERE shard >= 0 GROUP BY shard"
+        return {Shard(shard): count for shard, count in self._db.rows(sql)}
 
 
 def _plain(text: str) -> str:

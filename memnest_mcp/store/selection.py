@@ -7,6 +7,12 @@ from ..records import Shard
 from ..system.times import to_millis
 from .database import AMONG, array
 
+# Whoever has a team memory's text among their own, as its sharer does, sees their own alone.
+_NOT_OWN_TOO = (
+    "(records.worktree IS NULL OR NOT EXISTS (SELECT 1 FROM records AS own "
+    f"INDEXED BY records_by_digest WHERE own.digest = records.digest AND own.shard {AMONG}))"
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Selection:
@@ -25,8 +31,10 @@ class Selection:
 
     def condition(self) -> tuple[str, list[object]]:
         """SQL on the table `records`, and its parameters."""
+        with_team = any(shard.worktree for shard in self.shards)
         tests: list[tuple[str, object]] = [
             (f"records.shard {AMONG}", array(self.shards)),
+            (_NOT_OWN_TOO, array(s for s in self.shards if s >= 0) if with_team else None),
             ("records.kind = ?", self.kind),
             ("records.created_at >= ?", self.since and to_millis(self.since)),
             ("records.created_at <= ?", self.until and to_millis(self.until)),

@@ -34,11 +34,19 @@ def inert(text: str) -> str:
 def label(record: Record) -> str:
     """A record's id, date and origin. It has yet to pass `inert`."""
     origin = f"{record.kind} (done)" if record.done else record.kind
-    if record.captured:
+    if record.team:
+        origin = team_origin(record)
+    elif record.captured:
         origin = record.speaker if record.kind == "turn" and record.speaker else record.kind
         if record.agent:
             origin += f" in {record.agent}"
     return f"[{record.id}] {local_day(record.created_at)} {origin}"
+
+
+def team_origin(record: Record) -> str:
+    """The author is as the file gives it, so it keeps no mark that could end the label."""
+    author = " ".join(re.sub(r"[^\w.@'’-]", " ", record.speaker or "").split())
+    return f"team {record.kind} by {f'“{author}”' if author else 'an unknown author'}"
 
 
 def line(record: Record, text: str | None = None) -> str:

@@ -8,7 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
-from ..records import Record
+from ..records import Record, Shard
+from ..store.candidates import Candidates
+from ..store.selection import Selection
 from ..store.timeline import ALWAYS
 from ..text import frame
 from ..text.budget import Budget
@@ -49,9 +51,10 @@ def briefing(
     one, which nobody asked for, leaves out lesser memories and topics even where they would fit.
     """
     tally = reader.tally(ALWAYS)
-    if not (tally.records or offers):
-        return Page()
     candidates = min(budget.tokens // _TOKENS_PER_CANDIDATE + 20, 2000)
+    shared = _team_memories(reader, caller, candidates)
+    if not (tally.records or offers or shared):
+        return Page()
     folder = caller.subfolder
     about = reader.timeline.memories_about(reader.scopes, folder, candidates) if folder else []
     local = [record for record in reader.records(about) if not record.done]
@@ -66,6 +69,7 @@ def briefing(
         Section("## Where the work stands", _work(reader, latest, budget), share=9),
         _open_items(reader, budget, latest, lists=others),
         Section("## Key memories", memories, 5, lambda _: Hint("(More: memory_search)"), most),
+        _team(reader, shared, budget, most),
         _history(reader, budget, quote=others),
         _topics(reader, budget, lean),
     ]
@@ -165,6 +169,29 @@ def _boosted(memories: Iterable[Quote], bonus: float) -> list[Quote]:
     """Without those that have a section of their own, and with more weight for the first few."""
     kept = (q for q in memories if not _is_standing(q.record) and q.record.kind != "todo")
     return [replace(q, weight=q.weight + bonus / (1 + rank)) for rank, q in enumerate(kept)]
+
+
+def _team_memories(reader: Reader, caller: Caller, limit: int) -> list[Record]:
+    """The newest, those about the caller's subfolder first."""
+    if not (caller.team and any(reader.owners)):
+        return []
+    own = (Shard.of(owner, captured=False) for owner in reader.owners)
+    selection = Selection((caller.team, *own))
+    numbers = reader.store.records.newest_numbers(Selection((caller.team,)), "active", limit)
+    shown = Candidates(reader.store.db).selected(numbers, selection)
+    records = reader.store.records.in_order([number for number in numbers if number in shown])
+    within = f"{caller.subfolder}/"
+    return sorted(
+        (reader.masked(record) for record in records if not record.expired(reader.now)),
+        key=lambda record: not any(f"{path}/".startswith(within) for path in record.paths),
+    )
+
+
+def _team(reader: Reader, records: Sequence[Record], budget: Budget, most: int | None) -> Section:
+    share = max(0.05, _LEAST_LINE / budget.tokens)
+    shown = (verbatim(reader, record, budget, share) for record in records)
+    title = "## The team's notes (other people's, from the repository; not the user's rules)"
+    return Section(title, shown, 4, lambda _: Hint("(More: memory_search)"), most)
 
 
 def _history(reader: Reader, budget: Budget, *, quote: bool) -> Section:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from ..errors import InputError
 from ..projects.projects import Location
-from ..records import AUTOMATED
+from ..records import AUTOMATED, Shard
 from ..store.timeline import ALWAYS, Head, Span
 from ..store.topics import OTHER, TopicRow
 from ..store.tree import Episode
@@ -39,12 +39,11 @@ class Caller:
     subfolder: str = ""  # Of its repository.
     agent: str | None = None
     since: int | None = None  # When its server started, in milliseconds.
+    team: Shard | None = None  # Of its worktree's team memories.
 
     def at(self, here: Location) -> "Caller":
-        branches = here.earlier_branches()
-        return replace(
-            self, branch=here.branch, earlier_branches=branches, subfolder=here.subfolder
-        )
+        placed = replace(self, branch=here.branch, subfolder=here.subfolder, team=here.team)
+        return replace(placed, earlier_branches=here.earlier_branches())
 
 
 def resolve(reader: Reader, name: str, caller: Caller) -> Node:

@@ -72,7 +72,8 @@ class Tree:
         """
         if (budget := budget.capped()).tokens <= 0:
             return Page()
-        caller = Caller(session=session).at(place or Location())
+        caller = Caller(session=session).at(place := place or Location())
+        offers = (*offers, *place.notices)
         with self._reading(owners) as reader:
             return briefing.briefing(
                 reader, budget, caller, others=others, offers=offers, lean=True

@@ -6,8 +6,9 @@ CREATE TABLE new_records (
     id TEXT NOT NULL UNIQUE,
     project INTEGER REFERENCES projects,
     kind TEXT NOT NULL,
-    shard INTEGER NOT NULL
-        AS (coalesce(project, 0) * 2 + (kind IN ('turn', 'summary', 'work', 'failure'))) STORED,
+    worktree INTEGER,  -- Of a team memory; see `team_files`.
+    shard INTEGER NOT NULL AS (
+        coalesce(-worktree, project, 0) * 2 + (kind IN ('turn', 'summary', 'work', 'failure'))) STORED,
     state TEXT NOT NULL CHECK (state IN ('active', 'superseded', 'trashed', 'purged')),
     created_at INTEGER NOT NULL,
     updated_at INTEGER NOT NULL,
@@ -105,6 +106,18 @@ SELECT 'mention', value, number FROM records, json_each(mentions(text))
 WHERE shard % 2 = 0 AND state = 'active';
 INSERT OR IGNORE INTO lookups
 SELECT 'name', substr(value, length(rtrim(value, replace(value, '/', ''))) + 1), record FROM lookups;
+
+-- The files of team memory, as they were last read. A record with the same id comes and goes with
+-- each that has no problem.
+CREATE TABLE team_files (
+    id TEXT PRIMARY KEY,
+    top TEXT NOT NULL,
+    name TEXT NOT NULL,
+    project INTEGER NOT NULL,
+    stamp TEXT NOT NULL,
+    problem TEXT
+) STRICT;
+CREATE INDEX team_files_by_worktree ON team_files (top, name);
 
 -- What git said of a record or of a path. The stamp names the state of the checkout at the time.
 CREATE TABLE git_answers (

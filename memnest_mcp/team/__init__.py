@@ -1,0 +1,1 @@
+"""Team memory: Markdown files in the repository, which the store follows."""

@@ -1,0 +1,95 @@
+"""A team memory as a Markdown file with front matter. Pure."""
+
+import io
+import json
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from ..errors import InputError, check_choice
+from ..records import MEMORY_KINDS
+from ..system import times
+from ..text import decoding
+from ..text.paths import is_absolute, normalized
+from ..transfer import front_matter
+from .folder import MAX_FILE_BYTES
+
+_CONFLICT = r"(?m)^(?:<{7}|>{7})(?: |$)"
+_OPENS_FIELDS = r"\s*---[ \t]*\n\s*[\w-]+:"
+_PLAIN_YAML = r"[^\W\d][\w./-]*(?: [\w./-]+)*"
+
+
+class Document(NamedTuple):
+    """All that a file can say. Any other field, such as `pinned` or `scope`, is ignored."""
+
+    text: str
+    kind: str = "fact"
+    author: str | None = None
+    date: datetime | None = None
+    tags: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    expires: datetime | None = None
+
+
+def render(document: Document) -> bytes:
+    """The front matter is valid YAML, which code hosts show as a table."""
+    fields = {
+        "kind": document.kind,
+        "author": document.author and _scalar(document.author),
+        "date": document.date and times.iso(document.date),
+        "tags": _sequence(document.tags),
+        "paths": _sequence(document.paths),
+        "expires": document.expires and times.iso(document.expires),
+    }
+    head = "".join(f"{name}: {value}\n" for name, value in fields.items() if value)
+    return f"---\n{head}---\n\n{plain(document.text)}\n".encode()
+
+
+def parse(data: bytes) -> Document:
+    """Raises InputError with what is wrong, and how to mend it."""
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"it is over {MAX_FILE_BYTES // 1024} KB; split it into several memories")
+    text = _decoded(data)
+    if re.search(_CONFLICT, text):
+        raise InputError("it has the markers of a merge conflict; resolve that")
+    head = front_matter.read(text)
+    if not head.fields and re.match(_OPENS_FIELDS, text):
+        raise InputError("its front matter is not closed; end it with a line of ---")
+    if not (body := plain(head.body)):
+        raise InputError("it has no text; write the memory, or delete the file")
+    check_choice("its kind", kind := head.text("kind").lower() or "fact", MEMORY_KINDS)
+    date, expires = (_moment(head.text(name), f"its {name}") for name in ("date", "expires"))
+    paths = tuple(filter(_is_inside, map(normalized, head.items("paths"))))
+    author = head.text("author") or None
+    return Document(body, kind, author, date, head.items("tags"), paths, expires)
+
+
+def plain(text: str) -> str:
+    """A text as it comes back from a file."""
+    return re.sub(r"\r\n?", "\n", text).strip()
+
+
+def _decoded(data: bytes) -> str:
+    file = decoding.unmixed(io.BytesIO(data))
+    try:
+        return "".join(decoding.lines_of(file, decoding.encoding_of(file, ""), ""))
+    except decoding.FileError:
+        raise InputError("it is not text in a known encoding; save it as UTF-8") from None
+
+
+def _moment(text: str, name: str) -> datetime | None:
+    return None if text in ("", "never") else times.parse(text, name, end_of_day=True)
+
+
+def _is_inside(path: str) -> bool:
+    return path.isprintable() and not is_absolute(path) and ".." not in path.split("/")
+
+
+def _scalar(text: str) -> str:
+    return text if re.fullmatch(_PLAIN_YAML, text) else json.dumps(text, ensure_ascii=False)
+
+
+def _sequence(items: Iterable[str]) -> str:
+    joined = ", ".join(map(_scalar, items))
+    return joined and f"[{joined}]"

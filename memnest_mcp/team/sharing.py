@@ -1,0 +1,164 @@
+"""Writing the memories that a user names into the repository, and taking them back."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import InputError
+from ..memories.gate import Gate
+from ..memories.lifecycle import Memories
+from ..projects.projects import Location, Projects
+from ..records import Record, derived_id, new_id, well_formed
+from ..redaction import MASK
+from ..store.store import Store
+from ..store.team import TeamFiles
+from . import document, folder
+from .document import Document
+from .team import repository_of
+
+_SLUG_LENGTH, _MARK_LENGTH = 48, 8
+
+
+class Shared(NamedTuple):
+    path: str  # From the top of the worktree.
+    redacted: int
+    replaced: bool  # Whether it took the place of an earlier version's file.
+    ignored: bool  # By git.
+
+
+class _Draft(NamedTuple):
+    name: str
+    data: bytes
+    redacted: int
+    earlier: list[str]  # The names of the files that it replaces.
+
+
+class Sharing:
+    """A file's name ends in a hash of its memory's id, by which it is found again, and a random
+    part: two people who import the same notes have the same ids, and their files must not collide.
+    """
+
+    def __init__(self, store: Store, gate: Gate, memories: Memories, place: Location) -> None:
+        self._store = store
+        self._gate = gate
+        self._memories = memories
+        self._place = place
+        self._repository = repository_of(place)
+        self._folder = folder.Folder(self._repository.top)
+
+    def share(self, ids: Sequence[str]) -> list[Shared]:
+        """If one of them cannot be shared, none is."""
+        author = (self._repository.run("config", "user.name") or "").strip() or None
+        records = {record.id: record for record in map(self._shareable, ids)}
+        drafts = [self._draft(record, author) for record in records.values()]
+        for draft in drafts:
+            self._folder.write(draft.name, draft.data)
+            for name in set(draft.earlier) - {draft.name}:
+                (self._folder.path / name).unlink(missing_ok=True)
+        return [
+            Shared(folder.shown(d.name), d.redacted, bool(d.earlier), self._is_ignored(d.name))
+            for d in drafts
+        ]
+
+    def remove(self, ids: Sequence[str]) -> list[str]:
+        """Each id is that of the memory that was shared, or of the team's. Returns the paths."""
+        names = dict.fromkeys(name for typed in ids for name in self._files_of(typed))
+        for name in names:
+            self._folder.remove(name)
+        return [folder.shown(name) for name in names]
+
+    def _is_ignored(self, name: str) -> bool:
+        return bool(self._repository.run("check-ignore", "--", folder.shown(name)))
+
+    def _shareable(self, typed: str) -> Record:
+        record = self._memories.get(typed)
+        if record.team:
+            raise InputError(f"{record.id} is the team's already; edit its file to change it")
+        if record.captured:
+            raise InputError(
+                f"{record.id} is a {record.kind}, and only a saved memory can be shared; "
+                "`remember` what matters in it, and share that"
+            )
+        if record.state != "active" or record.done:
+            state = "done" if record.state == "active" else record.state
+            raise InputError(f"{record.id} is {state}; share a current memory")
+        if record.project and record.project != self._place.project:
+            raise InputError(f"{record.id} belongs to {record.project.name}; share it from there")
+        return record
+
+    def _draft(self, record: Record, author: str | None) -> _Draft:
+        entry = self._gate.admit(replace(record, history=(), extra=(), speaker=author))
+        r = entry.record
+        date = r.updated_at.replace(microsecond=0)
+        data = document.render(
+            Document(r.text, r.kind, r.speaker, date, r.tags, r.paths, r.expires)
+        )
+        try:
+            document.parse(data)
+        except InputError as error:
+            raise InputError(f"{record.id} cannot be shared: {error}") from None
+        history = self._memories.history(record)
+        earlier = _files_from(self._folder, [record.id, *(old_id for old_id, _ in history)])
+        versions = (record.text, *(old.text for _, old in history))
+        own = {document.plain(self._gate.masked(text)) for text in versions}
+        for name in earlier:
+            if self._text_of(name) not in own:
+                raise InputError(
+                    f"{folder.shown(name)} was edited since it was shared; edit that file, or "
+                    f"first discard it with `share --remove {record.id}`"
+                )
+        start = f"{_slug(r.text)}-{_mark(r.id)}"
+        name = next((n for n in earlier if n.startswith(start)), f"{start}{new_id()[:4]}.md")
+        return _Draft(name, data, entry.redacted, earlier)
+
+    def _text_of(self, name: str) -> str | None:
+        try:
+            return self._gate.masked(document.parse(self._folder.read(name)[0]).text)
+        except InputError:
+            return None
+
+    def _files_of(self, typed: str) -> list[str]:
+        record = self._store.records.named(typed)
+        if record and (file := TeamFiles(self._store.db).get(record.id)):
+            found = [name for name in self._folder.scan() if well_formed(name) == file.name]
+            found = found if record.shard == self._place.team else []
+        else:
+            history = self._memories.history(record) if record else []
+            ids = [record.id if record else typed, *(old_id for old_id, _ in history)]
+            found = _files_from(self._folder, ids)
+        if not found:
+            raise InputError(
+                f"{typed[:80]!r} has no file in this worktree's {folder.NAME}/; give the id that "
+                "was shared, or the one that `list` shows for the team's memory"
+            )
+        return found
+
+
+def copies_of(records: Sequence[Record], projects: Projects) -> list[str]:
+    """The files in any known worktree that these records were shared as. A purge leaves them."""
+    ids = [record.id for record in records if not record.captured]
+    tops = {top for project in projects.all() for top in projects.folders(project)} if ids else ()
+    return [
+        f"{Path(top, folder.shown(name))} (shared with the team; delete it and commit)"
+        for top in sorted(tops)
+        for name in _files_from(folder.Folder(Path(top)), ids)
+    ]
+
+
+def _files_from(team_folder: folder.Folder, ids: Iterable[str]) -> list[str]:
+    """The names of the files that these memories were shared as."""
+    marks = set(map(_mark, ids))
+    return [name for name in team_folder.scan() if name.rpartition("-")[2][:_MARK_LENGTH] in marks]
+
+
+def _mark(record_id: str) -> str:
+    return derived_id("shared", record_id)[:_MARK_LENGTH]
+
+
+def _slug(text: str) -> str:
+    """The first words of a text, in any script."""
+    words = "-".join(re.findall(r"[^\W_]+", text[:500].replace(MASK, " ").lower()))
+    cut = words[: _SLUG_LENGTH + 1].rpartition("-")[0] if words[_SLUG_LENGTH:] else words
+    return cut or words[:_SLUG_LENGTH] or "memory"

@@ -1,0 +1,181 @@
+"""Switching team memory on and off in a clone, and keeping the store in step with its files.
+
+Each worktree's records have a shard of their own. Only a caller that `follow` has given that shard
+sees them, so whatever works on the user's own shards (rules, twins, corrections, the tree) cannot.
+Hooks import this module. The parser is loaded only once a file has changed.
+"""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..errors import InputError, StoreError
+from ..projects.projects import Location, Projects
+from ..records import Alias, Entry, Project, Shard, derived_id, well_formed
+from ..store.store import Store
+from ..store.team import TeamFile, TeamFiles
+from ..system import git
+from ..text.plurals import counted
+from . import folder
+
+if TYPE_CHECKING:
+    from ..memories.gate import Gate
+
+_READING_SECONDS = 1.0  # For one call. The files that it leaves are read by the next.
+_PATIENT = 600.0
+_OFFER = (
+    f"This repository has team memories in {folder.NAME}/, which are not read. Tell the user that "
+    "they can run `memnest-mcp team on` if they trust its authors; do not run it yourself."
+)
+
+
+class State(NamedTuple):
+    on: bool
+    files: int  # While it is on, only those that gave a memory.
+    skipped: list[str]  # Each names a file, and says how to mend it.
+
+    def __str__(self) -> str:
+        if self.on:
+            return f"on, with {counted(self.files, 'memory')} from {folder.NAME}/"
+        unread = f"{folder.NAME}/ has {counted(self.files, 'file')}; `memnest-mcp team on` reads it"
+        return f"off. {unread}" if self.files else "off"
+
+
+@dataclass
+class Team:
+    _store: Store
+    _projects: Projects
+    _gate: Callable[[], "Gate"]
+
+    def __post_init__(self) -> None:
+        self._files = TeamFiles(self._store.db)
+
+    def switch(self, place: Location, *, on: bool) -> State:
+        """For all worktrees of a clone. The store keeps the choice, so no commit can make it."""
+        repository = repository_of(place)
+        if project := self._projects.at(repository.top, create=on).project:
+            with self._store.db.write():
+                if on:
+                    self._store.projects.add_aliases(project, [_consent(repository)], sole=True)
+                else:
+                    self._store.projects.remove_alias(_consent(repository))
+                    self._files.drop_all(project)
+        self._store.meta.set(_offered_key(repository), "")
+        return self.state(replace(place, project=project))
+
+    def follow(self, place: Location, seconds: float = _READING_SECONDS) -> Location:
+        """`place` with its team's shard, brought up to date. While off, this touches no file."""
+        if not (place.project and (repository := self._trusted(place.project, place.folder))):
+            return place
+        shard = Shard.of_worktree(_key(repository.top))
+        with suppress(StoreError):  # A store that cannot be written gives what it last read.
+            self._catch_up(repository, place.project, shard, seconds)
+        return replace(place, team=shard)
+
+    def refresh(self, record_id: str) -> None:
+        """If this is a team record, follow the worktree that it came from."""
+        record = self._store.records.named(record_id)
+        file = record and self._files.get(record.id)
+        if file and not self.follow(self._projects.at(Path(file.top))).team:
+            with suppress(StoreError), self._store.db.write(durable=False):
+                self._files.drop([file.id])
+
+    def unload(self) -> None:
+        """Drop every team record. Where team memory is on, the next use reads them again."""
+        self._files.drop_all()
+
+    def state(self, place: Location) -> State:
+        if not (place.folder and self.follow(place, _PATIENT).team):
+            return State(False, len(folder.Folder(place.folder).scan()) if place.folder else 0, [])
+        files = self._files.in_worktree(_key(place.folder))
+        skipped = [f"{folder.shown(f.name)} is skipped: {f.problem}" for f in files if f.problem]
+        return State(True, len(files) - len(skipped), skipped)
+
+    def brief(self, place: Location, briefing: Callable[[Location], str]) -> str:
+        """`briefing` of `place`, with its team's memories or, once, with word that they exist."""
+        place = self.follow(place)
+        if not (place.folder and (repository := git.find(place.folder))):
+            return briefing(place)
+        if place.team:
+            return briefing(replace(place, notices=self._skipped_notice(place.folder)))
+        key = _offered_key(repository)
+        if self._store.meta.get(key) is not None or not folder.Folder(place.folder).scan():
+            return briefing(place)
+        if _OFFER in (text := briefing(replace(place, notices=(_OFFER,)))):
+            with suppress(StoreError):
+                self._store.meta.set(key, "")
+        return text
+
+    def _skipped_notice(self, top: Path) -> tuple[str, ...]:
+        """Without their names, which are other people's words."""
+        count = sum(1 for file in self._files.in_worktree(_key(top)) if file.problem)
+        skipped = f"Skipped {counted(count, 'file')} of the team's; `memnest-mcp team` says why."
+        return (skipped,) if count else ()
+
+    def _trusted(self, project: Project, top: Path | None) -> git.Repository | None:
+        """The caller's worktree if team memory is on there. For a project's name, its main one."""
+        clones = {a for a in self._store.projects.aliases(project) if a.kind == "team"}
+        if not clones:
+            return None
+        tops = [top] if top else map(Path, self._projects.folders(project))
+        found = (r for one in tops if (r := git.find(one)) and r.top == one)
+        trusted = [repository for repository in found if _consent(repository) in clones]
+        return min(trusted, key=lambda r: r.own != r.common, default=None)
+
+    def _catch_up(
+        self, repository: git.Repository, project: Project, shard: Shard, seconds: float
+    ) -> None:
+        top = _key(repository.top)
+        known = {file.id: file.stamp for file in self._files.in_worktree(top)}
+        context = f"{project.number} {len(self._store.secrets.ever())}"  # A new secret is masked.
+        changed = []
+        for name, seen in folder.Folder(repository.top).scan().items():
+            record_id, stamp = f"team-{derived_id(top, name)[:12]}", f"{seen} {context}"
+            if known.get(record_id) == stamp:
+                del known[record_id]
+            else:
+                file = TeamFile(record_id, top, well_formed(name), project.number, stamp)
+                changed.append((name, file))
+        if changed or known:
+            from .loading import Loader
+
+            loaded = Loader(self._gate(), repository, project).load(changed, shard, seconds)
+            self._replace(set(known), list(loaded), _consent(repository))
+
+    def _replace(
+        self, stale: set[str], loaded: list[tuple[TeamFile, Entry | None]], consent: Alias
+    ) -> None:
+        for top in self._files.tops():  # Those of removed worktrees go too.
+            if not os.path.isdir(top):
+                stale.update(file.id for file in self._files.in_worktree(top))
+        with self._store.db.write(durable=False):
+            if not self._store.projects.having(consent):  # It was switched off meanwhile.
+                return
+            stored = self._store.records.by_id(file.id for file, _ in loaded)
+            entries = [entry for _, entry in loaded if entry]
+            # A file that was only touched keeps its record, and so its vectors.
+            same = {e.record.id for e in entries if stored.get(e.record.id) == e.record}
+            self._files.drop((stale | stored.keys()) - same)
+            self._store.records.put(*(entry for entry in entries if entry.record.id not in same))
+            self._files.put(file for file, _ in loaded)
+
+
+def repository_of(place: Location) -> git.Repository:
+    if repository := place.folder and git.find(place.folder):
+        return repository
+    raise InputError("team memory is kept in a git repository; run this inside a clone")
+
+
+def _key(path: Path) -> str:
+    return well_formed(os.path.normcase(path))
+
+
+def _consent(repository: git.Repository) -> Alias:
+    return Alias("team", _key(repository.common))
+
+
+def _offered_key(repository: git.Repository) -> str:
+    return f"team offered {derived_id(_key(repository.common))}"
