@@ -1,6 +1,7 @@
 """Draws docs/view.png: `python -m eval.screenshot`. Needs Chromium and a Korean font.
 
-The store is the coding set spread over a year, with its questions and answers as conversations.
+The store is the coding set spread over a year, with its questions and answers as conversations,
+and one made-up session of work.
 """
 
 import json
@@ -22,6 +23,28 @@ from memnest_mcp.view import page
 
 ROOT = Path(__file__).parent.parent
 AGENTS = ("claude-code", "codex", "pi", "opencode")
+RETRY, TEST = "payments/retry.py", "tests/test_retry.py"
+SESSION: list[tuple[str, dict[str, Any]]] = [
+    ("A retried payment was charged twice. Make retries safe.", {"speaker": "user"}),
+    ("Let me see how the key is made:", {"speaker": "assistant"}),
+    (
+        f"Committed 4be0a1c: Reuse one idempotency key across retries\nEdited {RETRY}\n"
+        f"Created {TEST}\nPassed: pytest",
+        {"kind": "work", "paths": (RETRY, TEST), "commits": ("4be0a1c",)},
+    ),
+    (
+        f"Failed: pytest\n  AssertionError: charged 2 times\nPassed after:\n- Edited {RETRY}",
+        {"kind": "failure", "paths": (RETRY,)},
+    ),
+    (
+        "[x] Reuse the key\n[ ] Refund the orders that were charged twice",
+        {"kind": "work", "tags": ("todos",)},
+    ),
+    (
+        "Each attempt made a new key. Now all attempts share the order's key.",
+        {"speaker": "assistant"},
+    ),
+]
 
 
 def fill(nest: Nest) -> None:
@@ -55,10 +78,14 @@ def fill(nest: Nest) -> None:
             put(question["query"], age, question["project"], speaker="user", **said)
             answer = answers[question["relevant"][0]]["text"]
             put(answer, age - 1, question["project"], speaker="assistant", **said)
+    said = {"kind": "turn", "session": new_id(), "agent": AGENTS[0], "branch": "main"}
+    for step, (text, fields) in enumerate(SESSION):
+        put(text, len(SESSION) - step, names[-1], **said | fields)
     first = "Payment retries stop after 3 attempts."
     old = nest.remember(first, project=names[-1], kind="decision", agent=AGENTS[0]).record
     new = "Payment retries stop after 5 attempts and reuse one `Idempotency-Key`."
-    nest.remember(new, supersedes=old.id, pinned=True, tags=["payments"], agent=AGENTS[1])
+    labels = {"pinned": True, "tags": ("payments",), "paths": (RETRY,), "agent": AGENTS[1]}
+    nest.remember(new, supersedes=old.id, **labels)
 
 
 def main() -> None:
@@ -67,7 +94,7 @@ def main() -> None:
         fill(nest)
         nest.warm()
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page(viewport={"width": 1360, "height": 900}, offline=True)
+        tab = browser.new_page(viewport={"width": 1360, "height": 1100}, offline=True)
         tab.goto(page.write(nest).as_uri())
         tab.get_by_text("earlier version").click()
         tab.mouse.move(0, 0)

@@ -11,7 +11,10 @@ from ..nest import Nest
 from ..settings import PAGE
 from ..system.files import write_atomically
 
-_SCRIPTS = ("dom.js", "data.js", "calendar.js", "memories.js", "timeline.js", "main.js")
+_SCRIPTS = (
+    *("dom.js", "data.js", "state.js", "records.js", "calendar.js", "filters.js"),
+    *("memories.js", "dialogue.js", "timeline.js", "main.js"),
+)
 
 
 def write(nest: Nest) -> Path:

@@ -1,4 +1,4 @@
-// The snapshot as lists of memories and turns, newest first, and the filter on them.
+// The snapshot as lists of memories and of captured records, newest first.
 
 const data = JSON.parse(byId("data").textContent);
 byId("data").remove();
@@ -17,41 +17,50 @@ function isoWeek(day) {
   return `${year}-W${String(week).padStart(2, "0")}`;
 }
 
-const scopeName = (scope) => data.scopes[scope].name ?? "User-wide";
+const projectName = (scope) => data.scopes[scope].name ?? "User-wide";
+const topicName = (topic) => data.topics[topic]?.name;
+const NONE = [];
 
-const memories = data.memories;
-for (const memory of memories) {
-  const past = (memory.history ?? []).map(([, text]) => text);
-  memory.day = dayOf(memory.at);
-  memory.labels = [memory.kind, memory.agent, memory.branch, ...(memory.tags ?? []), ...past].join("\n");
-}
-
-const turns = data.conversations.flatMap((conversation) => {
-  const { scope, agent, branch, session } = conversation;
-  const labels = [agent, branch, session].join("\n");
-  conversation.turns = conversation.turns.map(([id, at, speaker, text, more, topic, outdated]) => (
-    { id, at, day: dayOf(at), speaker, text, more, topic, outdated, scope, labels, conversation }
-  ));
-  return conversation.turns;
+// A record's `labels` are what the filter searches besides its text.
+const memories = data.memories.map((memory) => {
+  const { kind, agent, branch, summarizes, codeChanged, tags = NONE, paths = NONE, history = NONE } = memory;
+  const project = projectName(memory.scope);
+  const past = history.map(([, , text]) => text);
+  return Object.assign(memory, {
+    project, tags, paths, history,
+    topic: topicName(memory.topic),
+    day: dayOf(memory.at),
+    editedDay: memory.edited && dayOf(memory.edited),
+    labels: [kind, project, agent, branch, summarizes, codeChanged, ...tags, ...paths, ...past].join("\n"),
+  });
 });
-turns.sort((a, b) => b.at - a.at);
+memories.sort((a, b) => (b.edited ?? b.at) - (a.edited ?? a.at));
+const memoryIds = new Set(memories.map((memory) => memory.id));
 
-const filter = { words: [], marks: null, scope: null, topic: null, kind: null, day: null };
+// A conversation's `rows` are oldest first, and include placeholders for hidden turns.
+const captured = data.conversations.flatMap((conversation) => {
+  const { scope, agent, branch, session } = conversation;
+  const project = projectName(scope);
+  const shared = [project, agent, branch, session].join("\n");
+  conversation.project = project;
+  conversation.rows = conversation.rows.map(([id, at, speaker, text, more, topic, details], index) => {
+    const { kind = "turn", tags = NONE, paths = NONE, role, passed, open, outdated, hidden } = details;
+    const plain = kind === "turn" && tags === NONE && paths === NONE;
+    return {
+      id, at, speaker, text, more, kind, tags, paths, role, passed, open, outdated, hidden,
+      conversation, index, project,
+      topic: topicName(topic),
+      day: dayOf(at),
+      labels: plain ? shared : [shared, kind, ...tags, ...paths].join("\n"),
+    };
+  });
+  conversation.key = conversation.rows[0].id;
+  return conversation.rows.filter((row) => !row.hidden).reverse();
+});
+captured.sort((a, b) => b.at - a.at);
 
-function setQuery(query) {
-  const words = query.split(/\s+/).filter(Boolean);
-  const escaped = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  filter.words = escaped.map((pattern, i) => ({ id: words[i], pattern: new RegExp(pattern, "i") }));
-  filter.marks = words.length ? new RegExp(`(${escaped.join("|")})`, "i") : null;
-}
-
-const hasWords = (record) => filter.words.every(({ id, pattern }) => (
-  pattern.test(record.text) || pattern.test(record.labels) || record.id === id
-));
-
-const narrowed = (records, field) => (
-  filter[field] === null ? records : records.filter((record) => record[field] === filter[field])
-);
+const everything = [...memories, ...captured];
+const countTurns = (rows) => rows.reduce((sum, row) => sum + (row.kind === "turn" && !row.hidden), 0);
 
 function grouped(records, key) {
   const groups = new Map();

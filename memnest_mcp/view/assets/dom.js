@@ -7,7 +7,7 @@ function h(selector, properties, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = Object.assign(document.createElement(tag), properties);
   element.classList.add(...classes);
-  element.append(...children.flat().filter(Boolean));
+  element.append(...children.flat(2).filter(Boolean));
   return element;
 }
 
@@ -23,57 +23,72 @@ const clock = dates({ hour: "2-digit", minute: "2-digit" });
 
 // The text, with the filter's words marked.
 function marked(text) {
-  if (!filter.marks) return [text];
-  return text.split(filter.marks).map((part, i) => (i % 2 ? h("mark", {}, part) : part));
+  if (!marks) return [text];
+  return text.split(marks).map((part, i) => (i % 2 ? h("mark", {}, part) : part));
 }
 
-// A record's text, with code set apart and a note where the snapshot clipped it.
-function prose(text, more, id) {
-  const parts = text.split(/(```[^]*?```\n*|`[^`\n]+`)/).flatMap((part, i) => {
+// Text, with code set apart.
+function formatted(text) {
+  return text.split(/(```[^]*?```\n*|`[^`\n]+`)/).flatMap((part, i) => {
     if (i % 2 === 0) return marked(part);
     if (!part.startsWith("```")) return h("code", {}, marked(part.slice(1, -1)));
     return h("pre", {}, marked(part.trimEnd().slice(3, -3).replace(/^[\w+-]*\n/, "").trimEnd()));
   });
-  const rest = `… ${count(more, "more character")}: memnest-mcp show ${id}`;
-  const body = h("div.prose", {}, parts, more > 0 && h("span.clipped", {}, rest));
-  if (filter.marks || (text.length < 700 && text.split("\n").length < 12)) return body;
-  const unfold = h("button.link", {}, "Show all");
-  unfold.onclick = () => (body.classList.remove("folded"), unfold.remove());
-  body.classList.add("folded");
-  return h("div", {}, body, unfold);
 }
 
+// For an element that Tab does not stop at.
+function focusOn(element, options) {
+  const target = element.matches("details") ? element.firstChild : element;
+  if (!target.matches("button, summary")) target.tabIndex = -1;
+  target.focus(options);
+}
+
+// Below, `key` names the control in `place`, which outlasts a reload.
+
 // Draws a page of items at a time, so that the document stays small however large the store is.
-function paged(items, draw, size = 30) {
+function paged(key, items, draw, size = 30) {
   const list = h("div.list");
   const next = h("button.link.next");
   let shown = 0;
-  next.onclick = () => {
-    list.append(...items.slice(shown, shown + size).map((item, i) => draw(item, shown + i)), next);
-    shown += size;
-    if (shown < items.length) next.textContent = `Show more (${number(items.length - shown)} left)`;
-    else next.remove();
+  const extend = (end) => {
+    const added = items.slice(shown, end).map((item, i) => draw(item, shown + i));
+    shown = end;
+    next.textContent = `Show more (${number(items.length - shown)} left)`;
+    list.append(...added, next);
+    if (shown >= items.length) next.remove();
+    return added;
   };
-  next.onclick();
+  next.onclick = () => {
+    focusOn(extend(shown + size)[0], { preventScroll: true });
+    keepPlace(`shown ${key}`, shown);
+  };
+  extend(place[`shown ${key}`] ?? size);
   return list;
 }
 
 // A <details> whose content is made when it is first opened.
-function folder(className, summary, content, open = false) {
-  const details = h(`details.${className}`, { open }, h("summary", {}, summary));
-  details.ontoggle = () => details.open && details.children.length < 2 && details.append(content());
+function folder(key, className, summary, content, openAtFirst = false) {
+  let open = place[`open ${key}`] ?? openAtFirst;
+  const details = h(`details.${className}`, { open }, h("summary", { id: `open ${key}` }, summary));
+  details.ontoggle = () => {
+    if (details.open && details.children.length < 2) details.append(content());
+    if (details.open !== open) keepPlace(`open ${key}`, (open = details.open));
+  };
   details.ontoggle();
   return details;
 }
 
-function idButton(id) {
-  const button = h("button.id", { title: "Copy the id" }, id);
-  button.onclick = async () => {
-    await navigator.clipboard.writeText(id);
-    button.textContent = "copied";
-    setTimeout(() => (button.textContent = id), 900);
+// Cuts a long body short until it is asked for.
+function folded(key, body) {
+  const button = h("button.link");
+  const show = (all) => {
+    body.classList.toggle("folded", !all);
+    button.textContent = all ? "Show less" : "Show all";
+    button.onclick = () => (show(!all), keepPlace(`all ${key}`, !all));
   };
-  return button;
+  show(place[`all ${key}`]);
+  return h("div", {}, body, button);
 }
 
-const empty = (text) => h("p.empty", {}, text);
+const flag = (text, tone = "warning") => h(`span.flag.${tone}`, {}, text);
+const empty = (text) => h("p.empty", {}, formatted(text));

@@ -1,106 +1,89 @@
-// The filters, and drawing everything again when one changes.
+// Drawing everything again when the filter changes, and the keys that work anywhere.
 
-const everything = [...memories, ...turns];
-const ids = new Set(everything.map((record) => record.id));
-let query = "";
-let found = everything; // The records that have the query's words.
-
-function choose(field, value) {
-  filter[field] = filter[field] === value ? null : value;
-  if (field === "scope") filter.topic = null;
-  if (field !== "day") yearsBack = 0;
-  draw();
-}
-
-function search(text) {
-  byId("query").value = text;
-  Object.assign(filter, { scope: null, topic: null, kind: null, day: null });
-  applyQuery();
-  scrollTo(0, 0);
-}
-
-function applyQuery() {
-  const before = query;
-  query = byId("query").value.normalize("NFC");
-  setQuery(query);
-  // Typing on can only lose matches, unless it completes an id.
-  const narrower = query.startsWith(before) && !filter.words.some(({ id }) => ids.has(id));
-  found = filter.marks ? (narrower ? found : everything).filter(hasWords) : everything;
-  yearsBack = 0;
-  draw();
-}
-
-// A filter's buttons, largest first. The chosen one stays even when nothing is left in it.
-function choices(records, field, name, hint = () => "") {
-  const groups = grouped(records, (record) => record[field] ?? null);
-  if (!groups.has(filter[field])) groups.set(filter[field], []);
-  groups.delete(null);
-  const button = ([value, group]) => h("button.choice", {
-    id: `${field}-${value}`,
-    title: hint(value),
-    ariaPressed: filter[field] === value,
-    onclick: () => choose(field, value),
-  }, h("span", {}, name(value)), h("small", {}, number(group.length)));
-  const sorted = [...groups].sort((a, b) => b[1].length - a[1].length);
-  const reach = sorted.findIndex(([value]) => value === filter[field]) + 1;
-  return paged(sorted, button, Math.max(reach, 18));
+// If the focused control is drawn anew it keeps the focus. If it is gone, the totals get it.
+function keepingFocus(redraw) {
+  const focused = document.activeElement;
+  redraw();
+  if (!focused.isConnected) (byId(focused.id) ?? byId("totals")).focus({ preventScroll: true });
 }
 
 // Each control counts what the filters before it have left.
-function draw() {
-  const focused = document.activeElement.id;
-  byId("scopes").replaceChildren(choices(found, "scope", scopeName));
-  const inScope = narrowed(found, "scope");
-  const topics = choices(inScope, "topic", (t) => data.topics[t].name, (t) => data.topics[t].keywords.join(", "));
-  byId("topics").replaceChildren(topics.children.length ? topics : empty("None here."));
-  const inTopic = narrowed(inScope, "topic");
-  drawCalendar(inTopic);
+const draw = () => keepingFocus(() => {
+  byId("projects").replaceChildren(choices("project", sizesBy(found, "project")));
+  const inProject = narrowed(found, "project");
+  drawTopics(inProject);
+  const inTopic = narrowed(inProject, "topic");
+  drawFiles(inTopic);
+  const onFile = narrowed(inTopic, "path");
+  drawCalendar(onFile);
 
-  const shown = narrowed(inTopic, "day");
-  const [saved, said] = [shown.filter((record) => record.kind), shown.filter((record) => !record.kind)];
-  byId("kinds").replaceChildren(choices(saved, "kind", (kind) => kind));
-  drawMemories(narrowed(saved, "kind"));
+  const shown = narrowed(onFile, "day");
+  const [saved, said] = [shown.filter((r) => !r.conversation), shown.filter((r) => r.conversation)];
+  const settled = saved.filter((memory) => !memory.open);
+  drawOpenItems(shown.filter((record) => record.open));
+  byId("kinds").replaceChildren(choices("kind", sizesBy(settled, "kind")));
+  drawMemories(narrowed(settled, "kind"));
   drawTimeline(said);
+  drawChosen();
 
   const total = (n, ...names) => h("span", {}, h("b", {}, number(n)), count(n, ...names).replace(/^\S+/, ""));
   byId("totals").replaceChildren(
-    total(saved.length, "memory", "memories"),
-    total(new Set(said.map((turn) => turn.conversation)).size, "session"),
-    total(said.length, "turn"),
+    total(saved.filter((memory) => !memory.summarizes).length, "memory", "memories"),
+    total(new Set(said.map((row) => row.conversation)).size, "session"),
+    filter.path === null ? total(countTurns(said), "turn") : total(said.length, "record of work", "records of work"),
   );
-  const clearDay = () => h("button.choice", { ariaPressed: true, onclick: () => choose("day", filter.day) },
-    `${longDate(noon(filter.day))} ×`);
-  byId("chosen").replaceChildren(filter.day === null ? "" : clearDay());
-  byId(focused)?.focus({ preventScroll: true });
-}
+});
 
 function drawNotes() {
-  const { older, clipped, withheld } = data.omitted;
+  const { older, clipped, withheld, cards } = data.omitted;
   const leftOut = [
     "the vault",
     "the trash",
     withheld && `${count(withheld, "turn")} stating a deleted memory`,
     older && `the oldest ${count(older, "record")}`,
     clipped && `the ends of ${count(clipped, "long text")}, which the filter does not see`,
+    cards && `the cards of the oldest ${count(cards, "session")}`,
   ];
-  byId("notes").append(prose(
+  byId("notes").append(...formatted(
     `A snapshot of ${longDate(data.made)}, ${clock(data.made)}; \`memnest-mcp view\` makes a new one. `
-    + `Left out: ${leftOut.filter(Boolean).join("; ")}. To delete a record: \`memnest-mcp forget ID\`.`,
+    + `Left out: ${leftOut.filter(Boolean).join("; ")}.`,
   ));
 }
 
-byId("query").oninput = applyQuery;
-byId("theme").onclick = () => {
-  const { style } = document.documentElement;
-  const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  style.colorScheme = dark ? "light" : "dark";
-};
+// An input method takes Esc to end a composition. Some browsers report that key after the end.
+let composedAt = -Infinity;
+addEventListener("compositionend", (event) => (composedAt = event.timeStamp));
+const isComposing = (event) => event.isComposing || event.keyCode === 229 || event.timeStamp - composedAt < 100;
+
 onkeydown = (event) => {
-  if (event.key === "Escape") search("");
-  if (event.key === "/" && event.target !== byId("query")) {
+  if (event.key === "Escape" && isComposing(event)) {
+    event.preventDefault(); // Or the browser would empty the box itself.
+  } else if (event.key === "Escape" && isFiltered()) {
+    showOnly({});
+  } else if (event.key === "/" && !event.target.matches("input")) {
     event.preventDefault();
     byId("query").select();
   }
 };
+onpopstate = restoreState;
+byId("query").oninput = ({ target }) => change({ query: target.value }, true);
+byId("skip").onclick = (event) => {
+  const section = event.target.hash && byId(event.target.hash.slice(1));
+  if (!section) return;
+  event.preventDefault(); // Following the link would add a history entry without the filter.
+  section.focus({ preventScroll: true });
+  section.scrollIntoView();
+};
+byId("theme").onclick = () => {
+  const { style } = document.documentElement;
+  const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  style.colorScheme = dark ? "light" : "dark";
+  saveState();
+};
+
+document.documentElement.style.colorScheme = history.state?.theme ?? "";
+document.body.classList.toggle("unused", !everything.length);
+document.body.classList.toggle("no-memories", !memories.length && !captured.some((row) => row.open));
+byId("welcome").hidden = everything.length > 0;
 drawNotes();
-draw();
+restoreState();

@@ -1,4 +1,4 @@
-// The tree: months, weeks, days, sessions and turns. A search shows its sessions alone.
+// The tree: months, weeks, days, and sessions with their cards. A search shows its sessions alone.
 
 const LEVELS = [
   { node: (day) => isoDay(day).slice(0, 7), title: (day) => monthName(noon(day)) },
@@ -10,73 +10,85 @@ const LEVELS = [
 ];
 
 function drawTimeline(shown) {
-  const none = turns.length ? "No turn matches." : "No conversations yet. `memnest-mcp capture` brings them in.";
-  const flat = filter.marks || filter.day !== null;
-  const content = () => (flat ? sessions(shown, longDate) : periods(shown, 0, true));
-  byId("timeline").replaceChildren(shown.length ? content() : empty(prose(none)));
+  const none = captured.length ? "No turn matches." : "No conversations yet. `memnest-mcp capture` brings them in.";
+  const flat = isSearching() || filter.day !== null;
+  const content = () => (flat ? sessions("found", shown, datesOf, true) : periods("", shown, 0, true));
+  byId("timeline").replaceChildren(shown.length ? content() : empty(none));
 }
 
-function periods(shown, depth, onNewestPath) {
-  if (depth === LEVELS.length) return sessions(shown, clock, onNewestPath);
+function periods(parent, shown, depth, onNewestPath) {
+  if (depth === LEVELS.length) return sessions(parent, shown, (rows) => clock(rows[0].at), onNewestPath);
   const { node, title } = LEVELS[depth];
-  const names = new Map([...new Set(shown.map((turn) => turn.day))].map((day) => [day, node(day)]));
-  return paged([...grouped(shown, (turn) => names.get(turn.day))], ([name, group], index) => {
-    const size = new Set(group.map((turn) => turn.conversation)).size;
+  const names = new Map([...new Set(shown.map((row) => row.day))].map((day) => [day, node(day)]));
+  return paged(parent, [...grouped(shown, (row) => names.get(row.day))], ([name, group], index) => {
+    const size = new Set(group.map((row) => row.conversation)).size;
     const summary = [
       h("span.title", {}, title(group[0].day)),
-      h("span.size", {}, `${count(size, "session")} · ${count(group.length, "turn")}`),
+      h("span.size", {}, `${count(size, "session")} · ${count(countTurns(group), "turn")}`),
       gist(name, group),
     ];
-    const open = onNewestPath && index === 0;
-    return folder("period", summary, () => periods(group, depth + 1, open), open);
+    const [key, open] = [`${parent}/${name}`, onNewestPath && index === 0];
+    return folder(key, "period", summary, () => periods(key, group, depth + 1, open), open);
   });
 }
 
 // What the tree quotes for a period. It speaks for the whole of it, so not for one topic.
 function gist(node, group) {
   if (filter.topic !== null) return null;
-  const scopes = [...new Set(group.map((turn) => turn.scope))];
+  const scopes = [...new Set(group.map((row) => row.conversation.scope))];
   const quotes = scopes.flatMap((scope) => data.scopes[scope].quotes[node] ?? []);
   return quotes.length > 0 && h("span.gist", {}, quotes.slice(0, 2).map((quote) => h("q", {}, quote)));
 }
 
-function sessions(shown, when, openFirst = false) {
-  return paged([...grouped(shown, (turn) => turn.conversation)], ([conversation, group], index) => {
-    const opening = conversation.turns.findLast((turn) => turn.speaker === "user") ?? group.at(-1);
-    const { scope, agent, branch } = conversation;
-    const origin = [when(group.at(-1).at), scopeName(scope), agent, branch].filter(Boolean);
+const datesOf = (rows) => [...new Set([rows[0], rows.at(-1)].map((row) => longDate(row.at)))].join(" – ");
+
+function titleOf({ card, rows }) {
+  return card.title ?? (rows.find(isRequest) ?? rows.find((row) => row.text)).text.slice(0, 200);
+}
+
+function sessions(parent, shown, when, openFirst = false) {
+  return paged(parent, [...grouped(shown, (row) => row.conversation)], ([conversation, group], index) => {
+    const { project, agent, branch, session, card, rows } = conversation;
+    const wanted = group.toSorted((a, b) => a.index - b.index);
+    const searching = isSearching();
     const summary = [
-      h("span.title", {}, opening.text.slice(0, 200)),
-      h("span.size", {}, count(group.length, "turn")),
-      h("span.meta", {}, origin.join(" · ")),
+      h("span.title", {}, marked(titleOf(conversation))),
+      h("span.size", {}, searching ? count(group.length, "match", "matches") : count(countTurns(group), "turn")),
+      h("span.meta", {},
+        origin(
+          when(wanted),
+          rows[0].day < wanted[0].day && `began ${longDate(rows[0].at)}`,
+          project, agent, branch,
+          card.files && count(card.files.length, "file"),
+          card.commits && count(card.commits.length, "commit"),
+          !session && "no session recorded, grouped by time",
+        ),
+        card.automated && flag("automated", "plain"),
+        card.failing && flag("ended failing", "bad"),
+        card.todos && flag(`${number(card.todos.length)} to do`),
+      ),
     ];
-    const open = Boolean(filter.marks) || (openFirst && index === 0);
-    return folder("session", summary, () => dialogue(conversation, group), open);
+    const key = `${parent}/${conversation.key}`;
+    const open = searching || (openFirst && index === 0);
+    return folder(key, "session", summary, () => dialogue(key, conversation, wanted), open);
   }, 12);
 }
 
-function dialogue(conversation, group) {
-  const whole = conversation.turns;
-  const list = paged(group.toReversed(), turnRow, filter.marks && group !== whole ? 3 : 30);
-  if (group.length === whole.length) return list;
-  const expand = h("button.link.next", {}, `Whole conversation (${count(whole.length, "turn")})`);
-  const box = h("div", {}, list, expand);
-  expand.onclick = () => box.replaceChildren(dialogue(conversation, whole));
-  return box;
-}
-
-function turnRow(turn) {
-  const style = ["user", "summary"].includes(turn.speaker) ? `.${turn.speaker}` : "";
-  return h(`div.turn${style}`, {},
-    h("div.meta", {},
-      h("b", {}, turn.speaker),
-      h("span.origin", { title: longDate(turn.at) }, clock(turn.at)),
-      turn.outdated && h("button.flag", {
-        title: "Show the memory that corrected this",
-        onclick: () => search(turn.outdated),
-      }, "outdated"),
-      idButton(turn.id),
-    ),
-    prose(turn.text, turn.more, turn.id),
-  );
+function sessionCard({ key, card, rows }) {
+  const pending = new Set(card.uncommitted);
+  const committed = card.files?.filter((path) => !pending.has(path));
+  const said = (text) => text && rows.length > 2 && formatted(text); // Two rows tell it themselves.
+  const lines = (name, items) => items && paged(`${key} ${name}`, items, (item) => h("div", {}, formatted(item)), 5);
+  const files = (name, paths) => paths?.length && h("div.files", {}, paged(`${key} ${name}`, paths, fileLink, 6));
+  const facts = [
+    ["Goal", said(card.goal)],
+    ["Last request", said(card.lastRequest)],
+    [card.midway ? "Stopped at" : "Ended", said(card.ending)],
+    ["Still fails", lines("failing", card.failing)],
+    ["To do", lines("todos", card.todos)],
+    ["Commits", lines("commits", card.commits)],
+    ["No commit seen", files("pending", card.uncommitted)],
+    ["Files", files("files", committed)],
+  ].filter(([, value]) => value);
+  return facts.length > 0 && h("dl.brief", {}, facts.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
 }
