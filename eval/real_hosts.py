@@ -89,8 +89,9 @@ base_url = "{url}/v1"
     run = ["exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
     patch = "*** Begin Patch\n*** Add File: gateway.py\n+KEYS = 1\n*** End Patch"
     edit = Call("exec_command", {"cmd": f"apply_patch <<'END'\n{patch}\nEND"})
+    # The subagent runs beside its parent, and first waits for its own servers.
     spawn = Call("multi_agent_v1.spawn_agent", {"message": TASK})
-    subagent = spawn, Call("exec_command", {"cmd": "sleep 5"})  # It runs beside its parent.
+    subagent = spawn, Call("exec_command", {"cmd": "sleep 25", "yield_time_ms": 30_000})
     calls = [*_calls("exec_command", edit, "cmd"), *subagent]
     return Launch(run, [*run, "resume", "--last"], {}, calls)
 

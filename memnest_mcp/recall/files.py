@@ -19,6 +19,7 @@ _LEAST_HOT = 4  # Fewer sessions may all belong to one task.
 _FEW_FILES = _FEW_EXCHANGES = 2
 # A name that more of a project's passages hold says little about which code is meant.
 _COMMON_SHARE, _LEAST_COMMON = 0.005, 10
+_SAID, _CHANGE_READ = 0.8, 20_000  # A share of a sentence's words, and characters.
 _IDENTIFIER = r"""(?ax)
     \b (?=\w{0,80}(?:[a-z][A-Z]|[A-Za-z]_[A-Za-z])) \w{6,80} \b  # In camelCase or snake_case.
     (?!\.[a-z]{1,4}\b(?!\())                                    # Not a file's name.
@@ -51,11 +52,12 @@ class History:
         for work in history if edited or young else ():
             outcome = precedents.outcome(work)
             if outcome and (young or any(name in outcome.text for name in edited)):
-                yield from self._in(outcome, work, edited, young)
+                yield from self._in(outcome, work, change, young)
 
-    def _in(self, outcome: Record, work: Record, edited: set[str], young: bool) -> Iterator[Remark]:
+    def _in(self, outcome: Record, work: Record, change: str, young: bool) -> Iterator[Remark]:
         from .reasons import reasons
 
+        edited = _identifiers(change)
         for reason in reasons(self._masked(outcome).text):
             shared = edited & _identifiers(reason.text)
             if reason.past:  # Why a bug occurred is history, unless this is the very same code.
@@ -63,7 +65,7 @@ class History:
             else:
                 about_file = young and self._is_about_file(reason.text, work)
                 relevant = len(shared) > 1 or about_file or self._is_rare(shared)
-            if relevant:
+            if relevant and not _is_in_view(reason.text, change):
                 yield Remark(len(shared), outcome, reason.text)
 
     def _is_about_file(self, sentence: str, work: Record) -> bool:
@@ -80,6 +82,14 @@ class History:
         corpus = self._store.passages.corpus([self._shard], terms)
         common = max(_LEAST_COMMON, _COMMON_SHARE * corpus.passages)
         return any(corpus.frequencies.get(term, 0) <= common for term in terms)
+
+
+def _is_in_view(sentence: str, change: str) -> bool:
+    """Whether the edited text says it already, as a comment may."""
+    from ..text import words
+
+    said = words.keys(sentence)
+    return len(said & words.keys(change[:_CHANGE_READ])) >= _SAID * len(said)
 
 
 def _identifiers(text: str) -> set[str]:

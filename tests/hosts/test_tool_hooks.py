@@ -182,6 +182,11 @@ def test_an_outcome_without_a_reason_or_about_another_file_is_not_told(worked, e
     assert edits() == ""
 
 
+def test_a_reason_that_the_edited_code_already_gives_is_not_told(worked, edits):
+    worked()
+    assert edits(old=f"# {WHY}") == ""
+
+
 def test_a_file_with_a_long_history_brings_only_what_names_the_edited_code(worked, edits):
     outcome = worked()
     for _ in range(3):

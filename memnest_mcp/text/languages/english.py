@@ -149,6 +149,7 @@ CUES: dict[Cue, str] = {
     "past fault": r"\bthe (?:bug|problem|issue) was\b|\bcaused by\b",
     "nothing to heed": r"^\W*(?:before:|previously|since\b)|^\S+ (?:was|were) \w+ing\b"
     r"|(?:^|[:-] |\band )(?:removed|deleted|simplified)\b"
+    r"|(?:(?:^|[:-] )(?:added|fixed|changed|updated)|\bnow)\b.*\b(?:so that|since)\b"
     r"|\b(?:redundant|no longer needed|simplification|i should|comment (?:for|on|explaining))\b",
     "link": r"\w{4,}ly|\w+n['’]t|ever|\w+where|instead|rather|over|via|with(?:in|out)|unless|until"
     r"|because|before|after|inside|outside|under|except|not|commands?",

@@ -11,7 +11,7 @@ Cue = Literal[
     "asks time", "change", "own fact", "dependent", "manners", "narration", "names a date",
     "announcement", "polite opening",
     # Whether it lays down a rule, gives a reason or a warning, or tells what used to be wrong.
-    # There is nothing to heed in code that is gone, nor in what a comment in the code now says.
+    # There is nothing to heed in a report of what was added or tidied away.
     "rule", "reason", "past fault", "nothing to heed",
     # Whether a user's sentence is meant to hold beyond this task; whether it only tells how things
     # go wrong ("it always fails") or holds for now; whether it corrects the agent; and whether
