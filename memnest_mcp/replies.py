@@ -74,20 +74,21 @@ class Replies:
     def saved(self, saved: Saved, similar: list[Record]) -> Reply:
         record, changed = saved.record, self._nest.code_changed(similar)
 
+        marks = {"duplicate": saved.existed, "conflicts": self._nest.conflicts(record)[:5]}
+        notice = _notice(self._nest.notices(engines=False))
+
         def draw(count: int, room: int) -> Reply:
             return {
-                "similar": [self.record(other, room, changed=changed) for other in similar[:count]]
+                "id": record.id,
+                "scope": record.scope,
+                "project": record.project and record.project.name,
+                "redacted": saved.redacted,
+                "similar": [self.record(other, room, changed=changed) for other in similar[:count]],
+                **_given(marks),
+                **notice,
             }
 
-        return {
-            "id": record.id,
-            "scope": record.scope,
-            "project": record.project and record.project.name,
-            "redacted": saved.redacted,
-            **self._fitted(draw, len(similar), room=300, spare=3000),
-            **_given({"duplicate": saved.existed, "conflicts": self._nest.conflicts(record)[:5]}),
-            **_notice(self._nest.notices(engines=False)),
-        }
+        return self._fitted(draw, len(similar), room=300)
 
     def updated(self, saved: Saved, details: Details) -> Reply:
         notice = _notice(self._nest.notices(engines=False))
@@ -204,12 +205,11 @@ class Replies:
         *,
         room: int = MAX_BYTES,
         least: int = _LEAST_ROOM,
-        spare: int = 0,
     ) -> Reply:
         """As many of `count` items as fit with the `least` room, then with as much as fits."""
         if self._most_bytes is None:
             return draw(count, MAX_TEXT_BYTES)
-        most = self._most_bytes - spare
+        most = self._most_bytes
 
         def over(reply: Reply) -> bool:
             return len(dumps(reply).encode()) > most

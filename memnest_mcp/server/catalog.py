@@ -9,6 +9,7 @@ from ..records import (
     SOURCES,
     WRITE_SCOPES,
 )
+from .batches import MAX_ITEMS
 from .tool import Argument, Tool
 
 INSTRUCTIONS = """\
@@ -21,7 +22,7 @@ call memory_context once.
 
 Remember (memory_remember), without being asked, what a later session would have to find out \
 again: decisions with their reasons, the user's preferences and corrections, fixes that took \
-effort, ports, commands and other configuration. Save one self-contained fact at a time, in the \
+effort, ports, commands and other configuration. Make each memory one self-contained fact, in the \
 user's language. Use scope "user" for what holds in every project. When a fact changes, pass the \
 old id as supersedes. Leave out what the code or git already says, and passing state.
 
@@ -46,9 +47,7 @@ MEMORY_TOOLS = (
         "Save one self-contained fact, decision, preference, correction or fix for later sessions "
         "and other agents. The reply's `similar` lists memories that it may replace.",
         {
-            "text": Argument(
-                "string", "Kept verbatim, credentials masked. Up to 1 MB", required=True
-            ),
+            "text": Argument("string", "Kept verbatim, credentials masked", may_be_empty=True),
             "kind": Argument("string", "Default fact. A todo stays open until done", MEMORY_KINDS),
             "scope": Argument("string", "Default project. user: in every project", WRITE_SCOPES),
             "project": _PROJECT,
@@ -58,6 +57,7 @@ MEMORY_TOOLS = (
             "pinned": _PINNED,
             "expires": Argument("string", "ISO date after which it is not recalled unasked"),
             "summarizes": Argument("string", "A memory_tree node that this text summarizes"),
+            "texts": Argument("array", f"Instead of text: up to {MAX_ITEMS}, one memory each"),
         },
         effect="adds",
     ),
@@ -84,9 +84,10 @@ MEMORY_TOOLS = (
     ),
     Tool(
         "memory_get",
-        "Read one record in full, with the texts that it replaced.",
+        "Read a record in full, with the texts that it replaced.",
         {
-            "id": _ID,
+            "id": Argument("string"),
+            "ids": Argument("array", f"Instead of id: up to {MAX_ITEMS}"),
             "offset": Argument(
                 "integer", "Characters; a clipped text's next_offset", within=(0, MAX_TEXT_BYTES)
             ),

@@ -1,16 +1,19 @@
 """The tools themselves: a method for each, named after it, which calls the Nest."""
 
 import os
+from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
 from ..hosts.events import Event
 from ..hosts.registry import SESSION_VARIABLES
+from ..memories.lifecycle import Saved
 from ..nest import Nest
 from ..replies import MAX_BYTES, Replies, Reply, dumps
 from ..settings import Settings
 from ..system import times
 from ..tree.nodes import Caller
+from . import batches
 from .tool import Tool
 from .upkeep import Upkeep
 
@@ -40,20 +43,34 @@ class Handlers:
             context = self.nest.advise(event)
         return context and event.reply(context)
 
-    def memory_remember(self, text: str, summarizes: str | None = None, **options: Any) -> Reply:
-        if summarizes:
-            saved = self.nest.summarize(summarizes, text, self._caller(), **options)
-        else:
-            saved = self.nest.remember(text, **options, agent=self._agent)
-        self.nest.note_saved(saved.record)
-        return self._replies.saved(saved, self.nest.similar(saved.record))
+    def memory_remember(
+        self, text: str | None = None, texts: Sequence[str] = (), **options: Any
+    ) -> Reply:
+        batches.check("memory_remember", "text", text, texts, options, ("supersedes", "summarizes"))
+        if not texts:
+            saved = self._save(text or "", **options)
+            return self._replies.saved(saved, self.nest.similar(saved.record))
+        outcomes = batches.attempt(lambda one: self._save(one, **options), texts)
+        together = {saved.record.id for saved in outcomes if isinstance(saved, Saved)}
+
+        def draw(replies: Replies, saved: Saved) -> Reply:
+            similar = self.nest.similar(saved.record)
+            return replies.saved(saved, [other for other in similar if other.id not in together])
+
+        return batches.reply(self.nest, outcomes, draw)
 
     def memory_search(self, **arguments: Any) -> Reply:
         found = self.nest.search(**arguments, caller=self._caller())
         return self._replies.found(found, arguments.get("project"))
 
-    def memory_get(self, id: str, offset: int = 0, neighbors: int = 0) -> Reply:
-        return self._replies.detail(self.nest.get(id, neighbors), offset)
+    def memory_get(
+        self, id: str | None = None, ids: Sequence[str] = (), offset: int = 0, neighbors: int = 0
+    ) -> Reply:
+        batches.check("memory_get", "id", id, ids, {"offset": offset}, ("offset",))
+        if not ids:
+            return self._replies.detail(self.nest.get(id or "", neighbors), offset)
+        outcomes = batches.attempt(lambda one: self.nest.get(one, neighbors), ids)
+        return batches.reply(self.nest, outcomes, Replies.detail)
 
     def memory_list(self, **arguments: Any) -> Reply:
         return self._replies.listing(self.nest.newest(**arguments), arguments.get("project"))
@@ -87,6 +104,14 @@ class Handlers:
     def secret_delete(self, key: str) -> Reply:
         self.nest.delete_secret(key)
         return {"key": key}
+
+    def _save(self, text: str, summarizes: str | None = None, **options: Any) -> Saved:
+        if summarizes:
+            saved = self.nest.summarize(summarizes, text, self._caller(), **options)
+        else:
+            saved = self.nest.remember(text, **options, agent=self._agent)
+        self.nest.note_saved(saved.record)
+        return saved
 
     def _caller(self) -> Caller:
         return Caller(session=self._session, agent=self._agent, since=self._started)
