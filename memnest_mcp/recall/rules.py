@@ -1,7 +1,6 @@
 """Whether a saved rule speaks of a shell command, by their words alone. Pure."""
 
 import re
-from itertools import pairwise
 
 from ..records import Record
 from ..text import analyzer, languages, sentences, words
@@ -10,12 +9,14 @@ from ..work.shell import Simple
 
 _READ = 4000  # Characters of a memory.
 _CODE = r"`([^`\n]+)`"
+_FLAG = r"--[a-z]+(?:-[a-z]+)+"
 _WORD = r"[a-z\d]+(?:[-_.:'’][a-z\d]+)*|[^\sa-z\d/-]"  # Any other mark ends a command's name.
 
 
 def search_terms(commands: list[Simple]) -> set[str]:
     """A rule that speaks of one of the commands has one of these."""
-    return {term for one in commands for word in _name(one) for term in analyzer.terms(word)}
+    named = (word for one in commands for word in (*_name(one), *_rare_flags(one)))
+    return {term for word in named for term in analyzer.terms(word)}
 
 
 def passage(memory: Record, commands: list[Simple]) -> str | None:
@@ -31,19 +32,25 @@ def passage(memory: Record, commands: list[Simple]) -> str | None:
 
 def speaks_of(sentence: str, command: Simple) -> bool:
     program, *subcommands = name = _name(command)
+    if not _rare_flags(command).isdisjoint(re.findall(_FLAG, sentence)):
+        return True
+    depth = 3 if subcommands[:1] == ["run"] else 2  # A task runner's tasks are its subcommands.
     for code in re.findall(_CODE, sentence):
         for quoted in map(_name, shell.parse(code)):
-            shared = min(len(quoted), len(name), 2)
+            shared = min(len(quoted), len(name), depth)
             if quoted[:shared] == name[:shared] and (name[1:] or not quoted[1:]):
                 return True
     prose = re.findall(_WORD, re.sub(_CODE, _one_word, sentence).lower())
     action = next((word for word in subcommands if word != "run"), None)
-    for before, (word, after) in zip([".", *prose], pairwise([*prose, "."]), strict=False):
-        if word == program:
+    padded = [".", *prose, ".", "."]
+    for before, word, after, task in zip(padded, prose, padded[2:], padded[3:], strict=False):
+        if word in (program, program.rstrip("0123456789.")):
             if subcommands and _same(after, subcommands[0]):
-                return True
+                if depth == 2 or task == action or not _could_be_subcommand(task):
+                    return True
+                continue
             # "Never git rebase" is not about `git status`, nor "make sure" about `make`.
-            narrowed = subcommands and _could_be_subcommand(after)
+            narrowed = subcommands and (after == "run" or _could_be_subcommand(after))
             if not narrowed and (_is_distinctive(word) or _is_denied(before, after)):
                 return True
         elif action and command.acts and _same(word, action):
@@ -58,6 +65,11 @@ def speaks_of(sentence: str, command: Simple) -> bool:
 def _name(command: Simple) -> tuple[str, ...]:
     """Of `python -m pip install`, from "pip" on."""
     return tuple(map(str.lower, command.name[command.words[1:2] == ("-m",) :] or command.name))
+
+
+def _rare_flags(command: Simple) -> set[str]:
+    """Those of several words, as --no-verify, which few programs share."""
+    return {found[0] for word in command.words if (found := re.match(_FLAG, word))}
 
 
 def _one_word(code: re.Match[str]) -> str:
