@@ -19,10 +19,9 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from memnest_mcp.capture.watching import Watcher, globs
-from memnest_mcp.memories.traces import VIEW
 from memnest_mcp.nest import Nest
 from memnest_mcp.records import Shard
-from memnest_mcp.settings import Settings
+from memnest_mcp.settings import PAGE, Settings
 from memnest_mcp.store.selection import Selection
 from memnest_mcp.system import times
 from memnest_mcp.view import page
@@ -97,7 +96,7 @@ def measure_store(home: Path, turns: int) -> dict[str, float]:
 
     nest.services.tree.refresh()
     found["writing the page, s"] = seconds(lambda: page.write(nest))
-    path = nest.settings.home / VIEW
+    path = nest.settings.home / PAGE
     found["the page, MB"] = path.stat().st_size / 1e6
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -546,3 +546,18 @@ def test_text_is_legible_in_both_themes_and_nothing_overlaps_at_400_pixels(show,
             tab.emulate_media(color_scheme=scheme)
             contrast, text = tab.evaluate(LEAST_CONTRAST)
             assert contrast >= 4.5, (scheme, text)
+
+
+@pytest.mark.browser
+def test_the_teams_memories_are_labelled_and_never_count_as_the_users(expect, show, nest, project):
+    nest.share([nest.remember("Deploys need a review.").record.id])
+    shared = "---\nkind: todo\nauthor: Payments team\n---\nRetire the old sandbox."
+    (project / ".memnest/sandbox.md").write_text(shared)
+    assert "old sandbox" not in view.write(nest).read_text("utf-8")
+    nest.team(on=True)
+    tab = show()
+    expect(tab.locator("#memories .memory")).to_have_count(2)
+    tab.fill("#query", "payments")
+    expect(tab.locator("#memories .flag")).to_have_text(["todo", "team, by “Payments team”"])
+    tab.get_by_text("Remove…").click()
+    expect(tab.locator(".panel")).to_contain_text("its file in .memnest/")

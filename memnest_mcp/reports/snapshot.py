@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ..projects.projects import Location
 from ..records import Project, Record, Shard, State
 from ..services import Services
 from ..store.selection import Selection
@@ -64,8 +65,9 @@ class Snapshot:
             summaries = self._summaries()
             heads = self._newest(captured=True)
             conversations = self._conversations(heads)
-            if len(memories) == MAX_RECORDS or len(heads) == MAX_RECORDS:
-                taken = len(memories) + len(summaries) + len(heads)
+            own = sum("author" not in memory for memory in memories)
+            if MAX_RECORDS in (own, len(heads)):
+                taken = own + len(summaries) + len(heads)
                 self._omitted["older"] = sum(self._records.counts().values()) - taken
         return {
             "made": to_millis(self._reader.now),
@@ -98,6 +100,7 @@ class Snapshot:
 
     def _memories(self) -> list[Json]:
         records = list(self._records.in_order([h.number for h in self._newest(captured=False)]))
+        records += self._team_memories(records)
         changed = self._services.code_changes.labels(records, seconds=_GIT_SECONDS)
         mentions = self._services.store.lookups.mentions([record.id for record in records])
         memories = []
@@ -109,6 +112,14 @@ class Snapshot:
             }
             memories.append(self._memory(record, _length_at(rank)) | _given(files))
         return memories
+
+    def _team_memories(self, own: Sequence[Record]) -> list[Record]:
+        """Of this worktree and of other projects' main ones, without those that the user has."""
+        here, said = self._services.projects.resolve(), {(r.project, r.text.strip()) for r in own}
+        places = (here if p == here.project else Location(p, p.name) for p in self._scopes if p)
+        shards = tuple(filter(None, (self._services.team.follow(place).team for place in places)))
+        found = self._records.newest(Selection(shards), "active", MAX_RECORDS)
+        return [record for record in found if (record.project, record.text.strip()) not in said]
 
     def _summaries(self) -> list[Json]:
         """Those that agents wrote for the tree's nodes. They belong to no conversation."""
@@ -131,8 +142,9 @@ class Snapshot:
             "branch": self._shown(record.branch or ""),
             "tags": self._all_shown(record.tags),
             "paths": self._all_shown(record.paths),
+            "author": record.team and self._shown(record.speaker or "unknown"),
             "pinned": record.pinned,
-            "open": record.kind == "todo" and not (record.done or expired),
+            "open": record.kind == "todo" and not (record.done or expired or record.team),
             "done": record.done,
             "expired": expired,
             "expires": record.expires and to_millis(record.expires),

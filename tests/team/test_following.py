@@ -102,7 +102,7 @@ def test_it_is_labelled_wherever_it_is_shown(team, write):
     assert label in team.browse("path:infra/main.tf", Caller())
     (shown,) = Replies(team).listing(team.newest(path="infra"))["results"]
     assert (shown["team"], shown["author"]) == (True, "Platform")
-    assert RULE not in team.browse("root", Caller(), scope="user") + json.dumps(team.snapshot())
+    assert RULE not in team.browse("root", Caller(), scope="user")
     assert texts(team, scope="user") == []
 
 

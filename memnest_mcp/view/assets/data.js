@@ -23,15 +23,16 @@ const NONE = [];
 
 // A record's `labels` are what the filter searches besides its text.
 const memories = data.memories.map((memory) => {
-  const { kind, agent, branch, summarizes, codeChanged, tags = NONE, paths = NONE, history = NONE } = memory;
+  const { kind, agent, author, branch, summarizes, codeChanged, tags = NONE, paths = NONE, history = NONE } = memory;
   const project = projectName(memory.scope);
+  const team = author && `team ${author}`;
   const past = history.map(([, , text]) => text);
   return Object.assign(memory, {
     project, tags, paths, history,
     topic: topicName(memory.topic),
     day: dayOf(memory.at),
     editedDay: memory.edited && dayOf(memory.edited),
-    labels: [kind, project, agent, branch, summarizes, codeChanged, ...tags, ...paths, ...past].join("\n"),
+    labels: [kind, project, agent, team, branch, summarizes, codeChanged, ...tags, ...paths, ...past].join("\n"),
   });
 });
 memories.sort((a, b) => (b.edited ?? b.at) - (a.edited ?? a.at));

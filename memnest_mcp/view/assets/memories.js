@@ -39,6 +39,7 @@ function memoryCard(memory) {
   return h("article.card.memory", {},
     h("div.meta", {},
       flag(memory.summarizes ? `summary of ${memory.summarizes}` : memory.kind, memory.kind),
+      memory.author && flag(["team, by “", h("bdi", {}, marked(memory.author)), "”"], "config"),
       memory.pinned && flag("pinned"),
       memory.done && flag("done", "good"),
       expiry && flag(expiry),

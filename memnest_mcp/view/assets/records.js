@@ -42,7 +42,8 @@ function commandsButton(record, label) {
   return button;
 }
 
-function commandsPanel({ id, open, conversation }) {
+function commandsPanel({ id, open, author, conversation }) {
+  if (author) return h("div.panel", {}, prose({ text: "It is the team's. Edit or delete its file in `.memnest/`." }));
   return h("div.panel", {},
     open && copyable("Close it", command("done", id)),
     copyable("Move it to the trash", command("forget", id)),
