@@ -44,14 +44,20 @@ def open_lists(reader: Reader, lists: Sequence[Record]) -> list[OpenList]:
     records = reader.load(head.number for head in heads).values()
     later = [(record, Work.parse(record.text)) for record in records]
 
+    def began_after(record: Record, source: Record) -> bool:
+        """A session that ran beside the list's, on another branch, did not take up its work."""
+        first = timeline.session(reader.scopes, record.session or "")[:1]
+        return any(head.created > to_millis(source.updated_at) for head in first)
+
     def taken_up(item: str, source: Record) -> bool:
         terms = _terms(item)
         return any(
-            terms and len(terms & _terms(text)) >= _SAME_ITEM * len(terms)
+            record.branch == source.branch
+            or (len(terms) >= _SPECIFIC and began_after(record, source))
             for record, work in later
             if record.updated_at > source.updated_at and record.project == source.project
-            if record.branch == source.branch or len(terms) >= _SPECIFIC
             for text in [todo.text for todo in work.todos] + [c.subject for c in work.commits]
+            if terms and len(terms & _terms(text)) >= _SAME_ITEM * len(terms)
         )
 
     left = (OpenList(r, [item for item in items if not taken_up(item, r)]) for r, items in waiting)
