@@ -65,8 +65,7 @@ def coding(path: Path = DATA / "coding.json") -> DataSet:
 
 
 def coding_sets() -> list[DataSet]:
-    """The three sets that the weights are fitted on."""
-    return [coding(DATA / f"{name}.json") for name in ("coding", "coding-2", "coding-3")]
+    return [coding(file) for file in sorted(DATA.glob("coding*.json"), key=lambda file: file.stem)]
 
 
 def locomo(path: Path) -> DataSet:

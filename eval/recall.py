@@ -4,10 +4,8 @@ python -m eval.recall [--locomo PATH] [--memaware PATH] [--model NAME]... [--abl
 """
 
 import argparse
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 from statistics import fmean, median
 
@@ -27,7 +25,7 @@ from .harness import (
     stored,
     without_engines,
 )
-from .tables import figure, print_table
+from .tables import figure, print_reliability, print_table
 
 KS = (1, 3, 5, 10)
 FUSIONS = {
@@ -37,7 +35,6 @@ FUSIONS = {
     "70/30 weighting": "weighted",
     "default": "adaptive",
 }
-_BANDS = (0, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
 
 
 def print_summary(results: Mapping[str, Results]) -> None:
@@ -70,17 +67,15 @@ def print_breakdown(name: str, results: Results) -> None:
 
 
 def print_calibration(results: Mapping[str, Results]) -> None:
-    """Of the first five hits in each band of confidence, the share that is labelled relevant."""
-    rows = []
-    for name, part in results.items():
-        hits = [
+    hits = {
+        name: [
             (confidence, found in outcome.question.relevant)
             for outcome in part.ranked
             for found, confidence in zip(outcome.found[:5], outcome.confidences, strict=False)
         ]
-        bands = [[right for c, right in hits if low < c <= high] for low, high in pairwise(_BANDS)]
-        rows.append([name, *(figure(fmean(band or [math.nan])) for band in bands)])
-    print_table(["Confidence", *(f"{low} to {high}" for low, high in pairwise(_BANDS))], rows)
+        for name, part in results.items()
+    }
+    print_reliability(hits)
 
 
 def ablations(nest: Nest, cold: Nest, data: DataSet) -> Iterator[list[str]]:
@@ -125,8 +120,11 @@ def main() -> None:
     parser.add_argument("--ablations", action="store_true")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the stores")
     options = parser.parse_args()
-    files = sorted(datasets.DATA.glob("coding*.json"), key=lambda file: file.stem)
-    sets = [datasets.coding(file) for file in (files if options.coding is None else options.coding)]
+    sets = (
+        datasets.coding_sets()
+        if options.coding is None
+        else [*map(datasets.coding, options.coding)]
+    )
     sets += [datasets.locomo(options.locomo)] if options.locomo else []
     sets += [datasets.memaware(options.memaware)] if options.memaware else []
     for model in options.model or [None]:

@@ -1,7 +1,12 @@
 """Results as Markdown tables, ready for the docs."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from statistics import fmean
+
+_BANDS = (0, 0.05, 0.15, 0.3, 0.5, 0.75, 1)
+_LEAST_HITS = 15
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -14,3 +19,18 @@ def figure(value: float) -> str:
     if value > 1:
         return f"{value:,.0f}"
     return "" if math.isnan(value) else f"{value:.2f}".removeprefix("0")
+
+
+def print_reliability(hits: Mapping[str, Sequence[tuple[float, bool]]]) -> None:
+    """For each band of confidence, the mean confidence and the share of hits that are relevant."""
+
+    def cell(band: list[tuple[float, bool]]) -> str:
+        means = (figure(fmean(column)) for column in zip(*band, strict=True))
+        return " / ".join(means) if len(band) >= _LEAST_HITS else ""
+
+    bands = list(pairwise(_BANDS))
+    rows = (
+        [name, *(cell([hit for hit in some if low < hit[0] <= high]) for low, high in bands)]
+        for name, some in hits.items()
+    )
+    print_table(["Confidence / relevant", *(f"{low} to {high}" for low, high in bands)], rows)

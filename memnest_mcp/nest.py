@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from .provenance.why import Explanation
     from .reports.checks import Finding
     from .reports.highlights import Highlights
-    from .search.searcher import Found
+    from .search.hits import Found
     from .store.secrets import Secret
     from .team.sharing import Shared
     from .team.team import State as TeamState
@@ -118,13 +118,14 @@ class Nest:
             return recap.found(n_results, min_confidence or 0)
         with suppress(StoreError):  # A store that cannot be written can still be searched.
             self.services.indexes.embed_small_backlog()
-        return self.services.searcher.search(
+        found = self.services.searcher.search(
             query,
             selection,
             limit=n_results,
             min_confidence=min_confidence,
             look_elsewhere=where.get("scope", "both") in ("both", "project"),
         )
+        return self.services.searcher.with_questions(found)
 
     def newest(
         self,

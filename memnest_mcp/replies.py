@@ -15,7 +15,7 @@ from .system import times
 if TYPE_CHECKING:
     from .memories.erasing import Exposure
     from .provenance.why import Explanation
-    from .search.searcher import Found, Hit
+    from .search.hits import Found, Hit
 
 Reply = dict[str, Any]
 # Draws a reply with so many of its items, and at most so many characters of each text.
@@ -25,7 +25,7 @@ Labels = Mapping[str, str]  # `code_changed`, by id.
 _NO_LABELS: Labels = {}
 MAX_BYTES = 16_000
 _LEAST_ROOM = 120
-_WHOLE_HIT = 1500  # Characters. A longer record is shown by its matching passage.
+_WHOLE_MEMORY = 1500  # Characters. A longer one is shown by its matching passage, as a turn is.
 _LISTED_ROOM = 1000
 
 
@@ -98,6 +98,7 @@ class Replies:
 
     def found(self, found: "Found", project: str | None = None) -> Reply:
         changed = self._nest.code_changed((hit.record for hit in found.hits), project)
+        titles = self._nest.session_titles([h.record for h in found.hits if h.record.captured])
         notices = self._nest.notices()
         if found.elsewhere:
             names = ", ".join(map(self._nest.describe_project, found.elsewhere[:5]))
@@ -106,7 +107,11 @@ class Replies:
         def draw(count: int, room: int) -> Reply:
             left_out = len(found.hits) - count
             cut = [f"{left_out} more results did not fit; narrow the search"] if left_out else []
-            results = [self._hit(hit, room, changed) for hit in found.hits[:count]]
+            untold = dict(titles)  # A session's title stands beside its first hit.
+            results = [
+                self._hit(hit, room, changed, untold.pop(hit.record.session or "", None))
+                for hit in found.hits[:count]
+            ]
             return {"results": results, "withheld": found.withheld, **_notice(notices + cut)}
 
         return self._fitted(draw, len(found.hits))
@@ -192,10 +197,11 @@ class Replies:
 
         return self._fitted(draw, len(secrets), least=40)
 
-    def _hit(self, hit: "Hit", room: int, changed: Labels) -> Reply:
-        whole = len(hit.record.text) <= min(_WHOLE_HIT, room)
+    def _hit(self, hit: "Hit", room: int, changed: Labels, title: str | None) -> Reply:
+        whole = not hit.record.captured and len(hit.record.text) <= min(_WHOLE_MEMORY, room)
         start, length = (0, room) if whole else (hit.start, min(hit.end - hit.start, room))
-        marks = {"confidence": round(hit.confidence, 3), **_given({"outdated": hit.outdated})}
+        known = {"title": title, "in_reply_to": hit.in_reply_to, "outdated": hit.outdated}
+        marks = {"confidence": round(hit.confidence, 3), **_given(known)}
         return self.record(hit.record, length, start, changed) | marks
 
     def _fitted(

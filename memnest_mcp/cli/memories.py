@@ -96,7 +96,9 @@ def search(query: tuple[str, ...], as_json: bool, **options: Any) -> None:
         return say_json(reply)
     for hit, shown in zip(found.hits, reply["results"], strict=True):
         marks = [f"confidence {hit.confidence:.2f}", *(["outdated"] if hit.outdated else [])]
-        _show(hit.record, shown["text"], *marks, changed=shown.get("code_changed"))
+        marks += [f"in “{shown['title']}”"] if "title" in shown else []
+        asked = textwrap.indent(f"{hit.in_reply_to}\n", "> ") if hit.in_reply_to else ""
+        _show(hit.record, asked + shown["text"], *marks, changed=shown.get("code_changed"))
     if not found.hits:
         say("Nothing stored answers that.")
         if found.withheld:

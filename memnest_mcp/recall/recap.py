@@ -20,7 +20,7 @@ from . import items
 from .items import Item
 
 if TYPE_CHECKING:
-    from ..search.searcher import Found
+    from ..search.hits import Found
     from ..tree.cards import Card
     from ..tree.nodes import Caller
     from ..tree.tree import Tree
@@ -49,7 +49,7 @@ class Records(NamedTuple):
     best_first: list[Record]
 
     def found(self, limit: int, least: float) -> "Found":
-        from ..search.searcher import Found, Hit
+        from ..search.hits import Found, Hit
 
         hits = [
             Hit(record, _CONFIDENCE * _NEXT**rank, 0, min(len(record.text), _PASSAGE))

@@ -26,8 +26,9 @@ if TYPE_CHECKING:
 _MEMORIES, _EXCERPTS = 5, 3
 _DEPTH = 30  # A session's own turns match its prompts best, and must not crowd out the rest.
 # Stricter than a search, as nobody asked. `python -m eval.automatic_recall` shows the effect.
-_MEMORY_CONFIDENCE, _EXCERPT_CONFIDENCE, _KEYWORD_CONFIDENCE = 0.25, 0.4, 0.5
-_COMPANION_CONFIDENCE = 0.1  # A task that one memory bears on usually touches other rules too.
+_MEMORY_CONFIDENCE, _EXCERPT_CONFIDENCE, _KEYWORD_CONFIDENCE = 0.15, 0.1, 0.15
+_ANSWERED = 0.6  # The chance that anything stored bears on the prompt.
+_COMPANION_CONFIDENCE = 0.05  # A task that one memory bears on usually touches other rules too.
 _NEW_TERMS = 3  # An earlier question with fewer is the prompt over again.
 _RESTATED = 0.9  # A turn with this share of a memory's terms is where the memory came from.
 _LINE_CHARACTERS = 1000
@@ -92,7 +93,7 @@ class Relevance:
         lenient = not captured and bar == _MEMORY_CONFIDENCE and query.whole(request).instructs
         least = _COMPANION_CONFIDENCE if lenient else bar
         hits = searcher.search(request, Selection(shards), limit=limit, min_confidence=least).hits
-        if not any(hit.confidence >= bar for hit in hits):
+        if not any(hit.confidence >= bar and hit.answered >= _ANSWERED for hit in hits):
             return []
         return [(hit.record, _passage(hit.record.text, hit.start, hit.end)) for hit in hits]
 

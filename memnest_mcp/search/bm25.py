@@ -16,6 +16,7 @@ _IMAGINED_PASSAGES = 30  # Added to a corpus, or in a store of three no term wou
 class Bm25(NamedTuple):
     weights: NDArray[np.float64]  # Each query term's IDF, scaled to sum to 1.
     counts: NDArray[np.float64]  # Of each term in each passage.
+    lengths: NDArray[np.int64]  # In terms.
     scores: NDArray[np.float64]  # About 1 for a passage that holds every term once.
 
 
@@ -30,4 +31,4 @@ def score(query: Sequence[str], passages: Sequence[str], corpus: Corpus) -> Bm25
             counts[:, column] = [terms.count(f" {term} ") for terms in spaced]
     lengths = np.array([terms.count(" ") - 1 for terms in spaced])
     norms = K1 * (1 - B + B * lengths * corpus.passages / max(corpus.terms, 1))
-    return Bm25(weights, counts, counts * (K1 + 1) / (counts + norms[:, None]) @ weights)
+    return Bm25(weights, counts, lengths, counts * (K1 + 1) / (counts + norms[:, None]) @ weights)

@@ -1,7 +1,7 @@
-"""How well each candidate matches a query's words and its meaning. One row for each record."""
+"""How well each candidate matches a query's words and its meaning. Pure."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import permutations
 from types import MappingProxyType
@@ -24,6 +24,7 @@ from .query import RARE, Query
 Column = NDArray[Any]
 
 _WORDS_WORTH = 1.6  # Matching every word counts as this much closeness.
+_GUESSED_CLOSENESS = 1.2  # Of a passage without a vector that matches every word.
 _AFTERGLOW_DAYS = 7
 
 
@@ -36,9 +37,10 @@ class Pool(NamedTuple):
     candidates: list[Candidate]
     vector: Vectors | None
     calibration: Calibration | None
-    embed: Callable[[str], Vectors | None]  # As a query.
+    captured: bool = False
     periods: Sequence[Period] = ()
     links: Mapping[int, int] = MappingProxyType({})  # From a turn's number to the next one's.
+    session_sizes: Mapping[str | None, int] = MappingProxyType({})  # In records.
 
 
 class _Meaning(NamedTuple):
@@ -47,7 +49,7 @@ class _Meaning(NamedTuple):
 
 
 class Matches:
-    """A record is as good as its best passage. The pool must not be empty."""
+    """One row for each passage, the strongest first. The pool must not be empty."""
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
@@ -55,30 +57,37 @@ class Matches:
         if pool.calibration and pool.vector is not None and any(c.vector for c in pool.candidates):
             self._meaning = _Meaning(pool.calibration, pool.calibration.clean(pool.vector))
         self.terms, passages = pool.subject.terms, pool.candidates
-        self.weights, counts, bm25 = score(self.terms, [p.terms for p in passages], pool.corpus)
+        weights, counts, lengths, bm25 = score(self.terms, [p.terms for p in passages], pool.corpus)
         cosines, closeness, vectors = self._meanings(bm25)
         strength = closeness + _WORDS_WORTH * bm25
-
-        best: dict[int, int] = {}
-        for row in np.argsort(-strength, kind="stable").tolist():
-            best.setdefault(passages[row].record, row)
-        rows = list(best.values())
+        rows = np.argsort(-strength, kind="stable")
         self.candidates = [passages[row] for row in rows]
+        self.lengths: Column = lengths[rows]
         self.held: Column = counts[rows] > 0  # Which of the query's terms each one holds.
-        self.share: Column = self.held @ self.weights
+        self.share: Column = self.held @ weights
         self.bm25: Column = bm25[rows]  # About 1 for a passage that holds every term once.
         self.cosine: Column = cosines[rows]
         self.closeness: Column = closeness[rows]  # On the calibration's scale.
         self.strength: Column = strength[rows]
         self.vectors = None if vectors is None else vectors[rows]  # Clean, or None by keyword only.
+        self.hybrid = vectors is not None
+        # A question in another language shares few words with the store, and those count fully.
+        known = weights * [term in pool.corpus.frequencies for term in self.terms]
+        self.known_weights: Column = known / max(known.sum(), 1e-9)
 
     def __len__(self) -> int:
         return len(self.candidates)
 
+    @property
+    def best_strength(self) -> float:
+        """Of the best match, on a scale that holds across projects."""
+        return float((self.hybrid * self.closeness + self.share).max())
+
     def most_promising(self, count: int) -> list[int]:
         """The numbers of the records that are best before their neighbours are known."""
         promise = self.strength + 0.6 * self.speaks + self.timely
-        return [self.candidates[row].record for row in np.argsort(-promise, kind="stable")[:count]]
+        records = (self.candidates[row].record for row in np.argsort(-promise, kind="stable"))
+        return list(dict.fromkeys(records))[:count]
 
     def holding(self, terms: set[str] | frozenset[str]) -> Column:
         """How many of these terms of the query each candidate holds."""
@@ -131,36 +140,22 @@ class Matches:
         """The closeness that the query has to texts on other subjects."""
         return self._meaning.calibration.chance(self._meaning.query) if self._meaning else 0
 
-    def closeness_of_blends(self, blends: Vectors) -> Column:
-        """Each row of `blends` weighs the candidates that are taken together."""
-        if self._meaning is None or self.vectors is None:
-            return np.zeros(len(blends))
+    def closeness_of(self, vectors: Vectors) -> Column:
+        assert self._meaning is not None
         calibration, query = self._meaning
-        return calibration.closeness(calibration.clean(blends @ self.vectors) @ query)
-
-    def gain(self, row: int, text: str) -> float:
-        """How much closer a candidate is to the query than to `text`."""
-        if self._meaning is None or self.vectors is None or self.candidates[row].vector is None:
-            return 0
-        calibration, other = self._meaning.calibration, self.pool.embed(text)
-        assert other is not None
-        return float(
-            self.closeness[row]
-            - calibration.closeness(self.vectors[row] @ calibration.clean(other))
-        )
+        return calibration.closeness(calibration.clean(vectors) @ query)
 
     def _meanings(self, bm25: Column) -> tuple[Column, Column, Vectors | None]:
         """Each passage's cosine, closeness and clean vector."""
         passages = self.pool.candidates
+        # A passage without a vector is taken to be as close as others with such words are.
+        guessed = _GUESSED_CLOSENESS * np.sqrt(np.minimum(bm25, 1))
         if self._meaning is None:
-            return np.zeros(len(passages)), np.zeros(len(passages)), None
+            return np.zeros(len(passages)), guessed, None
         calibration, query = self._meaning
         embedded = np.array([passage.vector is not None for passage in passages])
         raw = np.zeros((len(passages), len(query)), np.float32)
         raw[embedded] = decode([(p.key, p.vector) for p in passages if p.vector])[1]
         vectors = calibration.clean(raw)
-        # What still awaits its vector is taken to mean what its words suggest.
-        closeness = np.where(
-            embedded, calibration.closeness(vectors @ query), 2 * np.minimum(bm25, 1)
-        )
+        closeness = np.where(embedded, calibration.closeness(vectors @ query), guessed)
         return raw @ np.asarray(self.pool.vector), closeness, vectors

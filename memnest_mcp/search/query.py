@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 
 from ..system import times
@@ -15,7 +16,7 @@ _LONGEST_WHOLE = 300  # Characters. One vector cannot stand for more, nor covera
 _PART = re.compile(r"\S.{0,239}(?=\s|$)|\S.{0,239}")
 _RAREST_PARTS = 3
 
-_ROLES = ("user", "assistant", "system", "tool")
+_ROLES = ("user", "assistant", "subagent", "teammate", "system", "tool")  # Speakers without a name.
 # What nobody types by chance. Names of products (PostgreSQL, Node.js, S3) are only rare words.
 _IDENTIFIER = re.compile(
     r"""
@@ -35,6 +36,7 @@ _WORD = re.compile(rf"[{SCRIPTS}]+|[^\s{SCRIPTS}]+")
 class Query:
     text: str
     speakers: tuple[str, ...] = ()  # Those it names, in order.
+    today: date = field(default_factory=lambda: times.local_day(times.now()))
 
     @cached_property
     def terms(self) -> tuple[str, ...]:
@@ -59,15 +61,14 @@ class Query:
 
     @cached_property
     def dated(self) -> dates.Named | None:
-        return dates.named(self.text, times.local_day(times.now()))
+        return dates.named(self.text, self.today)
 
     @cached_property
     def is_small_talk(self) -> bool:
-        """One ordinary word, such as "retry", is a search even if it could steer a conversation."""
-        interjection = rf"\W*(?:{languages.pattern('interjection').pattern}|[^ -~]+)\W*"
-        text = self.text.strip().lower()
-        chatty = not self.terms or " " in text or re.fullmatch(interjection, text)
-        return bool(chatty) and not intent.subject(self.text)
+        """Such as "ok, go on". Without an interjection the same words are a search: "why go?"."""
+        words = re.findall("[a-z]+", self.text.lower())
+        chatty = not words or any(map(languages.pattern("interjection").fullmatch, words))
+        return chatty and not intent.subject(self.text)
 
     @property
     def instructs(self) -> bool:
@@ -86,7 +87,7 @@ class Query:
                     text = pattern.sub(" ", text)
         rest = " ".join(text.split())
         in_order = tuple(sorted(named, key=named.__getitem__))
-        return Query(rest if intent.subject(rest) else self.text, in_order)
+        return Query(rest if intent.subject(rest) else self.text, in_order, self.today)
 
 
 def is_long(text: str) -> bool:

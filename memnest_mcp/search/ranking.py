@@ -1,13 +1,24 @@
-"""Orders: the fusions that can stand in for the default, and what is done about near-duplicates."""
+"""Which hits are shown and in what order, and the fusions that can replace the default. Pure."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..models.calibration import Vectors
+from ..records import CAPTURED_KINDS
 from ..store.candidates import Candidate
 from .matches import Column, Matches
+
+
+class Bars(NamedTuple):
+    """What a hit needs by default."""
+
+    answered: float  # Nothing is shown unless an answer is this likely to be there,
+    share: float  # and then every hit with this share of the best confidence.
+
+
+MEMORY_BARS, TURN_BARS = Bars(0.35, 0.025), Bars(0.45, 0.01)
 
 RRF_K = 60  # Cormack et al. 2009; keeps one list's top hit from dominating.
 VECTOR_WEIGHT = 0.7
@@ -16,16 +27,27 @@ MMR_LAMBDA = 0.5  # Carbonell and Goldstein 1998.
 # Where two texts begin to repeat each other, and where they are copies.
 _ALIKE_WORDS, _SAME_WORDS = 0.5, 0.9
 _ALIKE_MEANING, _SAME_MEANING = 0.75, 0.95
+_MOSTLY = 0.5  # Of the way from the one to the other.
 _COMPARED = 12
-_COPY_DISCOUNT = 0.9
+_COPY_DISCOUNT = 0.99
+_SAME_SESSION = 0.7  # What a hit keeps of its relevance if the first two are from its session.
 
 
 class Ranked(NamedTuple):
     candidate: Candidate
-    captured: bool
+    answered: float  # The chance that an answer is among the hits from its source.
     confidence: float
     relevance: float  # What it is ordered by: the confidence, unless another fusion was chosen.
-    vector: Vectors | None
+    vector: Vectors | None = None
+    referred: bool = False  # Whether the query refers to it by a hash, an error or a path.
+
+    @property
+    def captured(self) -> bool:
+        return self.candidate.kind in CAPTURED_KINDS
+
+    @property
+    def bars(self) -> Bars:
+        return TURN_BARS if self.captured else MEMORY_BARS
 
     def scaled(self, factor: float) -> "Ranked":
         return self._replace(confidence=self.confidence * factor, relevance=self.relevance * factor)
@@ -59,11 +81,41 @@ def newer_first(scores: Column, matches: Matches, tolerance: float) -> Column:
     return scores
 
 
-def arranged(found: Sequence[Ranked], limit: int, diversity: str) -> list[Ranked]:
+def with_copies(shares: Column, matches: Matches) -> Column:
+    """Each of the best shares, with those of its copies: an answer is no less sure for a repeat."""
+    best = np.argsort(-shares)[:_COMPARED]
+    vectors = None if matches.vectors is None else matches.vectors[best]
+    copies = repetition([matches.candidates[row] for row in best], vectors) > _MOSTLY
+    pooled = shares.copy()
+    pooled[best] = np.maximum(copies @ shares[best], shares[best])
+    return pooled
+
+
+def best_of_each(found: Iterable[Ranked]) -> list[Ranked]:
+    """A record is as good as its best passage."""
+    worst_first = sorted(found, key=lambda hit: hit.relevance)
+    return list({hit.candidate.record: hit for hit in worst_first}.values())
+
+
+def split(found: Sequence[Ranked], threshold: float | None) -> tuple[list[Ranked], list[Ranked]]:
+    """The hits that reach `threshold`, or without one the default's bars, and the weaker ones."""
+    if threshold is None:
+        found = [hit for hit in found if hit.answered >= hit.bars.answered]
+    best = max((hit.confidence for hit in found), default=0)
+    strong: list[Ranked] = []
+    weak: list[Ranked] = []
+    for hit in found:
+        least = hit.bars.share * best if threshold is None else threshold
+        (strong if hit.confidence >= least else weak).append(hit)
+    return strong, weak
+
+
+def arranged(found: Sequence[Ranked], limit: int, diversity: str = "duplicates") -> list[Ranked]:
     """The best `limit`, by maximal marginal relevance.
 
-    By default only a near-duplicate loses ground. The textbook form ("mmr") holds any likeness
-    against a hit, and with it the second piece of evidence on the same subject.
+    By default only a near-duplicate loses ground, and a second session gets an early place.
+    The textbook form ("mmr") holds any likeness against a hit, and with it the second piece of
+    evidence on the same subject.
     """
     found = sorted(found, key=lambda hit: -hit.relevance)
     turns = [hit for hit in found if hit.captured][: 4 * limit + 20]
@@ -77,12 +129,18 @@ def arranged(found: Sequence[Ranked], limit: int, diversity: str) -> list[Ranked
     repeats = repetition([hit.candidate for hit in found], vectors)
     likeness = repeats if vectors is None else vectors @ vectors.T
     relevance = np.array([hit.relevance for hit in found])
-    seen, left, chosen = np.zeros(len(found)), np.ones(len(found), bool), []
+    sessions = np.array([(hit.captured and hit.candidate.session) or "" for hit in found])
+    seen, left = np.zeros(len(found)), np.ones(len(found), bool)
+    chosen: list[Ranked] = []
     for _ in range(min(limit, len(found))):
         if diversity == "mmr":
             marginal = MMR_LAMBDA * relevance / max(relevance.max(), 1e-9) - (1 - MMR_LAMBDA) * seen
+        elif diversity == "duplicates":
+            marginal = relevance * (1 - _COPY_DISCOUNT * seen)
+            if len(chosen) == 2 and chosen[0].candidate.session == chosen[1].candidate.session:
+                marginal[sessions == chosen[0].candidate.session] *= _SAME_SESSION
         else:
-            marginal = relevance * (1 - _COPY_DISCOUNT * seen * (diversity == "duplicates"))
+            marginal = relevance
         row = int(np.where(left, marginal, -np.inf).argmax())
         chosen.append(found[row])
         left[row] = False
@@ -105,6 +163,7 @@ def memories_first(found: Sequence[Ranked]) -> list[Ranked]:
             )
             if same_meaning or len(terms & turn_terms) > _ALIKE_WORDS * max(len(terms), 4):
                 memories[at] = memory._replace(
+                    answered=max(memory.answered, turn.answered),
                     confidence=max(memory.confidence, turn.confidence),
                     relevance=max(memory.relevance, turn.relevance),
                 )

@@ -97,8 +97,11 @@ class References:
             }
             for number, failure in failures.items()
         }
-        reported = set(map(signature, error_lines(text))).union(*shared.values())
-        most = max(map(weight, reported), default=0)
+        known = set().union(*shared.values())
+        new = (
+            line for line in map(signature, error_lines(text)) if not any(k in line for k in known)
+        )
+        most = max(map(weight, [*known, *new]), default=0)
         words = intent.subject(text)
 
         def merit(number: int) -> tuple[float, int, bool, int]:

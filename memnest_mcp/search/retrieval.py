@@ -1,6 +1,6 @@
 """Gathering a query's candidates from the indexes and the store, for pure code to judge."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from functools import cache
@@ -33,16 +33,25 @@ class Retriever:
         self._calibration = self._embedder.calibration if self._embedder else None
         self._vector = cache(self._embed)
 
-    def memories(self, query: Query, selection: Selection, depth: int = 0) -> Pool:
+    def pools(self, query: Query, selection: Selection, depth: int = 0) -> Iterator[Pool]:
+        """Memories and conversations are judged apart, so that neither can crowd out the other."""
+        filled = self._store.passages.sizes()
+        for captured, gather in ((False, self._memories), (True, self._conversations)):
+            shards = tuple(s for s in selection.shards if s.captured == captured and s in filled)
+            pool = shards and gather(query, replace(selection, shards=shards), depth)
+            if pool and pool.candidates:
+                yield pool
+
+    def _memories(self, query: Query, selection: Selection, depth: int) -> Pool:
         return self.near(query, self._vector(query.text), selection, max(depth, MEMORY_DEPTH))
 
     def near(self, query: Query, vector: Vectors | None, selection: Selection, depth: int) -> Pool:
         corpus = self._store.passages.corpus(selection.shards, query.terms)
         found = self._load(self._hits(query, corpus, vector, selection, depth), selection)
         periods = _periods(query, found)
-        return Pool(query, query, corpus, found, vector, self._calibration, self._vector, periods)
+        return Pool(query, query, corpus, found, vector, self._calibration, False, periods)
 
-    def conversations(self, query: Query, selection: Selection, depth: int = 0) -> Pool:
+    def _conversations(self, query: Query, selection: Selection, depth: int) -> Pool:
         depth = max(depth, TURN_DEPTH)
         corpus = self._store.passages.corpus(selection.shards, query.terms)
         found = self._load(self._hits(query, corpus, None, selection, depth), selection)
@@ -59,13 +68,15 @@ class Retriever:
             during = _during(selection, period)
             keys = self._hits(subject, corpus, vector, during, depth // 2)
             found += self._load(keys, selection, found)
-        pool = Pool(query, subject, corpus, found, vector, self._calibration, self._vector, periods)
+        pool = Pool(query, subject, corpus, found, vector, self._calibration, True, periods)
         if not found:
             return pool
         stretches = self._candidates.stretches(Matches(pool).most_promising(_SEEDS), _REACH)
         around = (key_of(number, 0) for stretch in stretches for number in stretch)
         links = {before: after for stretch in stretches for before, after in pairwise(stretch)}
-        return pool._replace(candidates=found + self._load(around, selection, found), links=links)
+        found = found + self._load(around, selection, found)
+        sizes = self._candidates.session_sizes({candidate.session for candidate in found})
+        return pool._replace(candidates=found, links=links, session_sizes=sizes)
 
     def _with_rare_terms(
         self, query: Query, corpus: Corpus, selection: Selection, loaded: list[Candidate]

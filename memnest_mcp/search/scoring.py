@@ -1,114 +1,97 @@
-"""From a pool's signals to each record's score and confidence.
+"""From a pool's signals to each passage's score and confidence. Pure.
 
-A score is a sum of weighted signals, in log-odds. A confidence is the product of three chances:
-that the store knows the subject, that its best memory answers the query, and that this hit is as
-good as the best. `python -m eval.fit` fits the weights.
+A score is a sum of weighted signals. A confidence is the product of two chances, each a logistic
+regression: that the pool holds an answer at all, and that this passage is one if it does.
+`python -m eval.fit` fits the weights.
 """
 
-import json
-import math
 from collections.abc import Mapping
-from functools import cache, cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from . import ranking, signals
 from .matches import Column, Matches
+from .ranking import Ranked
 
-Weights = Mapping[str, Mapping[str, float]]
-
-WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-DEFAULT_THRESHOLD = 0.2
+Weights = Mapping[str, Mapping[str, float]]  # By table, then by signal.
 
 # Set, not fitted: the fitting sets have too few cases, or the promise allows no exception.
-_EXACT_SCORE, _EXACT_CONFIDENCE = 8, 0.9
-_EVERY_WORD_CONFIDENCE = 0.3
-_DATED_MEMORY_SCORE = 1.5
+_EXACT_LEAD = 2
+_DATED_SCORE = 1.5
 _EQUAL_MEMORIES, _EQUAL_TURNS = 1.5, 0.5  # Equal turns differ by their context, which is evidence.
+_ANSWERED_BY_EXACT, _ANSWERED_BY_EVERY_WORD, _ANSWERED_SMALL_TALK = 0.95, 0.6, 0.01
 _SOME_SUPPORT = 0.6  # Below this a runner-up is only the least bad of a small store.
-_SMALL_TALK_FACTOR = 0.05
+_TIE_BREAK = 1e-6
 _MOST_RIVALRY = 0.8  # So that no other project can talk down a plain answer in this one.
-
-# Chosen by cross-validation, so that confidences are about as high as the share of right hits.
-_SUBJECT_POWER, _ANSWER_POWER = 1.8, 1.55
-_MEMORY_DECAY, _TURN_DECAY = 0.36, 0.23  # Of confidence, for each unit of score behind the best.
-_BEST_TURN = 0.65  # On LoCoMo the best turn is the very evidence about this often.
-
-
-@cache
-def fitted_weights() -> Weights:
-    return dict(json.loads(WEIGHTS_FILE.read_bytes()))
 
 
 class Scored:
-    def __init__(self, matches: Matches, weights: Weights, *, captured: bool) -> None:
+    def __init__(self, matches: Matches, weights: Weights) -> None:
         self.matches = matches
-        self.captured = captured
+        self.captured = matches.pool.captured
         self._weights = weights
-        self.signals = signals.of_turns(matches) if captured else signals.of_memories(matches)
-        scores = self._weigh("rank", self.signals) + np.zeros(len(matches))
-        if not captured:
-            scores = scores + _DATED_MEMORY_SCORE * matches.timely
+        self.signals = signals.of_turns(matches) if self.captured else signals.of_memories(matches)
+        scores = self._weigh("rank", self.signals) + _DATED_SCORE * matches.timely
         if matches.exact.any():
-            behind = scores.max() - scores[matches.exact].max()
-            scores = scores + matches.exact * max(_EXACT_SCORE, behind + 1)
-        equal = _EQUAL_TURNS if captured else _EQUAL_MEMORIES
+            lead = scores[matches.exact].max() - scores[~matches.exact].max(initial=-np.inf)
+            scores = scores + matches.exact * max(_EXACT_LEAD - lead, 0)
+        equal = _EQUAL_TURNS if self.captured else _EQUAL_MEMORIES
         self.scores: Column = ranking.newer_first(scores, matches, equal)
-        self.top = int(self.scores.argmax())
 
     def table(self, purpose: str) -> str:
-        """The name of the weights for `purpose`, which differ by source and without a model."""
-        mode = "keywords" if self.matches.vectors is None else "hybrid"
-        return f"{'turns' if self.captured else 'memories'}, {mode}: {purpose}"
+        """The name of the weights for `purpose`: rank, answer or hit."""
+        by_keyword = purpose == "answer" and not self.matches.hybrid
+        return f"{'turns' if self.captured else 'memories'}: {purpose}{' by keyword' * by_keyword}"
 
-    @cached_property
-    def strength(self) -> float:
-        """Of the best match, on a scale that holds across projects."""
-        return float((self.matches.closeness + self.matches.share).max())
-
-    def subject_signals(self, rival: float) -> dict[str, float]:
-        """`rival` is the strength of the best match in another project."""
-        rivalry = min(max(rival - self.strength, 0), _MOST_RIVALRY)
-        return signals.of_subject(self.matches, self.top) | {"rival": rivalry}
-
-    def answer_signals(self) -> dict[str, float]:
-        behind = self.scores[self.top] - np.delete(self.scores, self.top)
-        return signals.of_answer(self.matches, self.top, float(behind.min(initial=math.inf)))
-
-    def confidences(self, rival: float = 0) -> Column:
+    def answered(self, rival: float = 0) -> float:
+        """The chance that the pool holds an answer."""
         matches = self.matches
-        best = _chance(self._weigh("subject", self.subject_signals(rival))) ** _SUBJECT_POWER
-        best *= self._answered**_ANSWER_POWER
-        decay = _TURN_DECAY if self.captured else _MEMORY_DECAY
-        found = best * np.exp(decay * (self.scores - self.scores[self.top]))
-        found *= np.clip(self._support() / _SOME_SUPPORT, 0.1, 1) ** (
-            self.scores < self.scores.max()
+        if matches.pool.query.is_small_talk:
+            return _ANSWERED_SMALL_TALK
+        return max(
+            float(_chance(self._weigh("answer", self.answer_signals(rival)))),
+            _ANSWERED_BY_EXACT * bool(matches.exact.any()),
+            _ANSWERED_BY_EVERY_WORD * bool((matches.share > 0.999).any()),
         )
-        found = np.maximum(found, _EXACT_CONFIDENCE * matches.exact)
+
+    def ranked(self, rival: float = 0, fusion: str = "adaptive") -> list[Ranked]:
+        matches, answered = self.matches, self.answered(rival)
+        chances = _chance(self._weigh("hit", self.hit_signals()))
+        order = np.argsort(-self.scores, kind="stable")
+        chances[order] = np.minimum.accumulate(chances[order])  # The scores decide the order.
+        behind = self.scores.max() - self.scores
+        if matches.hybrid:
+            support = np.maximum(matches.strength, self.signals.get("closeness nearby", 0))
+            chances *= np.clip(support / _SOME_SUPPORT, 0.2, 1) ** (2 * (behind > 0))
+        confidences = answered * chances * (1 - _TIE_BREAK * behind)
+        relevance = confidences if fusion == "adaptive" else ranking.fused(fusion, matches)
+        vectors = [None] * len(matches) if matches.vectors is None else matches.vectors
+        return [
+            Ranked(candidate, answered, confidence, value, vector)
+            for candidate, confidence, value, vector in zip(
+                matches.candidates, confidences.tolist(), relevance.tolist(), vectors, strict=True
+            )
+        ]
+
+    def answer_signals(self, rival: float) -> dict[str, float]:
+        """`rival` is the strength of the best memory in another project."""
+        matches, top = self.matches, int(self.scores.argmax())
         if self.captured:
-            found *= _BEST_TURN
-        found = np.maximum(found, _EVERY_WORD_CONFIDENCE * (matches.share > 0.999))
-        return np.asarray(found * (_SMALL_TALK_FACTOR if matches.pool.query.is_small_talk else 1))
+            return signals.of_an_answer_in_turns(matches, top, self.signals["closeness nearby"])
+        rivalry = min(max(rival - matches.best_strength, 0), _MOST_RIVALRY)
+        return signals.of_an_answer_in_memories(matches, top) | {"rival": rivalry}
 
-    @cached_property
-    def _answered(self) -> float:
-        """Not asked of turns: evidence in a conversation seldom reads like the answer."""
-        return 1 if self.captured else _chance(self._weigh("answer", self.answer_signals()))
-
-    def _support(self) -> Column:
-        """What speaks for each candidate, whatever the others are like."""
-        matches = self.matches
-        if matches.vectors is None:
-            return np.ones(len(matches))
-        context = ("closeness nearby", "share nearby", "speaker", "date", "loanwords")
-        return np.asarray(matches.strength + sum(self.signals.get(name, 0) for name in context) / 2)
+    def hit_signals(self) -> dict[str, Column]:
+        """Several passages may be answers, so the softmax of the scores is only a start."""
+        behind = self.scores.max() - self.scores
+        share = ranking.with_copies(np.exp(-behind) / np.exp(-behind).sum(), self.matches)
+        return {"always": np.ones(len(behind)), "share": share, "behind": behind}
 
     def _weigh(self, purpose: str, values: Mapping[str, Any]) -> Any:
         weights = self._weights.get(self.table(purpose), {})
         return sum(weight * values[name] for name, weight in weights.items())
 
 
-def _chance(log_odds: float) -> float:
-    return 0.5 + 0.5 * math.tanh(log_odds / 2)
+def _chance(log_odds: Any) -> Column:
+    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))

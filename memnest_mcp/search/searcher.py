@@ -1,45 +1,34 @@
 """Search: gather candidates, rank them, and withhold the weak."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import json
+from dataclasses import replace
+from itertools import compress
+from pathlib import Path
 
 from ..index.indexes import Indexes
 from ..index.vectors import decode
 from ..memories.outdated import Outdated
-from ..records import CAPTURED_KINDS, Project, Record
+from ..records import Project, Record
 from ..settings import Settings
+from ..store.candidates import Candidates
 from ..store.passages import key_of
 from ..store.selection import Selection
 from ..store.store import Store
+from . import excerpts, ranking, reversals
 from . import query as queries
-from . import ranking
+from .hits import Found, Hit
 from .matches import Matches
 from .query import Query
 from .ranking import Ranked
 from .references import References
 from .retrieval import Retriever
-from .scoring import DEFAULT_THRESHOLD, Scored, fitted_weights
+from .scoring import Scored, Weights
 
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _PART_DISCOUNT = 0.8  # Each part of a long query is one more chance of a match by accident.
-_SURE = 0.8  # Other projects are not consulted about a hit this good.
-_GOOD_ELSEWHERE = 0.4
+_SURE = 0.95  # Other projects are not consulted if an answer is this likely to be here.
+_GOOD_ELSEWHERE, _GOOD_HIT_ELSEWHERE = 0.6, 0.1
 _MOST_SIMILAR, _SIMILAR_STRENGTH, _SIMILAR_SHARE = 3, 1.7, 0.45
-
-
-@dataclass(frozen=True, slots=True)
-class Hit:
-    record: Record
-    confidence: float
-    start: int  # Of the matching passage.
-    end: int
-    outdated: str | None = None  # For a turn since corrected, the memory that holds the truth.
-
-
-@dataclass(frozen=True, slots=True)
-class Found:
-    hits: list[Hit]
-    withheld: int = 0
-    elsewhere: tuple[Project, ...] = ()  # Other projects that have a good match.
 
 
 class Searcher:
@@ -49,12 +38,12 @@ class Searcher:
         self._store = store
         self._indexes = indexes
         self._outdated = outdated
-        given = settings.min_confidence
-        self.threshold = DEFAULT_THRESHOLD if given is None else given
-        # The benchmarks vary these three.
+        self._given_threshold = settings.min_confidence
+        self.threshold = settings.min_confidence or 0  # What the user's setting demands.
+        self.weights: Weights = json.loads(WEIGHTS_FILE.read_bytes())
+        # The benchmarks vary these two.
         self.fusion = settings.fusion
         self.diversity = "duplicates"
-        self.weights = fitted_weights()
 
     def search(
         self,
@@ -66,25 +55,43 @@ class Searcher:
         look_elsewhere: bool = False,
     ) -> Found:
         """With `look_elsewhere`, other projects are named if they have what this one lacks."""
-        threshold = self.threshold if min_confidence is None else min_confidence
+        threshold = self._given_threshold if min_confidence is None else min_confidence
         retriever = Retriever(self._store, self._indexes)
         whole, *parts = self._readings(query, selection)
         self._outdated.catch_up()
         with self._store.db.read():
-            own = list(self.score(whole, selection, retriever, limit))
-            best = max((scored.confidences().max() for scored in own), default=0)
+            own = self._scored(whole, selection, retriever, limit)
+            answered = max((scored.answered() for scored in own), default=0)
             others = []
-            if look_elsewhere and best < _SURE:
-                elsewhere = self.elsewhere(selection, conversations=best < self.threshold)
-                others = list(self.score(whole, elsewhere, retriever))
-            found = self._ranked(own, rivals=others)
-            for part in parts:
-                scored_pools = list(self.score(part, selection, retriever, limit))
-                found += self._ranked(scored_pools, factor=_PART_DISCOUNT)
+            if look_elsewhere and answered < _SURE:
+                lacking = answered < ranking.MEMORY_BARS.answered
+                elsewhere = self.elsewhere(selection, conversations=lacking)
+                others = self._scored(whole, elsewhere, retriever)
+            rival = max((s.matches.best_strength for s in others if not s.captured), default=0)
+            found = [hit for scored in own for hit in scored.ranked(rival, self.fusion)]
+            found += (
+                hit.scaled(_PART_DISCOUNT)._replace(answered=hit.answered * _PART_DISCOUNT)
+                for part in parts
+                for scored in self._scored(part, selection, retriever, limit)
+                for hit in scored.ranked(fusion=self.fusion)
+            )
             found = self._with_references(query, selection, found, limit)
             hits, withheld = self._hits(query, found, limit, threshold)
-        best = max((hit.confidence for hit in found), default=0)
-        return Found(hits, withheld, self._better_projects(others, best))
+        answered = max((hit.answered for hit in found), default=0)
+        return Found(hits, withheld, self._better_projects(others, answered))
+
+    def with_questions(self, found: Found) -> Found:
+        """Gives each short reply the words that it answers, unless those are a hit themselves."""
+        shown = {hit.record.id for hit in found.hits}
+
+        def completed(hit: Hit) -> Hit:
+            short = hit.record.kind == "turn" and len(hit.record.text) < excerpts.SHORT_REPLY
+            before = self._turn_before(hit.record) if short else None
+            if not before or before.id in shown or self._outdated.check([before]):
+                return hit
+            return replace(hit, in_reply_to=excerpts.question(before, hit.record))
+
+        return replace(found, hits=list(map(completed, found.hits)))
 
     def similar(self, record: Record) -> list[Record]:
         """The memories in its scope that a new one may replace."""
@@ -101,23 +108,18 @@ class Searcher:
             return []
         matches = Matches(pool._replace(candidates=others))
         above_chance = matches.strength - matches.chance  # Short texts are all a little alike.
-        alike = (above_chance > _SIMILAR_STRENGTH) | (matches.share > _SIMILAR_SHARE)
-        numbers = [c.record for c, wanted in zip(matches.candidates, alike, strict=True) if wanted]
+        alike = (matches.hybrid & (above_chance > _SIMILAR_STRENGTH)) | (
+            matches.share > _SIMILAR_SHARE
+        )
+        numbers = [*dict.fromkeys(c.record for c in compress(matches.candidates, alike))]
         found = self._store.records.by_number(numbers[:_MOST_SIMILAR])
         return [found[number] for number in numbers[:_MOST_SIMILAR]]
 
-    def score(
+    def _scored(
         self, query: Query, selection: Selection, retriever: Retriever, depth: int = 0
-    ) -> Iterator[Scored]:
-        """Memories and conversations are judged apart, so that neither can crowd out the other."""
-        filled = self._store.passages.sizes()
-        for captured, gather in ((False, retriever.memories), (True, retriever.conversations)):
-            shards = tuple(s for s in selection.shards if s.captured == captured and s in filled)
-            if (
-                shards
-                and (pool := gather(query, replace(selection, shards=shards), depth)).candidates
-            ):
-                yield Scored(Matches(pool), self.weights, captured=captured)
+    ) -> list[Scored]:
+        pools = retriever.pools(query, selection, depth)
+        return [Scored(Matches(pool), self.weights) for pool in pools]
 
     def elsewhere(self, selection: Selection, *, conversations: bool) -> Selection:
         """The same search in every other project."""
@@ -138,71 +140,68 @@ class Searcher:
         frequencies = self._store.passages.corpus(selection.shards, terms).frequencies
         return [queries.whole(text), *queries.telling(parts, frequencies)]
 
-    def _ranked(
-        self, scored_pools: list[Scored], rivals: list[Scored] | None = None, factor: float = 1
-    ) -> list[Ranked]:
-        rival = max((other.strength for other in rivals or () if not other.captured), default=0)
-        found = []
-        for scored in scored_pools:
-            matches, confidences = scored.matches, scored.confidences(rival) * factor
-            if self.fusion == "adaptive":  # Equal confidences keep the order of their scores.
-                relevance = confidences * (1 + 1e-6 * (scored.scores - scored.scores.max()))
-            else:
-                relevance = ranking.fused(self.fusion, matches) * factor
-            for row, candidate in enumerate(matches.candidates):
-                vector = None if matches.vectors is None else matches.vectors[row]
-                scores = float(confidences[row]), float(relevance[row])
-                found.append(Ranked(candidate, scored.captured, *scores, vector))
-        return found
-
     def _with_references(
         self, query: str, selection: Selection, found: list[Ranked], limit: int
     ) -> list[Ranked]:
         """Adds what the query refers to by hash, error or path, before talk that only matches."""
         passages = [hit.candidate for hit in found]
         references = References(self._store, selection).find(query, passages, limit)
-        matched = {hit.candidate.record: hit.candidate for hit in found}
-        rest = 1 - max((sure for _, sure in references), default=0) / 2
-        return [hit.scaled(rest) if hit.captured else hit for hit in found] + [
-            Ranked(matched.get(c.record, c), c.kind in CAPTURED_KINDS, sure, sure, None)
+        matched = {hit.candidate.record: hit.candidate for hit in ranking.best_of_each(found)}
+        best = max((sure for _, sure in references), default=0)
+        return [hit.scaled(1 - best / 2) if hit.captured else hit for hit in found] + [
+            Ranked(matched.get(c.record, c), best, sure, sure, referred=True)
             for c, sure in references
         ]
 
     def _hits(
-        self, query: str, found: list[Ranked], limit: int, threshold: float
+        self, query: str, found: list[Ranked], limit: int, threshold: float | None
     ) -> tuple[list[Hit], int]:
         """The hits to show, and how many of the best `limit` are held back."""
-        best = {hit.candidate.record: hit for hit in sorted(found, key=lambda hit: hit.relevance)}
-        strong = [h for h in ranking.memories_first([*best.values()]) if h.confidence >= threshold]
+        best = ranking.memories_first(ranking.best_of_each(found))
+        strong, weak = ranking.split(best, threshold)
         chosen = ranking.arranged(strong, 2 * limit, self.diversity)  # Some may prove deleted.
+        shown = self._shown(query, chosen)
+        hits = [hit for hit in shown if hit]
+        if any(hit.captured for hit in chosen) and not any(hit.referred for hit in chosen):
+            spare = [hit for hit in weak if hit.captured][: 2 * limit - len(chosen)]
+            hits = reversals.later_first(hits, [*filter(None, self._shown(query, spare))], query)
+        return hits[:limit], max(min(limit, len(best)) - len(hits), shown[:limit].count(None))
+
+    def _shown(self, query: str, chosen: list[Ranked]) -> list[Hit | None]:
+        """None for a turn that matches only by a fact which the user has deleted."""
         records = self._store.records.by_number(hit.candidate.record for hit in chosen)
         verdicts = self._outdated.check(records.values())
-        hits: list[Hit] = []
-        deleted = 0
-        for candidate, _, confidence, *_ in chosen:
-            record = records[candidate.record]
-            verdict = verdicts.get(record.id)
-            if not (verdict and verdict.deleted):
-                newer = verdict.memory if verdict else None
-                hits.append(Hit(record, confidence, candidate.start, candidate.end, newer))
-            elif verdict.rest_answers(query, record.text):
-                start = len(verdict.cut(record.text[: candidate.start]))
-                end = len(verdict.cut(record.text[: candidate.end]))
-                rest = replace(record, text=verdict.cut(record.text))
-                hits.append(Hit(rest, confidence, start, end))
-            else:
-                deleted += len(hits) < limit
-        return hits[:limit], max(min(limit, len(best)) - len(hits), deleted)
 
-    def _better_projects(self, others: list[Scored], best_here: float) -> tuple[Project, ...]:
-        bar = max(_GOOD_ELSEWHERE, 2 * best_here)
-        good = [
-            (-confidence, candidate.project)
-            for other in others
-            for candidate, confidence in zip(
-                other.matches.candidates, other.confidences(), strict=True
+        def shown(hit: Ranked) -> Hit | None:
+            record, span = records[hit.candidate.record], [hit.candidate.start, hit.candidate.end]
+            verdict = verdicts.get(record.id)
+            if verdict and verdict.deleted:
+                if not verdict.rest_answers(query, record.text):
+                    return None
+                span = [len(verdict.cut(record.text[:at])) for at in span]
+                record, verdict = replace(record, text=verdict.cut(record.text)), None
+            newer = verdict.memory if verdict else None
+            return Hit(
+                record, hit.confidence, *excerpts.around(record.text, *span), newer, hit.answered
             )
-            if confidence >= bar
+
+        return list(map(shown, chosen))
+
+    def _turn_before(self, turn: Record) -> Record | None:
+        """The last that somebody else said, if that was a few turns ago at most."""
+        number = self._store.records.number(turn.id)
+        stretch = next(iter(Candidates(self._store.db).stretches([number], 3)), [number])
+        earlier = self._store.records.in_order(stretch[: stretch.index(number)][::-1])
+        return next((r for r in earlier if r.speaker not in (turn.speaker, "subagent")), None)
+
+    def _better_projects(self, others: list[Scored], answered_here: float) -> tuple[Project, ...]:
+        bar = max(_GOOD_ELSEWHERE, 2 * answered_here)
+        good = [
+            (-hit.confidence, hit.candidate.project)
+            for other in others
+            if other.answered() >= bar
+            for hit in other.ranked()
+            if hit.confidence >= _GOOD_HIT_ELSEWHERE
         ]
         projects = (
             {project.number: project for project in self._store.projects.all()} if good else {}

@@ -2,149 +2,154 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Iterator
 
 import numpy as np
 
-from ..records import CAPTURED_KINDS
 from ..text import analyzer, languages
 from .matches import Column, Matches
 from .query import Query
 
 _RULES = ("correction", "preference")
-_ROLES = ("outcome", "work", "retelling")
-_NUMBER = re.compile(r"(?:^| )\d")
 _NOT_LATIN = re.compile("[\u0370-\u1fff\u3040-\ud7a3]")
+_SAMPLE = 10  # The best passages, which show what script the history is in.
 _HUB_NEIGHBOURS = 5
 _BEFORE, _AFTER = (1, 0.9, 0.7, 0.5), (0.8, 0.5, 0.4)  # What a word counts from so many turns away.
-_ALSO_RAN = 15  # A rank.
-_MEMORY_MARGIN = 0.4  # Memories seldom repeat each other, so that rank lies well below chance.
-_CHANCE_GROWTH = 0.07  # In closeness, for each e-fold in size.
-_LEAST_SIZE = 3  # The smallest store that the weights are fitted on.
-_USUAL_SIZE = 100  # Passages: about as many as the calibration's cohort.
+_SAME_TURN = 0.8  # And from another passage of the same turn.
+_FULL_LENGTH = 20  # Terms. A shorter turn seldom holds a whole answer.
+_LONG_SESSION = 30  # Records.
+_SIZES = 3, 20_000  # Passages: the range of stores that the weights are fitted on.
 
 
 def of_memories(matches: Matches) -> dict[str, Column]:
     query, candidates = matches.pool.query, matches.candidates
     foreign = np.array([bool(_NOT_LATIN.search(candidate.terms)) for candidate in candidates])
+    rule = np.array([candidate.kind in _RULES for candidate in candidates])
     return {
         "closeness": matches.closeness,
-        "bm25": matches.bm25,
-        "share squared": matches.share**2,
+        "share": matches.share,
         "loanwords": matches.borrowed,
         "other script": foreign != bool(_NOT_LATIN.search(query.text)),
         "user scope": np.array([candidate.project is None for candidate in candidates]),
-        "rule for an instruction": np.array([c.kind in _RULES for c in candidates])
-        * query.instructs,
-        "number for an amount": (
-            np.array([bool(_NUMBER.search(c.terms)) for c in candidates])
-            * languages.has("asks amount", query.text)
-        ),
+        "rule for a task": rule * (1 if query.instructs else -1),
         "hub": _hubness(matches),
     }
 
 
 def of_turns(matches: Matches) -> dict[str, Column]:
-    candidates, links = matches.candidates, matches.pool.links
-    # Each turn's neighbours as rows; one past the last row stands for "none", and leads to itself.
-    none = len(matches)
-    rows = {candidate.record: row for row, candidate in enumerate(candidates)}
-    previous, following = np.full((2, none + 1), none)
-    for before, after in links.items():
-        if before in rows and after in rows:
-            following[rows[before]], previous[rows[after]] = rows[after], rows[before]
-
-    held = nearby = np.vstack([matches.held, np.zeros(len(matches.terms))])
-    blend = np.eye(none + 1, dtype=np.float32)
-    for step, credits in ((previous, _BEFORE), (following, _AFTER)):
-        at = step
-        for credit in credits:
-            nearby = np.maximum(nearby, credit * held[at])
-            blend[np.arange(none + 1), at] += credit**2 / 2
-            at = step[at]
-
-    lift = np.append(np.maximum(matches.strength - np.median(matches.strength), 0), 0)
-    asks = np.array([candidate.asks for candidate in candidates] + [False], bool)
-    sessions: dict[object, float] = {}
-    for candidate, strength in zip(candidates, matches.strength, strict=True):
-        sessions.setdefault(candidate.session or candidate.record, strength)  # The best is first.
-    time_words = analyzer.listed("time")
-    tells_time = np.array([not time_words.isdisjoint(c.terms.split()) for c in candidates])
+    pool, candidates = matches.pool, matches.candidates
+    turns = _Turns(matches)
+    held, nearby = _most(turns.own, matches.held), matches.held
+    for rows, credit in turns.around():
+        nearby = np.maximum(nearby, credit * held[rows])
+    asked = np.array([candidate.asks for candidate in candidates])
+    lift = _most(turns.own, np.maximum(matches.strength - np.median(matches.strength), 0) * asked)
+    sessions = _first_rows(candidate.session or candidate.record for candidate in candidates)
+    sizes = np.array([pool.session_sizes.get(candidate.session, 1) for candidate in candidates])
+    roles = [candidate.role for candidate in candidates]
     return {
         "closeness": matches.closeness,
         "bm25": matches.bm25,
-        "share nearby": nearby[:-1] @ matches.weights,
-        "closeness nearby": matches.closeness_of_blends(blend[:-1, :-1]),
-        "answers a match": (lift * asks)[previous[:-1]],
-        "asks": asks[:-1],
-        **{role: np.array([c.role == role for c in candidates]) for role in _ROLES},
-        "session": np.array([sessions[c.session or c.record] for c in candidates]),
+        "share nearby": nearby @ matches.known_weights,
+        "closeness nearby": _closeness_nearby(matches, turns),
+        "answers a match": lift[turns.previous[turns.own]],
+        "session": matches.strength[sessions],
+        "share in session": _most(sessions, matches.held)[sessions] @ matches.known_weights,
+        # A long session has more chances of a good match by accident.
+        "session size": np.log(np.maximum(sizes / _LONG_SESSION, 1)),
+        "asks": asked,
+        "outcome": np.array([role == "outcome" for role in roles]),
+        "not talk": np.array([role in ("work", "retelling") for role in roles]),
+        "opening": np.array([candidate.start == 0 for candidate in candidates]),
+        "length": np.minimum(matches.lengths, _FULL_LENGTH) / _FULL_LENGTH,
         "speaker": matches.speaks,
         "date": matches.timely,
-        "tells a time": tells_time,
-        "time for a when": tells_time * languages.has("asks time", matches.pool.query.text),
+        "time for a when": _tells_time(matches),
     }
 
 
-def of_subject(matches: Matches, top: int) -> dict[str, float]:
-    """Whether the store knows anything of what the query is about."""
-    pool, query = matches.pool, matches.pool.subject
-    return {
-        "always": 1,
-        "closeness": float(matches.closeness.max()),
-        "chance": _chance(matches),
-        "share": float(matches.share[top]),
-        "loanwords": float(matches.borrowed[top]),
-        "known words": _known_words(matches),
-        "missing words": math.log1p(
-            len(query.words) - len(_words_in(query, matches.candidates[top].terms.split()))
-        ),
-        "missing name": bool(matches.holding(query.names)[top] < len(query.names)),
-        "other script": bool(_NOT_LATIN.search(query.text)),
-        "size": math.log(min(max(pool.corpus.passages, _LEAST_SIZE), _USUAL_SIZE) / _USUAL_SIZE),
-        "named speaker": float(matches.speaks[top]),
-    }
+def of_an_answer_in_memories(matches: Matches, top: int) -> dict[str, float]:
+    """Whether a memory answers the query. `top` is the row of the best.
 
-
-def of_answer(matches: Matches, top: int, lead: float) -> dict[str, float]:
-    """Whether the best memory answers the query, or only has the same subject.
-
-    A look-up needs all of its words accounted for. A question on "Redis" that matches nothing but
-    that name is the usual false friend. An instruction or a why is served by whatever bears on it.
+    A question on "Redis" that matches little but that name is the usual false friend. A task or a
+    why is served by whatever bears on it.
     """
-    query, share = matches.pool.query, float(matches.share[top])
-    terms = matches.candidates[top].terms.split()
-    shared = _words_in(query, terms)
-    places = [at / len(terms) for at, term in enumerate(terms) if term in query.terms]
-    partly = 0 < len(shared) < len(query.words)
+    query, best = matches.pool.query, matches.candidates[top]
+    names = matches.holding(query.names)[top]
+    every_word = len(_words_in(query, best.terms.split())) == len(query.words)
+    open_ended = query.instructs or languages.has("asks cause", query.text)
+    closest = np.sort(matches.closeness)[::-1]
+    by_meaning = {"margin": closest[0] - matches.chance, "runners-up": closest[1:6].sum() / 5}
     return {
         "always": 1,
-        "instruction": query.instructs,
-        "cause": languages.has("asks cause", query.text),
-        "lead": min(lead, 6),
-        "closeness": float(matches.closeness[top]),
-        "runners-up": float(np.sort(matches.closeness)[-6:-1].sum()) / 5,
-        "some words": partly,
-        # What the query's other words add to the closeness of the shared ones alone.
-        "gain": matches.gain(top, " ".join(shared)) if partly else 0,
-        "place of first match": places[0] if partly else 0,
-        "share squared": share**2,
-        "loanwords": float(matches.borrowed[top]),
-        "known words": _known_words(matches),
-        "name only": partly and bool(matches.holding(query.names)[top]),
-        "missing name": bool(matches.holding(query.names)[top] < len(query.names)),
+        **(by_meaning if matches.hybrid else {"share": matches.share[top], "size": _size(matches)}),
+        "known words": len(_words_in(query, matches.pool.corpus.frequencies))
+        / max(len(query.words), 1),
+        "missing name": names < len(query.names),
+        "name only": names > 0 and not every_word and not open_ended,
+        "open-ended": open_ended,
+        "rule for a task": query.instructs and best.kind in _RULES,
     }
 
 
-def _words_in(query: Query, terms: Iterable[str]) -> list[str]:
-    """The query's words of which at least half the terms are among `terms`."""
-    among = set(terms)
-    return [word for word, parts in query.words.items() if 2 * len(parts & among) >= len(parts)]
+def of_an_answer_in_turns(matches: Matches, top: int, nearby: Column) -> dict[str, float]:
+    """Whether a conversation answers the query. A long history holds nearly every word of a
+    question that it answers, so a word that it has never seen is telling.
+    """
+    query, known = matches.pool.subject, matches.pool.corpus.frequencies
+    foreign = any(_NOT_LATIN.search(c.terms) for c in matches.candidates[:_SAMPLE])
+    readable = [word for word in query.words if foreign or not _NOT_LATIN.search(word)]
+    by_meaning = {"closeness": nearby.max(), "chance": matches.chance}
+    return {
+        "always": 1,
+        **(by_meaning if matches.hybrid else {}),
+        "bm25": matches.bm25[top],
+        "size": _size(matches),
+        "unknown name": not known.keys() >= query.names | query.identifiers,
+        "unknown words": math.log1p(len(set(readable) - set(_words_in(query, known)))),
+        "other script": len(readable) < len(query.words),
+        "speaker": matches.speaks[top],
+    }
 
 
-def _known_words(matches: Matches) -> float:
-    query = matches.pool.subject
-    return len(_words_in(query, matches.pool.corpus.frequencies)) / max(len(query.words), 1)
+class _Turns:
+    """Each passage's turn and the turns around it, as the rows of their best passages.
+
+    One past the last row stands for "none", and leads to itself.
+    """
+
+    def __init__(self, matches: Matches) -> None:
+        self.own = _first_rows(candidate.record for candidate in matches.candidates)
+        rows = {c.record: row for c, row in zip(matches.candidates, self.own, strict=True)}
+        self.previous, self.following = np.full((2, len(matches) + 1), len(matches))
+        for before, after in matches.pool.links.items():
+            if before in rows and after in rows:
+                self.following[rows[before]], self.previous[rows[after]] = rows[after], rows[before]
+
+    def around(self) -> Iterator[tuple[Column, float]]:
+        yield self.own, _SAME_TURN
+        for step, credits in ((self.previous, _BEFORE), (self.following, _AFTER)):
+            rows = self.own
+            for credit in credits:
+                rows = step[rows]
+                yield rows, credit
+
+
+def _closeness_nearby(matches: Matches, turns: _Turns) -> Column:
+    """Of each passage's vector, blended with those of the turns around it."""
+    if matches.vectors is None:
+        return matches.closeness
+    vectors = np.vstack([matches.vectors, 0 * matches.vectors[:1]])
+    _, *neighbours = turns.around()
+    blends = matches.vectors + sum(credit**2 / 2 * vectors[rows] for rows, credit in neighbours)
+    return np.where(blends.any(axis=1), matches.closeness_of(blends), matches.closeness)
+
+
+def _tells_time(matches: Matches) -> Column:
+    if not languages.has("asks time", matches.pool.query.text):
+        return np.zeros(len(matches))
+    words = analyzer.listed("time")
+    return np.array([not words.isdisjoint(c.terms.split()) for c in matches.candidates])
 
 
 def _hubness(matches: Matches) -> Column:
@@ -154,24 +159,30 @@ def _hubness(matches: Matches) -> Column:
     """
     if matches.vectors is None or len(matches) <= 2 * _HUB_NEIGHBOURS:
         return np.zeros(len(matches))
-    cosines = np.sort(matches.vectors @ matches.vectors.T, axis=1)
-    near = np.minimum(cosines[:, -_HUB_NEIGHBOURS - 1 : -1], 0.5).mean(
-        axis=1
-    )  # Copies are no hubs.
+    cosines = np.sort(matches.vectors @ matches.vectors.T, axis=1)[:, -_HUB_NEIGHBOURS - 1 : -1]
+    near = np.minimum(cosines, 0.5).mean(axis=1)  # Copies are no hubs.
     return np.asarray(np.clip((near - near.mean()) / (near.std() + 0.01), -2, 2))
 
 
-def _chance(matches: Matches) -> float:
-    """The closeness of an accidental match.
+def _most(groups: Column, values: Column) -> Column:
+    """In the row that `groups` names, the most that any row of that group has. One more is zero."""
+    most = np.zeros((len(values) + 1, *values.shape[1:]))
+    np.maximum.at(most, groups, values.astype(float))
+    return most
 
-    In a large store the also-rans show it. They may instead be copies of the answer, so they count
-    only as far as the store's size could explain.
-    """
-    chance = matches.chance
-    if len(matches) <= _ALSO_RAN:
-        return chance
-    growth = _CHANCE_GROWTH * math.log(max(matches.pool.corpus.passages / _USUAL_SIZE, 1))
-    also_ran = np.sort(matches.closeness)[-_ALSO_RAN]
-    if matches.candidates[0].kind not in CAPTURED_KINDS:
-        also_ran += _MEMORY_MARGIN
-    return float(np.clip(also_ran, chance, chance + growth))
+
+def _first_rows(groups: Iterable[Hashable]) -> Column:
+    """For each row, the first of its group. Rows are in order of strength, so that is the best."""
+    first: dict[Hashable, int] = {}
+    return np.array([first.setdefault(group, row) for row, group in enumerate(groups)])
+
+
+def _words_in(query: Query, terms: Iterable[str]) -> list[str]:
+    """The query's words of which at least half the terms are among `terms`."""
+    among = set(terms)
+    return [word for word, parts in query.words.items() if 2 * len(parts & among) >= len(parts)]
+
+
+def _size(matches: Matches) -> float:
+    """The larger a store, the better its best match by accident."""
+    return math.log(np.clip(matches.pool.corpus.passages, *_SIZES))

@@ -84,6 +84,10 @@ class Candidates(Table):
         sql = f"SELECT number FROM records WHERE number {AMONG} AND {condition}"
         return set(self._db.column(sql, (array(records), *parameters)))
 
+    def session_sizes(self, sessions: Iterable[str | None]) -> dict[str | None, int]:
+        sql = f"SELECT session, count(*) FROM records WHERE session {AMONG} GROUP BY session"
+        return dict(self._db.rows(sql, (array(sessions),)))
+
     def stretches(self, records: Iterable[int], reach: int) -> list[list[int]]:
         """For each turn in a session, its number amid up to `reach` a side, narration aside."""
         rows = self._db.rows(

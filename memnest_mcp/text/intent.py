@@ -21,6 +21,7 @@ _ADDED = re.compile(
 _HEADING = re.compile(r"^#{1,3} \S", re.MULTILINE)
 _CLITIC = re.compile(r"['’]\w+")
 _COMMAND = re.compile(r"\A/[\w:-]+(?=\s|\Z)")
+_NAME = re.compile(r"(?<=\w )[A-Z][A-Za-z]+|\b[A-Z][A-Za-z]+(?= ?[^\x00-\x7f\W])")
 _NO_WORD = re.compile(r"\d{1,2}|[a-z]|[\u1100-\u11ff\u3131-\u318e]+")  # "2", "b", "ㅋㅋ"
 
 _LONGEST_CARRY_ON = 160
@@ -45,8 +46,10 @@ def request(prompt: str) -> str:
 
 
 def subject(text: str) -> set[str]:
-    """The terms that say what `text` is about. "ok, go on" has none."""
-    terms = set(analyzer.content_terms(text)) - analyzer.listed("small talk")
+    """The terms that say what `text` is about. "ok, go on" has none, but "Why Go?" has."""
+    terms = set(analyzer.content_terms(text))
+    if chat := terms & analyzer.listed("small talk"):
+        terms -= chat.difference(analyzer.content_terms(" ".join(_names(text))))
     return {term for term in terms if not _NO_WORD.fullmatch(term)}
 
 
@@ -98,6 +101,14 @@ def _statements(text: str) -> Iterator[str]:
         asks = sentences.is_question(sentence) and not languages.has("polite request", sentence)
         if not (pasted or asks or languages.has("not standing", sentence)):
             yield sentence
+
+
+def _names(text: str) -> list[str]:
+    """The words that have a capital within a sentence, unless it is shouted or in title case."""
+    found, interjection = _NAME.findall(text), languages.pattern("interjection")
+    if len(found) > 1 and not re.search(r"\b[a-z]", text):
+        return []
+    return [word for word in found if not interjection.fullmatch(word.lower())]
 
 
 def _ends(text: str, length: int) -> str:

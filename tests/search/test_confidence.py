@@ -106,3 +106,19 @@ def test_the_threshold_holds_for_a_model_that_it_was_not_fitted_on():
     off_topic = results.where(lambda question: question.type == "none-offtopic")
     assert harness.any_hit(results.default, 3) >= 0.6
     assert harness.no_result(off_topic.default) >= 0.9
+
+
+def test_an_answer_is_no_less_sure_for_being_repeated(either, add, filled):
+    add(FEW[0])
+    alone = either.search("when are releases cut").hits[0].confidence
+    for mark in "!;:":
+        add(FEW[0].replace(".", mark))
+    assert either.search("when are releases cut").hits[0].confidence > 0.8 * alone > 0.5
+
+
+def test_two_rules_that_share_a_word_with_a_task_are_not_both_sure(hybrid, add, filled):
+    wanted = add("Add Python dependencies with `uv add`.", kind="preference", project=None)
+    add("Billing webhooks are verified before they are parsed.", kind="correction")
+    best, *others = hybrid.search("add httpx as a dependency to billing").hits
+    assert best.record == wanted
+    assert all(hit.confidence < 0.5 for hit in others)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memnest_mcp.search.query import Query
-from memnest_mcp.text import dates, languages, words
+from memnest_mcp.text import dates, intent, languages, words
 
 TODAY = date(2026, 3, 11)  # A Wednesday.
 
@@ -61,3 +61,36 @@ def test_any_query_gets_confidences_between_0_and_1(hybrid, add, query):
     hits = hybrid.search(f"{query}.", min_confidence=0).hits
     assert len(hits) == 2
     assert all(0 <= hit.confidence <= 1 for hit in hits)
+
+
+@pytest.mark.parametrize(
+    "text", ["in 2000 ms", "times out in 2048-bit mode", "in 2000.5 ms", "during 2000 requests"]
+)
+def test_an_amount_is_no_year(text):
+    assert dates.named(text, TODAY) is None
+
+
+@pytest.mark.parametrize("text", ["in 2024?", "in 2024 we moved", "in 2024 Mina left", "2024-03"])
+def test_a_year_is_read_before_anything_but_a_unit(text):
+    assert dates.named(text, TODAY).period.first.year == 2024
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Why Go?", 0),
+        ("why go?", 0),
+        ("Go 왜 써?", 0),
+        ("Do we use REST?", 1),
+        ("do we use make", 2),
+    ],
+)
+def test_a_short_question_is_no_small_talk(either, add, question, answer):
+    texts = ["The API is in Go, for its static binaries.", "It is REST.", "We build with Make."]
+    records = [add(text) for text in texts]
+    assert either.search(question).hits[0].record == records[answer]
+
+
+def test_a_capital_makes_a_subject_of_an_everyday_word():
+    assert intent.subject("Do we use Make?") == {"make"}
+    assert not any(map(intent.subject, ["Go on.", "OK GO ON", "Sure, that is OK", "Go Ahead Now"]))

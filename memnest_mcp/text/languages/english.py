@@ -130,6 +130,10 @@ CUES: dict[Cue, str] = {
     r"|(?:we|i)(?:'ll| will) (?:go with|use|keep|switch|stick|drop)"
     r"|(?:we're|we are|i'm|i am) (?:going|sticking) with)(?!\w)|^(?:use|keep|go with) "
     r"|^(?!what|how|where|yes|no)\S+ it is(?:[,.!]|$)",
+    "reversal": r"\b(?:no longer|any ?more|after all|on second thoughts?|change of plan|instead"
+    r"|chang\w+ (?:my|our) minds?|revert\w*|revers(?:e|ed|ing)|switch(?:ed|ing)?|back to"
+    r"|(?:mov|migrat)\w+ (?:\w+ ){0,3}(?:off|away|from)|drop(?:ped|ping)?|scrap(?:ped)?"
+    r"|abandon\w*|replac(?:e|ed|ing))\b",
     "correction": r"^(?:no|nope|wrong)[,.!]"
     r"|(?:^|[,.] |\bplease |\bbut )(?:don't|do not|never|always|stop|no \w+ please)\b"
     r"|\b(?:that's (?:wrong|not right|not what)|i (?:told you|said|meant|prefer)|must(?: not)?"
@@ -216,14 +220,19 @@ NUMBERS = {word: str(value) for value, word in enumerate(_NUMBERS.split())}
 _MONTH = rf"(?P<month>{'|'.join(MONTHS)})\b\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
+# A number that is followed by a unit or a noun is an amount: "in 2000 ms", "in 2048-bit keys".
+_NO_AMOUNT = (
+    rf"(?![-%\w]|[.,]\d| (?!(?:{'|'.join(sorted(_STOP_WORDS))})\b|(?-i:[A-Z][a-z]{{2}}))[a-zµ%])"
+)
 _LEAD = r"(?:\b(?:on|in|during|of|from|since|last) )"
 DATES = [
-    rf"{_LEAD}?(?<![\w./-]){_YEAR}[-./](?P<month>\d\d?)(?:[-./](?P<day>\d\d?))?(?![\da-z/_-])",
+    rf"{_LEAD}?(?<![\w./-]){_YEAR}[-./](?P<month>\d\d?)"
+    rf"(?:[-./](?P<day>\d\d?)|(?![a-z]){_NO_AMOUNT}|(?=[^ -~]))(?![\da-z/_-])",
     rf"{_LEAD}?\b{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?",
     rf"{_LEAD}?\b{_MONTH} {_DAY}(?:,? ?{_YEAR})?",
     rf"{_LEAD}?\b{_MONTH},? (?:of )?{_YEAR}",
     rf"{_LEAD}{_MONTH}",  # Without its preposition, "may" or "march" is a verb.
-    rf"\b(?:in|during) {_YEAR}\b",
+    rf"\b(?:in|during) {_YEAR}{_NO_AMOUNT}",
 ]
 # "Today" is left out: it mostly says when a thing is due.
 RELATIVE_DATES: RelativeDates = {

@@ -21,7 +21,7 @@ Cue = Literal[
     # whether a subject is named too. The last two say which session is meant.
     "asks to continue", "asks past work", "asks what is left", "this session", "earlier session",
     # What a sentence does, and how a focus asks for such sentences.
-    "decision", "correction", "finding", "open",
+    "decision", "reversal", "correction", "finding", "open",
     "asks decision", "asks correction", "asks finding", "asks open",
     # Matched against one whole word, in lower case. A word denies the rest of its clause ("not"),
     # the clause so far ("removed"), or the last word. "From" and "to" stand before or after a noun.

@@ -1,0 +1,104 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from memnest_mcp.replies import Replies
+from memnest_mcp.search import excerpts
+
+MARCH = datetime(2026, 3, 10, 12, tzinfo=UTC)
+FILLER = "The importer reads each row, checks its totals and writes it to the ledger. "
+
+
+@pytest.fixture
+def converse(add):
+    def converse(session, *texts, day=0):
+        start = MARCH + timedelta(days=day)
+        return [
+            add(
+                text,
+                kind="turn",
+                session=session,
+                speaker=("user", "assistant")[at % 2],
+                created_at=start + timedelta(minutes=at),
+            )
+            for at, text in enumerate(texts)
+        ]
+
+    return converse
+
+
+def results(nest, query, **options):
+    return Replies(nest).found(nest.search(query, **options))["results"]
+
+
+@pytest.mark.parametrize("shift", [-20, 0, 20])
+@pytest.mark.parametrize(
+    "thought",
+    [
+        f"## Rounding\n\n{FILLER * 4}\n\n{FILLER * 3}".strip(),
+        f"There are two causes:\n\n- {FILLER * 3}\n- {FILLER * 3}".strip(),
+        f"{FILLER * 5}\n\n```\ntotal = 0\n\nround(sum(row.amount for row in rows), 2)\n```",
+    ],
+    ids=["heading", "list", "code"],
+)
+def test_an_excerpt_is_cut_between_paragraphs(thought, shift):
+    text = f"{FILLER * 9}\n\n{thought}\n\n{FILLER * 9}"
+    start = text.index(thought)
+    span = excerpts.around(text, start + 15 + shift, start + len(thought) - 15 + shift)
+    assert text[slice(*span)] == thought
+
+
+def test_a_short_reply_comes_with_what_it_answers(nest, converse):
+    question = "Should refunds go through the ledger, or straight to the gateway?"
+    converse("a", "Plan the refunds.", f"{FILLER * 12}\n\n{question}", "Tollgate, as in Oslo.")
+    (hit,) = results(nest, "Tollgate Oslo", n_results=1)
+    assert hit["text"] == "Tollgate, as in Oslo."
+    assert hit["in_reply_to"].endswith(question)
+    assert len(hit["in_reply_to"]) < 250
+
+
+def test_a_new_request_is_no_reply(nest, converse):
+    converse("a", "Plan the refunds.", FILLER, "Now rename Tollgate.")
+    assert "in_reply_to" not in results(nest, "rename Tollgate", n_results=1)[0]
+
+
+def test_a_title_stands_beside_a_sessions_first_hit(nest, add, converse):
+    converse("a", "Why are webhook retries slow?", "Webhook retries wait a minute each.")
+    add("Title: Speed up the webhooks", kind="work", session="a", tags=("title",), created_at=MARCH)
+    titles = [hit.get("title") for hit in results(nest, "webhook retries")]
+    assert titles == ["Speed up the webhooks", None]
+
+
+@pytest.mark.parametrize(
+    ("query", "earlier", "later"),
+    [
+        (
+            "what do we use for the job queue",
+            "We use Redis for the job queue, as the job queue must be quick.",
+            "Too many jobs got lost in restarts. We switched the queue from Redis to Postgres.",
+        ),
+        (
+            "작업 큐 저장소",
+            "작업 큐 저장소는 Redis로 한다. 작업 큐 저장소는 빨라야 한다.",
+            "재시작 때 유실이 많았다. 작업 저장소는 Redis 대신 Postgres로 바꿨다.",
+        ),
+    ],
+)
+def test_a_reversed_decision_comes_after_its_reversal(either, converse, query, earlier, later):
+    converse("first", earlier)
+    converse("second", later, day=20)
+    assert [hit["text"] for hit in results(either, query)] == [later, earlier]
+
+
+def test_a_later_change_to_something_else_does_not_come_first(either, converse):
+    earlier = "We use Redis for the job queue, as the job queue must be quick."
+    converse("first", earlier)
+    converse("second", "The job is in the queue. We switched the logo to blue.", day=20)
+    assert results(either, "what do we use for the job queue")[0]["text"] == earlier
+
+
+def test_a_compaction_summary_comes_after_the_original(either, add, converse):
+    said = "Refunds are rounded down, because the gateway rejects fractions of a cent."
+    _, original = converse("a", "Why are totals off?", said)
+    add(f"Refunds: why rounded down. {said} Next, the gateway.", kind="summary", session="a")
+    assert results(either, "why are refunds rounded down")[0]["id"] == original.id
