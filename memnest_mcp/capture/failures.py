@@ -42,12 +42,13 @@ class Followed:
 class Failures:
     def __init__(self) -> None:
         self._followed: list[Followed] = []
+        self._stashed = False
 
     def __iter__(self) -> Iterator[Followed]:
         return iter(self._followed)
 
     def end_exchange(self) -> None:
-        self._followed = self._unresolved()
+        self._followed, self._stashed = self._unresolved(), False
 
     def changed(self, step: str, path: str | None = None) -> None:
         for followed in self._unresolved():
@@ -70,6 +71,10 @@ class Failures:
     def ran(self, step: Step, run: Run, output: str, own: Collection[Simple]) -> None:
         """`own` are the commands that ran inside the repository."""
         for command in run.passed:
+            if command.name[:2] == ("git", "stash"):
+                self._stashed = command.name[2:] not in (("pop",), ("apply",), ("list",))
+            if self._stashed and command.checks:
+                continue  # It shows how things were before the session's changes.
             for followed in self._unresolved():
                 if self._shows_passed(command, output, followed):
                     self._resolve(followed, command, step)

@@ -72,10 +72,18 @@ def respells(passed: Simple, failed: Simple) -> bool:
     """Whether it is the failed command with a slip mended, such as python3 for python."""
     if passed.checks and passed.name == failed.name:
         return False  # The same check on other things.
-    if passed.program == failed.program and not _alike(passed.name[1:2], failed.name[1:2]):
-        return False  # Another subcommand.
+    if passed.program == failed.program and _is_another_subcommand(passed, failed):
+        targets = set(failed.words[len(failed.name) :])  # Another way to do the same to them.
+        return len(targets) > 1 and targets <= set(passed.words)
     longer = passed.words[-len(failed.words) :] == failed.words  # As `uv run` before it.
     return longer or _alike(passed.words, failed.words)
+
+
+def _is_another_subcommand(one: Simple, other: Simple) -> bool:
+    return any(
+        not (theirs.startswith(ours) or _alike([ours], [theirs]))
+        for ours, theirs in zip(one.name, other.name, strict=False)
+    )
 
 
 def _alike(one: Sequence[str], other: Sequence[str]) -> bool:

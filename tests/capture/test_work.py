@@ -73,6 +73,7 @@ def test_each_error_of_a_series_gets_its_own_remedy(captured, claude):
 
 def test_a_failure_that_never_passed_says_so(captured, claude):
     claude.runs("pytest tests/test_pay.py", IMPORT_ERROR, 2).runs("pytest tests/test_cart.py")
+    claude.runs("git stash && pytest && git stash pop")
     (record,) = captured(claude, "failure")
     assert record.text.endswith("Never seen to pass in this session.")
 

@@ -114,6 +114,9 @@ def test_one_of_two_failing_tests_passing_is_no_pass():
 def test_a_mended_spelling_is_the_same_command():
     assert runs.respells(one("python3 manage.py migrate"), one("python manage.py migrate"))
     assert runs.respells(one("uv run pytest"), one("pytest"))
+    assert runs.respells(one("mise run lint"), one("mise run lint:full"))
+    assert runs.respells(one("go vet -tags=e2e ./e2e"), one("go build -tags=e2e ./e2e"))
+    assert not runs.respells(one("mise run test"), one("mise run lint"))
     assert not runs.respells(one("git push"), one("make docs"))
 
 
