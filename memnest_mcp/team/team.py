@@ -143,16 +143,19 @@ class Team:
             from .loading import Loader
 
             loaded = Loader(self._gate(), repository, project).load(changed, shard, seconds)
-            self._replace(set(known), list(loaded), _consent(repository))
+            self._replace(set(known), list(loaded), repository)
 
     def _replace(
-        self, stale: set[str], loaded: list[tuple[TeamFile, Entry | None]], consent: Alias
+        self,
+        stale: set[str],
+        loaded: list[tuple[TeamFile, Entry | None]],
+        repository: git.Repository,
     ) -> None:
         for top in self._files.tops():  # Those of removed worktrees go too.
-            if not os.path.isdir(top):
+            if top != _key(repository.top) and not os.path.isdir(top):
                 stale.update(file.id for file in self._files.in_worktree(top))
         with self._store.db.write(durable=False):
-            if not self._store.projects.having(consent):  # It was switched off meanwhile.
+            if not self._store.projects.having(_consent(repository)):  # Switched off meanwhile.
                 return
             stored = self._store.records.by_id(file.id for file, _ in loaded)
             entries = [entry for _, entry in loaded if entry]
