@@ -11,6 +11,7 @@ from ..text import sentences
 SHORT_REPLY = 200  # Characters. A shorter turn may make no sense by itself.
 _QUESTION_ROOM = 240
 _SLACK = 250  # Characters by which either end may move.
+_REST = 400  # What is left beyond an end is shown too, if it is no longer than this.
 _INWARD = 2  # Leaving out matched text costs this many times as much as adding some.
 # Where a cut may go, with its cost in characters.
 _CUTS = (
@@ -48,7 +49,7 @@ def question(before: Record, reply: Record) -> str | None:
 
 def _cut(text: str, at: int, outward: int) -> int:
     edge = len(text) if outward > 0 else 0
-    if abs(edge - at) <= _SLACK:
+    if abs(edge - at) <= _REST:
         return edge
     low, high = max(at - _SLACK, 0), at + _SLACK
     fences = text.count("```", 0, low)

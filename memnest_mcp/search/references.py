@@ -26,7 +26,8 @@ from ..work.notes import Failure
 _COMMIT, _ERROR, _PATH = 0.98, 0.95, 0.8
 _NEXT = 0.85  # Each further record gets this share of the confidence of the one before.
 _EXPLANATION = 0.95  # The share of its record's confidence that an explanation gets.
-_PLAIN_REQUEST = 5  # Words beside a path. With more, the query is less about the file as such.
+# Words beside a path, or a hash. With more, the query is less about the file or commit as such.
+_BESIDE_PATH, _BESIDE_HASH = 3, 15
 _TELLING_WORDS = 3  # A shorter signature counts only as a whole line.
 _MOST_NAMED = 8  # Hashes, or paths, in one query.
 _MOST_WORDS = 500
@@ -68,7 +69,7 @@ class References:
         named = [word.lower() for word in dict.fromkeys(_HEX.findall(text))]
         if "commit" not in text.lower() and len(text.split()) > 1:
             named = [word for word in named if _SURELY_A_HASH.fullmatch(word)]
-        certainty = _COMMIT * _attention(text, named, 4 * _PLAIN_REQUEST)
+        certainty = _COMMIT * _attention(text, named, _BESIDE_HASH)
         for word in named[:_MOST_NAMED]:
             for number, record in self._read(self._store.lookups.of_commit(word)).items():
                 hashes = map(str.lower, record.commits)
@@ -116,7 +117,7 @@ class References:
     def _by_path(self, text: str) -> Iterator[tuple[int, float]]:
         """Memories about the files, then the work on them, a different session's each time."""
         named = dict(self._paths(text))
-        certainty = _PATH * _attention(text, named, _PLAIN_REQUEST)
+        attention = _attention(text, named, _BESIDE_PATH)
         records = self._read(_interleaved(named.values()))
         others = intent.subject(text) - intent.subject(" ".join(named))
 
@@ -134,7 +135,7 @@ class References:
             sessions[records[number].session if records[number].captured else number].append(number)
         order = _interleaved(sessions.values())
         for rank, number in enumerate(sorted(order, key=lambda number: records[number].captured)):
-            yield number, certainty * _NEXT**rank
+            yield number, _PATH * attention * (_NEXT * attention) ** rank
 
     def _paths(self, text: str) -> Iterator[tuple[str, list[int]]]:
         """Each word that may be a path, with the records about it, newest first."""
@@ -174,7 +175,7 @@ def _attention(text: str, named: Iterable[str], plain: int) -> float:
     """1 if the query has at most `plain` words beside those `named`, and less the more it has."""
     given = intent.subject(" ".join(named))
     others = sum(bool(intent.subject(word) - given) for word in set(text.split()[:_MOST_WORDS]))
-    return min(plain / max(others, 1), 1) ** 2
+    return min(plain / max(others, 1), 1) ** 3
 
 
 def _interleaved(lists: Iterable[list[int]]) -> list[int]:

@@ -6,9 +6,13 @@ from dataclasses import replace
 from ..text import intent, languages, sentences
 from .hits import Hit
 
+_SAME_CHANGE = 0.25  # The share of their terms that two tellings of one change have in common.
+
 
 def later_first(hits: Sequence[Hit], weak: Sequence[Hit], query: str) -> list[Hit]:
     """A reversal gets the confidence of what it reverses. Only so is a `weak` hit kept."""
+    if languages.has("asks cause", query):  # A why is about the decision that it names.
+        return list(hits)
     asked = intent.subject(query)
     order: list[Hit] = []
     for rank, hit in enumerate([*hits, *weak]):
@@ -40,6 +44,16 @@ def _changes(text: str, asked: Set[str]) -> list[set[str]]:
 
 
 def _takes_back(changes: list[set[str]], earlier: Hit, asked: Set[str]) -> bool:
-    """Whether a change names the earlier turn's subject and something more, such as its choice."""
+    """A change names the earlier turn's subject and its choice, which the query need not name.
+
+    If that turn tells of a change too, both may well tell of the same one.
+    """
     said = intent.subject(earlier.text)
-    return any(terms & said & asked and len(terms & said) > 1 for terms in changes)
+    own = _changes(earlier.text, asked)
+    return any(
+        terms & said & asked
+        and len(terms & said) > 1
+        and terms - said - asked
+        and not any(len(terms & other) > _SAME_CHANGE * len(terms | other) for other in own)
+        for terms in changes
+    )

@@ -148,8 +148,9 @@ class Searcher:
         references = References(self._store, selection).find(query, passages, limit)
         matched = {hit.candidate.record: hit.candidate for hit in ranking.best_of_each(found)}
         best = max((sure for _, sure in references), default=0)
+        answered = max([best, *(hit.answered for hit in found)])
         return [hit.scaled(1 - best / 2) if hit.captured else hit for hit in found] + [
-            Ranked(matched.get(c.record, c), best, sure, sure, referred=True)
+            Ranked(matched.get(c.record, c), answered, sure, sure, referred=True)
             for c, sure in references
         ]
 

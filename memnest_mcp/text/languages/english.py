@@ -130,10 +130,12 @@ CUES: dict[Cue, str] = {
     r"|(?:we|i)(?:'ll| will) (?:go with|use|keep|switch|stick|drop)"
     r"|(?:we're|we are|i'm|i am) (?:going|sticking) with)(?!\w)|^(?:use|keep|go with) "
     r"|^(?!what|how|where|yes|no)\S+ it is(?:[,.!]|$)",
-    "reversal": r"\b(?:no longer|any ?more|after all|on second thoughts?|change of plan|instead"
-    r"|chang\w+ (?:my|our) minds?|revert\w*|revers(?:e|ed|ing)|switch(?:ed|ing)?|back to"
-    r"|(?:mov|migrat)\w+ (?:\w+ ){0,3}(?:off|away|from)|drop(?:ped|ping)?|scrap(?:ped)?"
-    r"|abandon\w*|replac(?:e|ed|ing))\b",
+    # Of a decision. "Instead of" and "no longer" alone mostly describe what code does.
+    "reversal": r"\b(?:on second thoughts?|change of plan|after all|chang\w+ (?:my|our) minds?"
+    r"|reverted|abandoned|scrapped|switched|(?:moved|migrated) (?:\w+ ){0,3}(?:off|away from))\b"
+    r"|(?:^\W*(?:(?:actually|no),? )?|\b(?:we|i|let's)(?:'ll|'re|'ve| will| are| have)? (?:now )?)"
+    r"(?:switch(?:ing)?|drop(?:ped|ping)?|replaced|revert|no longer|stop(?:ped)? using|go back"
+    r"|(?:use|go with|going with) .{1,60} instead)\b",
     "correction": r"^(?:no|nope|wrong)[,.!]"
     r"|(?:^|[,.] |\bplease |\bbut )(?:don't|do not|never|always|stop|no \w+ please)\b"
     r"|\b(?:that's (?:wrong|not right|not what)|i (?:told you|said|meant|prefer)|must(?: not)?"
