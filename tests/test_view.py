@@ -305,7 +305,11 @@ def test_a_secret_is_masked_before_anything_is_cut_from_its_text(nest, say, monk
         say(f"We decided that the backup volume unlocks with {SECRET}", days=day)
         say(f"{SECRET} That unlocks the backup volume.", day, 1, speaker="assistant")
         say(f"[ ] Rotate {SECRET}", day, 2, kind="work", tags=("todos",), updated_at=times.now())
-    nest.remember(f"The backup volume unlocks with {SECRET}")
+    put(
+        nest,
+        f"The backup volume unlocks with {SECRET}",
+        project=nest.services.store.projects.create("attic"),
+    )
     # Withholding this would cut the secret's second sentence out, and leave the first.
     nest.forget(nest.remember("Seven kites fly home.").record.id)
     nest.refresh_tree()
