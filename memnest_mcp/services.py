@@ -93,10 +93,12 @@ class Services:
 
     @cached_property
     def prompts(self) -> "Prompts":
+        from .recall.earlier import Earlier
         from .recall.prompts import Prompts
         from .recall.relevant import Relevance
 
-        relevance = Relevance(self.store, self.indexes, self.outdated, lambda: self.searcher)
+        earlier = Earlier(self.store, self.outdated, self.vault, lambda: self.tree)
+        relevance = Relevance(self.store, self.indexes, earlier, lambda: self.searcher)
         return Prompts(self.store, self.indexes, self.code_changes, self.recaps, relevance)
 
     @cached_property

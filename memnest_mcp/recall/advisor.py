@@ -14,13 +14,13 @@ from ..store.recalled import Known, Recalled
 from ..store.store import Store
 from ..text import frame, tokens
 from ..text.budget import UNLIMITED
+from .budget import FILES_BUDGET, SESSION_BUDGET
 from .notes import Note, NoteFinder
 
 if TYPE_CHECKING:
     from ..provenance.changes import CodeChanges
 
-# In tokens. Notes on files stop early, to leave room for rules and failures.
-SESSION_BUDGET, FILES_BUDGET, SUBAGENT_BUDGET = 2500, 1800, 800
+SUBAGENT_BUDGET = 800
 _NOTE_TOKENS = 220
 _REST = "From memnest itself: memory_context gives the whole briefing, if you lack it."
 

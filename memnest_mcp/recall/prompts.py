@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 
 from ..errors import StoreError
 from ..index.indexes import Indexes
@@ -10,9 +11,11 @@ from ..provenance.changes import CodeChanges
 from ..records import well_formed
 from ..store.recalled import Recalled
 from ..store.store import Store
-from ..text import frame, intent
+from ..text import frame, intent, tokens
 from ..text.budget import Budget
 from . import items, recap
+from .budget import HISTORY_BUDGET, SESSION_BUDGET
+from .items import Item
 from .recap import Recaps
 from .relevant import Relevance
 
@@ -45,17 +48,28 @@ class Prompts:
         if question := recap.question(request):
             wanted = first or not question.asked.only_at_start
             found = self._recaps.for_prompt(question, place, session) if wanted else []
-        else:
-            found = self._relevance.find(request, place, self._log.known(session))
-        told = list(items.fitted(found, room))
+            told = list(items.fitted(found, room))
+        elif told := self._unasked(request, place, session, room):
+            fits = min(_after(told, room).less(_KEYWORDS_ONLY)) >= 0
+            notes += [_KEYWORDS_ONLY] if fits and not self._indexes.embedder() else []
         lines = [line for item in told for line in item.lines]
-        if lines and not question and not self._indexes.embedder():
-            notes += [_KEYWORDS_ONLY] * (min(room.less("\n".join([*lines, _KEYWORDS_ONLY]))) >= 0)
         text = self._changes.mark(frame.wrap("\n".join([*lines, *notes])), limit, place)
         if ids := [id_ for item in told for id_ in item.ids]:
             with suppress(StoreError):  # Better told twice than not at all.
-                self._log.add(session, ids, kept=kept)
+                self._log.charge(session, ids, 0 if question else tokens.count(text), kept=kept)
         return text
+
+    def _unasked(
+        self, request: str, place: Location, session: str | None, room: Budget
+    ) -> list[Item]:
+        """Within what is left of the session's budget."""
+        known = self._log.known(session)
+        spent = self._log.spent(known) + tokens.count(frame.wrap("."))
+        found, told = self._relevance.find(request, place, known), list[Item]()
+        for wanted, budget in ((found.memories, SESSION_BUDGET), (found.earlier, HISTORY_BUDGET)):
+            left = room._replace(tokens=min(room.tokens, budget - spent))
+            told += list(items.fitted(wanted, _after(told, left)))
+        return told
 
     def _begin(self, session: str | None) -> bool:
         """Note a prompt, and return whether it is the session's first."""
@@ -65,3 +79,7 @@ class Prompts:
             with suppress(StoreError):
                 self._log.begin(session)
         return first
+
+
+def _after(told: list[Item], room: Budget) -> Budget:
+    return reduce(Budget.less, (line for item in told for line in item.lines), room)

@@ -144,8 +144,9 @@ def _items(recap: Recap) -> list[Item]:
     told += map(items.of_record, recap.memories)
     if asked.period and not asked.continues:
         name = asked.period.name
-        rest = f"these did most in {name}; memory_tree opens that node for the rest"
-        if note := rest if cards[_LATEST:] else "" if cards else f"no session of {name} is stored":
+        rest = f"these are sessions of {name}; memory_tree opens that node with all of them"
+        none = f"no other session of {name} is stored"
+        if note := rest if cards[_LATEST:] else "" if cards else none:
             told.insert(0, Item((), [f"From memnest itself: {note}."]))
     return told
 

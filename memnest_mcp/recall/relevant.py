@@ -1,110 +1,102 @@
-"""What bears on a prompt."""
+"""What bears on a prompt: memories first, then earlier sessions."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Set
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import StoreError
 from ..index.indexes import Indexes
-from ..memories.outdated import Outdated
 from ..projects.projects import Location
 from ..records import Record, Shard
-from ..search import query
+from ..store.passages import record_of
 from ..store.recalled import Known
 from ..store.selection import Selection
 from ..store.store import Store
 from ..system import times
-from ..text import intent, sentences, tokens
-from . import items
-from .items import LEAST_LINE_TOKENS, LINE_TOKENS, Item
+from ..text import analyzer, intent, languages, sentences
+from . import activities, items
+from .earlier import Earlier
+from .items import Item
 
 if TYPE_CHECKING:
+    from ..search.hits import Found, Hit
     from ..search.searcher import Searcher
 
-_MEMORIES, _EXCERPTS = 5, 3
+_MEMORIES, _RULES = 5, 3
 _DEPTH = 30  # A session's own turns match its prompts best, and must not crowd out the rest.
-# Stricter than a search, as nobody asked. `python -m eval.automatic_recall` shows the effect.
-_MEMORY_CONFIDENCE, _EXCERPT_CONFIDENCE, _KEYWORD_CONFIDENCE = 0.15, 0.1, 0.15
-_ANSWERED = 0.6  # The chance that anything stored bears on the prompt.
-_COMPANION_CONFIDENCE = 0.05  # A task that one memory bears on usually touches other rules too.
-_NEW_TERMS = 3  # An earlier question with fewer is the prompt over again.
-_RESTATED = 0.9  # A turn with this share of a memory's terms is where the memory came from.
-_LINE_CHARACTERS = 1000
+# The chance that some memory bears on the prompt. Less will do if one stands out by its meaning,
+# as none does for a prompt on another subject. `python -m eval.automatic_recall` shows the effect.
+_ANSWERED, _ANSWERED_WITH_MARGIN, _MARGIN = 0.55, 0.35, 0.15
+_CONFIDENCE = 0.02  # What each of them then needs.
+_RULE_READ = 1000  # Characters.
+
+
+class Relevant(NamedTuple):
+    memories: list[Item]
+    earlier: list[Item]
 
 
 @dataclass
 class Relevance:
     _store: Store
     _indexes: Indexes
-    _outdated: Outdated
+    _earlier: Earlier
     _searcher: Callable[[], "Searcher"]
 
-    def find(self, request: str, place: Location, known: Known) -> list[Item]:
-        """Records with the text to show of each: memories first, then stretches of conversation."""
-        subject = intent.subject(request)
-        if not subject:
-            return []
+    def find(self, request: str, place: Location, known: Known) -> Relevant:
+        if not intent.subject(request):
+            return Relevant([], [])
         with suppress(StoreError):
             self._indexes.embed_small_backlog()
-        found = self._search(request, place, _MEMORIES, _MEMORY_CONFIDENCE, captured=False)
-        found += self._excerpts(request, subject, place, known, [text for _, text in found])
+        routine = intent.is_routine(request) and not intent.asks(request)
+        hits = [] if routine else self._memories(request, place)
+        texts = {h.record: items.passage(h.record.text, h.start, h.end, request) for h in hits}
+        texts |= {rule: rule.text for rule in self._rules(request, place) if rule not in texts}
+
+        def search() -> list["Hit"]:
+            return self._search(request, place, _DEPTH, 0, captured=True).hits
+
+        earlier = self._earlier.find(request, search, place, known, list(texts))
         # What is known drops out last, or each repeat of a prompt would dig up weaker matches.
-        now = times.now()
-        fresh = ((r, text) for r, text in found if not (known.covers(r) or r.expired(now)))
-        return [items.of_record(record, _skip_to_match(text, subject)) for record, text in fresh]
+        fresh = (m for m in texts if not (known.covers(m) or m.expired(times.now())))
+        return Relevant([items.of_record(memory, texts[memory]) for memory in fresh], earlier)
 
-    def _excerpts(
-        self, request: str, subject: set[str], place: Location, known: Known, memories: list[str]
-    ) -> list[tuple[Record, str]]:
-        """Stretches of other conversations that add something to the prompt and the `memories`."""
-        remembered = [terms for terms in map(intent.subject, memories) if terms]
-        distinct: dict[str, tuple[Record, str]] = {}
-        hits = self._search(request, place, _DEPTH, _EXCERPT_CONFIDENCE, captured=True)
-        for record, text in self._with_answers(hits):
-            terms = intent.subject(text)
-            adds = len(terms - subject) >= (_NEW_TERMS if sentences.is_question(text) else 1)
-            restates = any(len(terms & memory) >= _RESTATED * len(memory) for memory in remembered)
-            if adds and not (restates or known.said(record) or record.summarizes):
-                distinct.setdefault(" ".join(text.split()), (record, text))
-            if len(distinct) == 3 * _EXCERPTS:
-                break
-        outdated = self._outdated.check([record for record, _ in distinct.values()])
-        return [found for found in distinct.values() if found[0].id not in outdated][:_EXCERPTS]
+    def _memories(self, request: str, place: Location) -> list["Hit"]:
+        found = self._search(request, place, _MEMORIES, _CONFIDENCE, captured=False)
+        bar = _ANSWERED_WITH_MARGIN if found.margin >= _MARGIN else _ANSWERED
+        return found.hits if any(hit.answered >= bar for hit in found.hits) else []
 
-    def _with_answers(self, hits: Iterable[tuple[Record, str]]) -> Iterator[tuple[Record, str]]:
-        """A prompt is most like an earlier question, but it is the answer that helps."""
-        for record, text in hits:
-            yield record, text
-            if record.speaker == "user" and sentences.is_question(record.text):
-                for reply in self._store.records.neighbors(record, 1)[1]:
-                    if reply.speaker == "assistant":
-                        yield reply, _passage(reply.text, 0, _LINE_CHARACTERS)
+    def _rules(self, request: str, place: Location) -> list[Record]:
+        """Those for a routine step that it asks for, which may share no word with it."""
+        terms = dict.fromkeys(activities.terms(request), 1.0)
+        numbers = (
+            record_of(key)
+            for shard in (_shards(place, captured=False) if terms else ())
+            for key in self._store.passages.matching(shard, terms, _DEPTH, None)
+        )
+        found = self._store.records.in_order(list(dict.fromkeys(numbers)))
+        return list(islice((m for m in found if _lays_down(m, terms.keys())), _RULES))
 
     def _search(
-        self, request: str, place: Location, limit: int, confidence: float, *, captured: bool
-    ) -> list[tuple[Record, str]]:
-        shards = tuple(Shard.of(scope, captured=captured) for scope in place.scopes)
-        shards += (place.team,) if place.team and not captured else ()
-        searcher = self._searcher()
-        wanted = confidence if self._indexes.embedder() else _KEYWORD_CONFIDENCE
-        bar = max(wanted, searcher.threshold)
-        lenient = not captured and bar == _MEMORY_CONFIDENCE and query.whole(request).instructs
-        least = _COMPANION_CONFIDENCE if lenient else bar
-        hits = searcher.search(request, Selection(shards), limit=limit, min_confidence=least).hits
-        if not any(hit.confidence >= bar and hit.answered >= _ANSWERED for hit in hits):
-            return []
-        return [(hit.record, _passage(hit.record.text, hit.start, hit.end)) for hit in hits]
+        self, request: str, place: Location, limit: int, least: float, *, captured: bool
+    ) -> "Found":
+        searcher, selection = self._searcher(), Selection(_shards(place, captured=captured))
+        least = max(least, searcher.threshold)
+        return searcher.search(request, selection, limit=limit, min_confidence=least)
 
 
-def _passage(text: str, start: int, end: int) -> str:
-    return ("…" if start else "") + text[start:end].strip() + ("…" if text[end:].strip() else "")
+def _shards(place: Location, *, captured: bool) -> tuple[Shard, ...]:
+    own = tuple(Shard.of(scope, captured=captured) for scope in place.scopes)
+    return (*own, place.team) if place.team and not captured else own
 
 
-def _skip_to_match(text: str, subject: set[str]) -> str:
-    """`text`, less its opening if a line would end before the sentence that matches best."""
-    starts = [0, *(start for start, _ in sentences.split(text)[1:]), len(text)]
-    start, end = max(pairwise(starts), key=lambda s: len(intent.subject(text[slice(*s)]) & subject))
-    in_reach = not start or tokens.fits(text[:end], LINE_TOKENS - LEAST_LINE_TOKENS)
-    return text if in_reach else f"…{text[start:]}"
+def _lays_down(memory: Record, terms: Set[str]) -> bool:
+    """Whether one of its sentences is a rule that has one of the terms."""
+    text = memory.text[:_RULE_READ]
+    return not memory.done and any(
+        (memory.is_rule or memory.pinned or languages.has("rule", text[start:end]))
+        and not terms.isdisjoint(analyzer.content_terms(text[start:end]))
+        for start, end in sentences.split(text)
+    )

@@ -140,6 +140,11 @@ class Matches:
         """The closeness that the query has to texts on other subjects."""
         return self._meaning.calibration.chance(self._meaning.query) if self._meaning else 0
 
+    @property
+    def margin(self) -> float:
+        """How much closer in meaning the closest passage is than `chance`. 0 without vectors."""
+        return float(self.closeness.max() - self.chance) if self.hybrid else 0
+
     def closeness_of(self, vectors: Vectors) -> Column:
         assert self._meaning is not None
         calibration, query = self._meaning

@@ -78,7 +78,8 @@ class Searcher:
             found = self._with_references(query, selection, found, limit)
             hits, withheld = self._hits(query, found, limit, threshold)
         answered = max((hit.answered for hit in found), default=0)
-        return Found(hits, withheld, self._better_projects(others, answered))
+        margin = max((scored.matches.margin for scored in own), default=0)
+        return Found(hits, withheld, self._better_projects(others, answered), margin)
 
     def with_questions(self, found: Found) -> Found:
         """Gives each short reply the words that it answers, unless those are a hit themselves."""

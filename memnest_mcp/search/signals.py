@@ -79,7 +79,7 @@ def of_an_answer_in_memories(matches: Matches, top: int) -> dict[str, float]:
     every_word = len(_words_in(query, best.terms.split())) == len(query.words)
     open_ended = query.instructs or languages.has("asks cause", query.text)
     closest = np.sort(matches.closeness)[::-1]
-    by_meaning = {"margin": closest[0] - matches.chance, "runners-up": closest[1:6].sum() / 5}
+    by_meaning = {"margin": matches.margin, "runners-up": closest[1:6].sum() / 5}
     return {
         "always": 1,
         **(by_meaning if matches.hybrid else {"share": matches.share[top], "size": _size(matches)}),

@@ -1,4 +1,4 @@
-"""What is known of an error, a file or a command, for hooks that wait on a tool call."""
+"""What is known of an error, a file or a command, for hooks at a prompt or a tool call."""
 
 from collections.abc import Iterable
 
@@ -62,6 +62,33 @@ class Precedents(Queries):
             ") WHERE paths IS NOT NULL LIMIT ?",
             (shard, _RECORDS_SCANNED, limit),
         )
+
+    def paths_named(self, names: Iterable[str], shard: Shard) -> list[str]:
+        """The paths of the changed files that have one of these names."""
+        return self._db.column(
+            "SELECT DISTINCT path.value FROM lookups CROSS JOIN records ON number = record, "
+            f"json_each(paths) AS path WHERE lookups.kind = 'name' AND lookups.value {AMONG} "
+            "AND +shard = ? AND records.kind = 'work' "
+            "AND substr('/' || path.value, -length(lookups.value) - 1) = '/' || lookups.value",
+            (array(names), shard),
+        )
+
+    def work_in(self, session: str, shard: Shard, limit: int) -> list[Record]:
+        """The latest in which a session changed files."""
+        return self._records.select(
+            "INDEXED BY records_by_session WHERE session = ? AND shard = ? AND kind = 'work' "
+            "AND state = 'active' AND paths IS NOT NULL ORDER BY created_at DESC LIMIT ?",
+            (session, shard, limit),
+        )
+
+    def sessions_changing(self, path: str, shard: Shard, limit: int) -> int:
+        """How many have changed a file, counted up to `limit`."""
+        count = self._db.value(
+            "SELECT count(*) FROM (SELECT DISTINCT session FROM lookups CROSS JOIN records "
+            "ON number = record WHERE lookups.kind = 'path' AND value = ? AND +shard = ? LIMIT ?)",
+            (path, shard, limit),
+        )
+        return int(count)
 
     def _latest(
         self, key: str, values: Iterable[str], kind: str, shard: Shard | None, limit: int

@@ -68,15 +68,17 @@ class Recalled(Queries):
     ) -> None:
         self._insert(session, ids, now(), kept=kept, shown=shown)
 
-    def charge(self, session: str | None, ids: Iterable[str], tokens: int) -> None:
-        """Note what was told around a tool call, and what it cost."""
+    def charge(
+        self, session: str | None, ids: Iterable[str], tokens: int, *, kept: bool = True
+    ) -> None:
+        """Note what was told at a prompt or a tool call, and what it cost."""
         with self._db.write(durable=False):
-            self.add(session, ids)
+            self.add(session, ids, kept=kept)
             sql = "UPDATE recalled SET tokens = ? WHERE rowid = last_insert_rowid()"
             self._db.execute(sql, (tokens,))
 
     def spent(self, known: Known) -> int:
-        """The tokens that were added around tool calls, and are still in the context."""
+        """The tokens that were added at prompts and tool calls, and are still in the context."""
         sql = "SELECT total(tokens) FROM recalled WHERE session = ? AND kept AND told_at >= ?"
         since = to_millis(known.since) if known.since else 0
         return int(self._db.value(sql, (known.session, since)))

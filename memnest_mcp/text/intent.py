@@ -18,6 +18,14 @@ _READ, _SEARCHED, _TYPED = 200_000, 10_000, 500
 _ADDED = re.compile(
     rf"<({TAG}|hook_context|system-reminder|ide_\w+|task-notification)\b.*?(?:</\1>|\Z)", re.DOTALL
 )
+# Prompts that a host writes in the user's name, and its words after an approved plan.
+_BY_HOST = re.compile(
+    r"\A\s*(?:<(?:task-notification|local-command-|bash-|subagent_notification|turn_aborted)"
+    r"|\[Request interrupted|(?:\w+(?::\w+)? )?hook (?:feedback|blocking error)"
+    r"|This session is being continued from).*"
+    r"|If you need specific details from before exiting plan mode.*",
+    re.DOTALL,
+)
 _HEADING = re.compile(r"^#{1,3} \S", re.MULTILINE)
 _CLITIC = re.compile(r"['’]\w+")
 _COMMAND = re.compile(r"\A/[\w:-]+(?=\s|\Z)")
@@ -41,7 +49,8 @@ class CarryOn(NamedTuple):
 
 def request(prompt: str) -> str:
     """The user's own words, or the two ends of them."""
-    text = _COMMAND.sub("", _ADDED.sub("", _ends(prompt, _READ)).strip()).strip()
+    text = _ADDED.sub("", _BY_HOST.sub("", _ends(prompt, _READ)))
+    text = _COMMAND.sub("", text.strip()).strip()
     return unicodedata.normalize("NFC", _ends(text, _SEARCHED))
 
 
@@ -51,6 +60,17 @@ def subject(text: str) -> set[str]:
     if chat := terms & analyzer.listed("small talk"):
         terms -= chat.difference(analyzer.content_terms(" ".join(_names(text))))
     return {term for term in terms if not _NO_WORD.fullmatch(term)}
+
+
+def is_routine(text: str) -> bool:
+    """Whether it asks only for what follows any task, such as "commit and push"."""
+    terms = subject(text[: 2 * _TYPED])
+    return bool(terms) and terms <= analyzer.listed("routine")
+
+
+def asks(text: str) -> bool:
+    """Whether it is a question, and no "can you…?"."""
+    return sentences.is_question(text) and not languages.has("polite request", text)
 
 
 def carry_on(text: str, today: date) -> CarryOn | None:
@@ -98,8 +118,7 @@ def _statements(text: str) -> Iterator[str]:
     for start, end in sentences.sentences(text):
         sentence = text[start:end]
         pasted = len(sentence) > _TYPED or (long and _TYPED < end < len(text) - _TYPED)
-        asks = sentences.is_question(sentence) and not languages.has("polite request", sentence)
-        if not (pasted or asks or languages.has("not standing", sentence)):
+        if not (pasted or asks(sentence) or languages.has("not standing", sentence)):
             yield sentence
 
 

@@ -206,7 +206,7 @@ class _Sources:
             if order[found.id] == 0 or gist.subject(found.text):
                 request = found
                 break
-            if closing := closing and gist.is_routine(found.text):
+            if closing := closing and intent.is_routine(found.text):
                 end = order[found.id]
         exchange = self._heads[order[request.id] if request else 0 : end]
         replies = [head for head in exchange if head.speaker == "assistant"]

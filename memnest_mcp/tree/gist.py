@@ -19,12 +19,6 @@ def subject(text: str) -> set[str]:
     return intent.subject(_LINK.sub("", text[:_READ])) - analyzer.listed("routine")
 
 
-def is_routine(request: str) -> bool:
-    """Whether it asks only for what follows any task."""
-    terms = intent.subject(request[:_READ])
-    return bool(terms) and terms <= analyzer.listed("routine")
-
-
 def headings(text: str) -> list[str]:
     return [_MARKUP.sub("", found).strip() for found in _HEADING.findall(_prose(text))]
 

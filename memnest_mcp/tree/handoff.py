@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from ..records import PLAN, Record
 from ..store.timeline import Head
-from ..text import frame, tokens
+from ..text import frame, intent, tokens
 from ..text.budget import Budget
-from . import cards, extract, gist, importance
+from . import cards, extract, importance
 from .cards import Card
 from .extract import Quote
 from .lines import extract_lines, moment, summary, verbatim
@@ -128,7 +128,7 @@ def _quotes(reader: Reader, heads: Sequence[Head], focus: str | None, card: Card
     if focus:
         return extract.focused(quotes, focus)
     if card.files:  # The working state tells what was done. This adds what was asked and decided.
-        asked = (q for q in quotes if not gist.is_routine(q.text))
+        asked = (q for q in quotes if not intent.is_routine(q.text))
         quotes = [
             q for q in asked if importance.is_typed(q.record) or importance.lasts(q.record, q.text)
         ]

@@ -8,10 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memnest_mcp.errors import InputError
+from memnest_mcp.provenance.changes import PATIENT
+from memnest_mcp.recall.budget import HISTORY_BUDGET, SESSION_BUDGET
 from memnest_mcp.records import Record
+from memnest_mcp.store.recalled import Recalled
 from memnest_mcp.system import times
 from memnest_mcp.text import frame, intent, tokens
-from tests.support import git_repository, put
+from tests.support import git, git_repository, put
 
 RETRIES = "Payment retries are capped at three, with one idempotency key."
 PROMPT = "How are payment retries capped?"
@@ -245,3 +248,115 @@ def test_a_prompt_that_no_person_sent_brings_nothing(source, nest):
     assert nest.context(PROMPT, source=source) == ""
     assert nest.recall(PROMPT, None, "a", kept=True, source=source) == ""
     assert RETRIES in nest.context(PROMPT, source="user")
+
+
+@pytest.fixture
+def worked(nest, turn):
+    """Store an exchange that changed files, and return its work."""
+
+    def store(session, path, outcome, request="Go ahead with it", **fields):
+        turn(request, session=session)
+        at, owner = times.now() - timedelta(days=1), nest.services.projects.resolve().project
+        fields |= {"session": session, "project": owner, "created_at": at, "paths": (path,)}
+        work = put(nest, f"Edited {path}", kind="work", **fields)
+        turn("Let me look at the ledger rounding:", "assistant", session)
+        turn(outcome, "assistant", session)
+        return work
+
+    return store
+
+
+def listed(context):
+    return re.findall(r"^ *- .*", context, re.MULTILINE)
+
+
+ROUNDING = "Ledger totals are rounded once per invoice, half to even, instead of per line."
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "tidy up ledger.py",
+        "Implement the following plan:\n\n# Currencies\n\n"
+        + "Think it through.\n" * 80
+        + "- `src/ledger.py`: accept a currency\n",
+    ],
+)
+def test_a_named_file_brings_the_work_on_it_with_its_outcome(prompt, ask, worked):
+    work = worked("monday", "src/ledger.py", ROUNDING)
+    worked("tuesday", "src/mailer.py", "Receipts are mailed from a queue with backoff and a cap.")
+    head, ending = listed(ask(prompt))
+    assert head.startswith(f"- [{work.id}]")
+    assert head.endswith("changed ledger.py.")
+    assert ending.endswith(ROUNDING)
+    assert ask(prompt) == ""
+
+
+def test_the_sessions_own_files_decide_between_equal_matches(ask, worked):
+    for name in ("north", "south", "east", "west"):
+        worked(name, f"src/{name}.py", f"{ROUNDING} That is for the {name} region.")
+    worked("today", "src/south.py", "Started.")
+    assert "south region" in listed(ask("Change how invoice totals are rounded"))[1]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "commit and push",
+        "review the PR comments and fix the tests",
+        "<task-notification>done</task-notification> See how ledger totals are rounded.",
+        "Stop hook feedback: ledger totals are rounded wrongly in ledger.py",
+    ],
+)
+def test_routine_and_machine_made_prompts_bring_no_earlier_work(prompt, ask, worked):
+    worked("monday", "src/ledger.py", f"{ROUNDING} {prompt}: done.", request=prompt)
+    assert ask(prompt) == ""
+
+
+def test_an_instruction_that_was_given_before_is_not_brought_back(ask, turn):
+    prompt = "Please rotate the staging signing key and tell the vendor"
+    turn(prompt)
+    turn("All set, nothing else was needed today.", "assistant")
+    assert ask(prompt) == ""
+
+
+@pytest.mark.parametrize(
+    ("prompt", "rule"),
+    [
+        ("install date-fns", "Use pnpm."),
+        ("date-fns 설치해줘", "Use pnpm, not yarn."),
+        ("commit", "커밋 전에 ruff를 돌린다."),
+    ],
+)
+def test_a_routine_step_brings_the_rule_for_it_once_more(prompt, rule, nest, ask):
+    nest.remember(rule, kind="preference")
+    nest.remember("The first commit was made with pnpm 7.")
+    assert rule in ask(None)
+    assert [line.rpartition(": ")[2] for line in listed(ask(prompt))] == [rule]
+    assert ask(prompt) == ""
+
+
+def test_prompts_share_the_budget_of_the_tool_hooks(nest, ask, worked):
+    worked("monday", "src/ledger.py", ROUNDING)
+    memory, log = nest.remember(RETRIES).record, Recalled(nest.services.store)
+    log.charge("today", [nest.remember("The port is 81.").record.id], HISTORY_BUDGET)
+    assert ask("tidy up ledger.py") == ""
+    told = ask()
+    assert memory.id in told
+    assert log.spent(log.known("today")) == HISTORY_BUDGET + tokens.count(told)
+    log.charge("today", [memory.id], SESSION_BUDGET)
+    nest.update(memory.id, text=RETRIES.replace("three", "five"))
+    assert ask() == ""
+    nest.note_compaction("today")
+    assert ROUNDING in ask("tidy up ledger.py")
+
+
+def test_work_on_a_file_that_is_gone_says_so(nest, project, ask, worked):
+    (project / "ledger.py").write_text("total = 0\n")
+    git(project, "add", ".")
+    git(project, "commit", "-m", "Add the ledger")
+    work = worked("monday", "ledger.py", ROUNDING, commits=(git(project, "rev-parse", "HEAD")[:9],))
+    git(project, "mv", "ledger.py", "books.py")
+    git(project, "commit", "-m", "Rename the ledger")
+    nest.services.code_changes.labels([work], seconds=PATIENT)
+    assert re.search(r"code_changed: .*books\.py", ask("tidy up ledger.py"))

@@ -75,7 +75,7 @@ def test_last_week_means_last_week(prompt, nest, worked):
     monday = Period.of("week", days_ago(7)).first
     worked("older", monday - timedelta(days=1))
     worked("later", monday + timedelta(days=7))
-    assert "no session of" in nest.context(prompt)
+    assert "no other session of" in nest.context(prompt)
     assert nest.search(prompt).hits == []
     *_, invoice = worked("invoice", monday)
     *_, coupon = worked("coupon", monday + timedelta(days=6), agent="pi")
@@ -89,7 +89,7 @@ def test_a_busy_day_fits_the_budget_and_names_its_node(nest, worked):
         worked(f"part{number}", days_ago(1))
     text = nest.context("what did we do yesterday?", budget=300)
     assert tokens.count(text) <= 300
-    assert f"did most in {days_ago(1)}" in text
+    assert f"sessions of {days_ago(1)}" in text
     assert sessions(text)
 
 

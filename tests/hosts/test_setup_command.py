@@ -75,6 +75,7 @@ async def test_a_claude_code_decision_comes_up_in_codex_and_other_clients(
     async with agent(project) as client:
         for cwd, expected in ((project, True), (other, False), (user_home, False)):
             filled = {"${prompt}": PROMPT, "${session_id}": "c", "${cwd}": str(cwd)}
+            filled["${source}"] = ""  # As an older Claude Code leaves it.
             arguments = {key: filled[value] for key, value in group["hooks"][0]["input"].items()}
             assert (DECISION in await client.text("memory_context", **arguments)) == expected
     assert DECISION in run("list", "--recalled").stdout

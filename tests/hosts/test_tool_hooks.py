@@ -17,7 +17,7 @@ from memnest_mcp.hosts.registry import HOSTS
 from memnest_mcp.hosts.setup.files import apply
 from memnest_mcp.hosts.setup.installation import Installation
 from memnest_mcp.provenance.changes import PATIENT
-from memnest_mcp.recall.advisor import FILES_BUDGET
+from memnest_mcp.recall.budget import FILES_BUDGET
 from memnest_mcp.system import times
 from memnest_mcp.text import tokens
 from memnest_mcp.work.notes import Failure

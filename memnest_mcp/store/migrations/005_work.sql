@@ -181,7 +181,7 @@ DELETE FROM backlog WHERE record IN (SELECT number FROM records WHERE role = 'na
 UPDATE cursors SET stamp = NULL, cursor = '{}';
 CREATE INDEX cursors_unfinished ON cursors (path) WHERE stamp IS NULL;
 
--- What the notes around one tool call cost, on the last of their rows. A session has a budget.
+-- What the notes at one prompt or tool call cost, on the last of their rows. A session has a budget.
 ALTER TABLE recalled ADD COLUMN tokens INTEGER NOT NULL DEFAULT 0;
 
 -- Have the tree built again, from the work. Until then the old one is read.

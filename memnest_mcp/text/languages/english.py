@@ -101,6 +101,9 @@ CUES: dict[Cue, str] = {
     r"|(?:is|are|does|did|should|shall) )"
     r"|\b(?:always|never|whenever|time)\b.*\b(?:fails|crashes|hangs|times out|breaks|throws)\W*$",
     "polite request": r"^\W*(?:(?:can|could|will|would) you|how many times)\b",
+    "request": rf"\?|{_CLAUSE}(?:please|let'?s|(?:can|could|should) (?:you|we)|i(?: want|'d like)"
+    r"|add|build|change|check|commit|create|delete|fix|implement|look|make|move|push|refactor"
+    r"|remove|rename|review|run|update|write)\b",
     "objection": rf"{_CLAUSE}(?:don'?t|do not) (?!(?:know|see|think|have|worry|need)\b)"
     rf"|^\W*(?:no|nope|wrong|again)[,.!:] ?(?:{_DO}|it'?s|we )|, not \w",
     "asks to continue": r"\b(?:continu(?:e|ing)|carry on|go on|keep (?:going|working)|get back to"
@@ -212,6 +215,16 @@ WORDS: dict[WordList, str] = {
         now ok okay yes yeah sure right alright please pls thanks sorry hi hello hey good morning
         let go ahead get got all again anyway exactly
     """,
+    "chores": """
+        run check review address fix update add test lint build docs documentation comments feedback
+        issues failing pass green clean code current recent new anything valid quickly carefully
+    """,
+    "installing": "install reinstall uninstall deps",
+    "testing": "test",
+    "linting": "lint linter formatter",
+    "committing": "commit",
+    "pushing": "push",
+    "merging": "pr merge rebase",
     "time": "yesterday today tonight tomorrow ago last next recently since week weekend month "
     f"year {_WEEKDAYS}",
 }

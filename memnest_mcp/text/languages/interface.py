@@ -17,6 +17,7 @@ Cue = Literal[
     # go wrong ("it always fails") or holds for now; whether it corrects the agent; and whether
     # it is a question in form only.
     "standing rule", "not standing", "objection", "polite request",
+    "request",  # Wider than "instruction": anything in which a user asks for something.
     # How a user asks to carry on. A match covers all of that wording, so that the rest shows
     # whether a subject is named too. The last two say which session is meant.
     "asks to continue", "asks past work", "asks what is left", "this session", "earlier session",
@@ -35,7 +36,10 @@ Cue = Literal[
 # Small talk steers a conversation. Filler differs freely between two tellings of one fact.
 # Routine is what is asked for at the end of any task, such as a commit.
 # Work is what a request to carry on may hold without naming a subject.
-WordList = Literal["small talk", "routine", "filler", "time", "work"]
+# Chores come up again and again, and are about other code each time: "address the review comments".
+# An activity's list has the names of one routine step.
+Activity = Literal["installing", "testing", "linting", "committing", "pushing", "merging"]
+WordList = Literal["small talk", "routine", "filler", "time", "work", "chores"] | Activity
 Rewrite = Literal["claim", "date"]
 RelativeDates = dict[str, tuple[Literal["day", "week", "month"], int]]  # How many of which ago.
 Analyze = Callable[[str], list[str]]
