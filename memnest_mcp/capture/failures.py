@@ -5,19 +5,18 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from ..hosts.transcripts.messages import Event, Message, Step
-from ..text import analyzer
 from ..work import runs
-from ..work.diagnostics import signature
+from ..work.diagnostics import Failing, failing, signature
 from ..work.notes import Failure
 from ..work.runs import Run
 from ..work.shell import Simple
+from .explanations import Explanation, Grade, error_terms
 
 COMMAND_LENGTH = 200
 _STEP_LENGTH = 120
 _MOST_BETWEEN = 10
 _RESPELLING_WINDOW = 2  # A slip is mended within so many commands, or not at all.
-_EXPLANATION_READ = 2000
-_LEAST_SCORE, _LEAST_SHARE = 0.15, 0.05  # A closing summary shares a few words with any error.
+_CORRECTION_WINDOW = 10  # The right id may have to be looked up first.
 
 
 @dataclass
@@ -26,13 +25,21 @@ class Followed:
     last: Event  # The last that changed what its record says.
     command: Simple
     failure: Failure
+    terms: frozenset[str]  # Of its first error lines.
+    failing: Failing
     turns: list[str] = field(default_factory=list)  # Of the exchanges that its record draws on.
     steps: dict[str, str | None] = field(default_factory=dict)  # Since it failed, with their paths.
     last_check: str = ""  # Told if nothing else happened: a build can mend a stale artifact.
     commands_since: int = 0
     moved_on: bool = False  # The command still fails, but no longer with this error.
-    terms: frozenset[str] = frozenset()  # Of its first error lines.
-    explained: float = 0  # How well, by the best message so far.
+    in_hand: bool = True  # The agent has not turned to anything else since it failed.
+    explained: Grade = Grade.NONE
+    acted_on: bool = False  # Whether a file was changed after its explanation.
+    abandoned: bool = False  # A merge or its like was called off, so no commit can finish it.
+
+    def explain(self, event: Event, grade: Grade) -> None:
+        self.explained, self.last, self.acted_on = grade, event, False
+        self.failure.explanation = event.id if grade else ""
 
     @property
     def paths(self) -> list[str]:
@@ -49,24 +56,26 @@ class Failures:
 
     def end_exchange(self) -> None:
         self._followed, self._stashed = self._unresolved(), False
+        for followed in self._followed:
+            followed.in_hand = False
 
     def changed(self, step: str, path: str | None = None) -> None:
         for followed in self._unresolved():
             if not followed.moved_on:
                 followed.steps.setdefault(step, path)
+                followed.acted_on |= bool(path and followed.explained)
 
     def said(self, message: Message) -> None:
-        """The explanation is the agent's message that has most words of the error, for its size."""
-        terms = set(analyzer.terms(message.text[:_EXPLANATION_READ])) if self._followed else set()
-        substance = min(len(terms), 12) / (len(terms) + 30)  # Highest for a sentence or two.
+        """The explanation is the last diagnosis before the error went away, or else a remark."""
+        explanation = Explanation(message.text)
         for followed in self._followed:
-            late = followed.failure.passed or followed.moved_on
-            shared = len(terms & followed.terms) + 2 * (not followed.steps and not late)
-            score = shared * substance if shared >= _LEAST_SHARE * len(terms) else 0
-            # What is said later is mostly about other things, so it must be twice as good.
-            if score > max(followed.explained * (1 + late), _LEAST_SCORE):
-                followed.explained, followed.last = score, message
-                followed.failure.explanation = message.id
+            over = followed.failure.passed or followed.moved_on
+            if over and followed.explained:
+                continue
+            grade = explanation.grade(followed.terms, in_hand=followed.in_hand and not over)
+            first_remark = grade and not (followed.explained or followed.steps)
+            if grade == Grade.DIAGNOSIS or first_remark:
+                followed.explain(message, grade)
 
     def ran(self, step: Step, run: Run, output: str, own: Collection[Simple]) -> None:
         """`own` are the commands that ran inside the repository."""
@@ -76,7 +85,10 @@ class Failures:
             if self._stashed and command.checks:
                 continue  # It shows how things were before the session's changes.
             for followed in self._unresolved():
-                if self._shows_passed(command, output, followed):
+                followed.abandoned |= runs.abandons(command)
+                followed.in_hand &= not command.checks
+                retested = runs.retests(command, run.passed, output, followed.failing)
+                if retested or self._shows_passed(command, output, followed):
                     self._resolve(followed, command, step)
             if command in own and _may_mend(command):
                 self.changed(f"Ran {one_line(command.text, _STEP_LENGTH)}")
@@ -85,32 +97,45 @@ class Failures:
                     followed.last_check = f"Ran {one_line(command.text, _STEP_LENGTH)}"
         for followed in self._unresolved():
             followed.commands_since += 1
+            followed.in_hand &= followed.command.checks  # Other commands are soon given up.
         if run.failed:
-            self._failed(step, run.failed, list(run.errors))
+            self._failed(step, run.failed, list(run.errors), output)
 
     def _unresolved(self) -> list[Followed]:
         return [followed for followed in self._followed if not followed.failure.passed]
 
-    def _failed(self, step: Step, command: Simple, errors: list[str]) -> None:
+    def _failed(self, step: Step, command: Simple, errors: list[str], output: str) -> None:
         signatures, known = set(map(signature, errors)), set[str]()
+        reported = failing(output)
         for followed in self._unresolved():
             known.update(followed.failure.signatures)
+            gone = followed.failure.signatures[0] not in signatures
+            followed.in_hand = not gone
+            followed.abandoned &= gone
             if runs.covers(command, followed.command, followed.failure.errors):
-                gone = followed.failure.signatures[0] not in signatures
                 followed.moved_on = gone and bool(followed.steps)
+            if command.words == followed.command.words and not followed.failing.suites:
+                followed.failing.suites.update(reported.suites)  # Its own output was cut short.
+            if followed.acted_on and signatures.issuperset(followed.failure.signatures):
+                followed.explain(step, Grade.NONE)  # Acting on it did not help.
         if not signatures <= known:
             failure = Failure(one_line(command.text), errors)
-            terms = frozenset(analyzer.terms(" ".join(failure.signatures[:3])))
-            self._followed.append(Followed(step, step, command, failure, terms=terms))
+            followed = Followed(step, step, command, failure, error_terms(errors), reported)
+            self._followed.append(followed)
 
     def _shows_passed(self, command: Simple, output: str, followed: Followed) -> bool:
-        failed = followed.command
+        failed, errors = followed.command, followed.failure.errors
+        if runs.abandons(command) and not runs.abandons(failed):
+            return False
         just_failed = followed.commands_since < _RESPELLING_WINDOW and not followed.steps
+        lately = followed.commands_since < _CORRECTION_WINDOW
         comparable = failed.acts or command.words == failed.words
-        if comparable and runs.covers(command, failed, followed.failure.errors):
-            return True
-        return runs.runs_inside(command, output, failed) or (
-            just_failed and runs.respells(command, failed)
+        return (
+            (comparable and runs.covers(command, failed, errors))
+            or runs.runs_inside(command, output, failed)
+            or (not followed.abandoned and runs.concludes(command, failed, errors))
+            or (just_failed and runs.respells(command, failed))
+            or (lately and runs.corrects_id(command, failed, errors))
         )
 
     def _resolve(self, followed: Followed, command: Simple, step: Step) -> None:

@@ -1,10 +1,12 @@
 """What earlier sessions said of a file that is worth hearing before it is changed again.
 
-Most files that are edited were edited before, so this is sparing. A sentence has to give a reason
-or a warning. And it has to name code that the edit touches, unless the file has little history.
+Most files that are edited were edited before, so this is sparing. A sentence has to give a lasting
+reason or a warning. And it has to name code that the edit touches, unless the file has little
+history.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,7 +21,9 @@ _LEAST_HOT = 4  # Fewer sessions may all belong to one task.
 _FEW_FILES = _FEW_EXCHANGES = 2
 # A name that more of a project's passages hold says little about which code is meant.
 _COMMON_SHARE, _LEAST_COMMON = 0.005, 10
+_LEAST_SAID = 3
 _SAID, _CHANGE_READ = 0.8, 20_000  # A share of a sentence's words, and characters.
+_DEFINITION = r"(?:\w+ ){0,3}(?:def|fn|fun|func|function|class|struct|interface|type) "
 _IDENTIFIER = r"""(?ax)
     \b (?=\w{0,80}(?:[a-z][A-Z]|[A-Za-z]_[A-Za-z])) \w{6,80} \b  # In camelCase or snake_case.
     (?!\.[a-z]{1,4}\b(?!\())                                    # Not a file's name.
@@ -55,25 +59,21 @@ class History:
                 yield from self._in(outcome, work, change, young)
 
     def _in(self, outcome: Record, work: Record, change: str, young: bool) -> Iterator[Remark]:
+        from ..text import paths
         from .reasons import reasons
 
         edited = _identifiers(change)
         for reason in reasons(self._masked(outcome).text):
-            shared = edited & _identifiers(reason.text)
-            if reason.past:  # Why a bug occurred is history, unless this is the very same code.
-                relevant = len(shared) > 1
-            else:
-                about_file = young and self._is_about_file(reason.text, work)
-                relevant = len(shared) > 1 or about_file or self._is_rare(shared)
-            if relevant and not _is_in_view(reason.text, change):
-                yield Remark(len(shared), outcome, reason.text)
-
-    def _is_about_file(self, sentence: str, work: Record) -> bool:
-        from ..text import paths
-
-        if named := list(filter(paths.looks_like_file, paths.possible_paths(sentence))):
-            return any(paths.means(word, name) for word in named for name in self._names)
-        return len(work.paths) <= _FEW_FILES
+            shared = edited & _identifiers(reason)
+            named = list(filter(paths.looks_like_file, paths.possible_paths(reason)))
+            names_it = any(paths.means(word, name) for word in named for name in self._names)
+            if not names_it and any(paths.means(w, path) for w in named for path in work.paths):
+                continue  # It is about another file of that exchange.
+            about_file = young and (names_it or len(work.paths) <= _FEW_FILES)
+            touched = shared & _identifiers(_touched_lines(change))
+            relevant = about_file or (touched and (len(shared) > 1 or self._is_rare(shared)))
+            if relevant and not _is_in_view(reason, change):
+                yield Remark(len(shared), outcome, reason)
 
     def _is_rare(self, identifiers: set[str]) -> bool:
         from ..text import analyzer
@@ -89,7 +89,15 @@ def _is_in_view(sentence: str, change: str) -> bool:
     from ..text import words
 
     said = words.keys(sentence)
+    if len(said) < _LEAST_SAID:
+        return False  # The code has its own names, whatever the sentence says of them.
     return len(said & words.keys(change[:_CHANGE_READ])) >= _SAID * len(said)
+
+
+def _touched_lines(change: str) -> str:
+    """Those that the old and the new text do not share, and those that open a definition."""
+    lines = Counter(map(str.strip, change.splitlines()))
+    return "\n".join(line for line, n in lines.items() if n % 2 or re.match(_DEFINITION, line))
 
 
 def _identifiers(text: str) -> set[str]:

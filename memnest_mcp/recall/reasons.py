@@ -1,30 +1,24 @@
-"""The sentences in which an agent gave a reason or a warning. Pure."""
+"""The sentences in which an agent gave a lasting reason or a warning. Pure."""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ..text import analyzer, languages, sentences
+from ..text.languages.interface import Cue
 
 _READ = 6000  # Characters of a turn.
 _SHORTEST, _LONGEST = 30, 450  # Bytes.
+_CLAUSE_END = r"[;.] |, (?=so )"
 _QUOTED = r'`[^`]*`|"[^"]*"'
 
 
-class Reason(NamedTuple):
-    text: str
-    past: bool  # It tells how the code used to be, rather than why it is as it is.
-
-
-def reasons(text: str) -> Iterator[Reason]:
+def reasons(text: str) -> Iterator[str]:
+    """Those that still hold. Why a bug occurred, or what was tidied away, is history."""
     for statement in _statements(text):
-        own = re.sub(_QUOTED, "x", statement)
-        if languages.has("nothing to heed", own):
-            continue
-        if languages.has("past fault", own):
-            yield Reason(statement, past=True)
-        elif languages.has("reason", own):
-            yield Reason(statement, past=False)
+        # A warning may follow a report in one sentence, as in "It crashed, so never do that".
+        clauses = re.split(_CLAUSE_END, statement)
+        if _says("reason", statement) or any(_says("warning", clause) for clause in clauses):
+            yield statement
 
 
 def explanation(text: str, errors: list[str]) -> str | None:
@@ -33,10 +27,17 @@ def explanation(text: str, errors: list[str]) -> str | None:
 
     def merit(statement: str) -> int:
         shared = len(terms.intersection(analyzer.content_terms(statement)))
-        return min(shared, 3) + 2 * any(reasons(statement))
+        return min(shared, 3) + 2 * languages.has("diagnosis", statement)
 
     best = max(_statements(text), key=merit, default=None)
     return best if best and merit(best) else None
+
+
+def _says(cue: Cue, text: str) -> bool:
+    own = re.sub(_QUOTED, "x", text)
+    return languages.has(cue, own) and not (
+        languages.has("past fault", own) or languages.has("nothing to heed", text)
+    )
 
 
 def _statements(text: str) -> Iterator[str]:

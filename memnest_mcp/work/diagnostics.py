@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 MOST_LINES = 12
 LINE_LENGTH = 240
@@ -24,6 +25,16 @@ _TROUBLE = re.compile(
       | unexpected | missing | expected | timed\ out | already\ in\ use )\b""",
 )
 _SUCCESS = re.compile(r"\W*(?:PASS|ok\b|RUN\b|CONT\b|PAUSE\b)|.*[✓✔]|\(pass\)|.*\b0 (?:error|fail)")
+_TIME = r"(?:\s+[(\[]?(?:[\d.]+\ ?m?s|cached)[)\]]?)?"
+_FAILED_TEST = rf"""(?x)
+      (?:---\ FAIL:|FAILED|test(?=\ \S+\ \.\.\.\ FAILED))\ ([^\s(]\S*)  # Go, pytest and Cargo.
+    | (?:\(fail\)|[✗✕×✘])\ +(.+?){_TIME}$                             # JavaScript's runners.
+"""
+_FAILED_SUITE = r"FAIL\s+(\S+)"
+_PASSED = rf"""(?x)
+      (?:---\ PASS:|PASS(?:ED)?|ok|\(pass\)|[✓✔√])\s+NAME{_TIME}
+    | NAME\ PASSED\b.* | test\ NAME\ \.\.\.\ ok
+"""
 _HARMLESS = re.compile(r"(?i)\b(?:warn(?:ing)?|note|info|debug)\b")
 _VARYING = re.compile(
     r"""
@@ -35,6 +46,13 @@ _VARYING = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _WORD = re.compile(r"\w+")
+
+
+class Failing(NamedTuple):
+    """What a test runner reported as failed."""
+
+    tests: set[str]
+    suites: set[str]  # Packages or files.
 
 
 def error_lines(output: str, *, sure: bool = False) -> list[str]:
@@ -56,6 +74,21 @@ def reports_failure(output: str) -> bool:
         for raw in output.splitlines()
         if (line := raw.strip()[:LINE_LENGTH]) and not _SUCCESS.match(line)
     )
+
+
+def failing(output: str) -> Failing:
+    lines = [line.strip()[:LINE_LENGTH] for line in output.splitlines()]
+    tests = {found[1] or found[2] for line in lines if (found := re.match(_FAILED_TEST, line))}
+    return Failing(tests, {found[1] for line in lines if (found := re.match(_FAILED_SUITE, line))})
+
+
+def shows_passing(output: str, name: str) -> bool:
+    """Whether a test runner reports this very test or suite as passed."""
+    for line in output.splitlines():
+        before, found, after = line.strip()[:LINE_LENGTH].partition(name)
+        if found and re.fullmatch(_PASSED, f"{before}NAME{after}"):
+            return True
+    return False
 
 
 def signature(line: str) -> str:

@@ -11,6 +11,7 @@ from .shell import Simple
 
 _RESPELLED = 0.75  # So alike is a command that was typed again with a slip mended.
 _NOT_FOUND = 127
+_MISSING = r"(?i)not found|no such|does not exist|\b404\b"
 _SIGNALLED = (130, 137, 141, 143)  # Interrupted, killed, or cut off by `| head`.
 
 
@@ -66,6 +67,49 @@ def runs_inside(passed: Simple, output: str, failed: Simple) -> bool:
     """Whether a task runner, such as `make test`, says that it ran the program that failed."""
     echoed = re.search(rf"(?m)^(?:\S+ )?[$>+] .*\b{re.escape(' '.join(failed.name))}\b", output)
     return passed.checks and failed.checks and passed.program != failed.program and bool(echoed)
+
+
+def retests(
+    passed: Simple, line: Sequence[Simple], output: str, failing: diagnostics.Failing
+) -> bool:
+    """Whether the `output` of a `line` of commands shows that all that failed passes now."""
+    checks = [command for command in line if command.checks]
+    if passed != max(reversed(checks), key=lambda c: "test" in c.text, default=None):
+        return False
+    whole = all(len(command.words) == len(command.name) for command in checks)  # No test is picked.
+    return any(
+        names and all(diagnostics.shows_passing(output, name) for name in names)
+        for names in (failing.tests, failing.suites if whole else ())
+    )
+
+
+def concludes(passed: Simple, failed: Simple, errors: Sequence[str]) -> bool:
+    """Whether git has finished the merge, rebase or the like that stopped at a conflict."""
+    if passed.program != "git" or failed.program != "git" or "CONFLICT" not in " ".join(errors):
+        return False
+    stopped, then = failed.name[1:2], passed.name[1:2]
+    if "--continue" in passed.words:
+        return stopped in (then, ("pull",))
+    rebases = any("could not apply" in line.lower() for line in errors)  # More commits may wait.
+    return then == ("commit",) and stopped in (("merge",), ("pull",)) and not rebases
+
+
+def abandons(command: Simple) -> bool:
+    """Whether it calls off a merge or its like."""
+    return command.program == "git" and not {"--abort", "--quit", "--hard"}.isdisjoint(
+        command.words
+    )
+
+
+def corrects_id(passed: Simple, failed: Simple, errors: Sequence[str]) -> bool:
+    """Whether it is the same request, with another number for the thing that was not found."""
+    if len(passed.words) != len(failed.words) or not re.search(_MISSING, " ".join(errors)):
+        return False
+    changed = [pair for pair in zip(passed.words, failed.words, strict=True) if len({*pair}) > 1]
+    if len(changed) != 1 or len({re.sub(r"\d+", "0", word) for word in changed[0]}) > 1:
+        return False
+    # With nothing but an id, it may as well be about something else.
+    return any(word not in changed[0] for word in failed.operands[len(failed.name) - 1 :])
 
 
 def respells(passed: Simple, failed: Simple) -> bool:

@@ -78,6 +78,60 @@ def test_a_failure_that_never_passed_says_so(captured, claude):
     assert record.text.endswith("Never seen to pass in this session.")
 
 
+def linked(nest, record):
+    turn = Failure.parse(record.text).explanation
+    return turn and nest.get(turn).record.text
+
+
+@pytest.mark.parametrize(
+    "cause", ["The problem is that the venv is stale.", "가상 환경이 오래됐기 때문입니다."]
+)
+def test_the_last_diagnosis_before_the_remedy_is_linked(captured, nest, claude, cause):
+    claude.runs("pytest", IMPORT_ERROR, 2).says("It fails because the import is misspelled.")
+    claude.runs("cat pay.py").says(cause).says("Maybe the issue is the lock file.").runs("uv sync")
+    claude.runs("pytest").says("Done. The module httpx loads because I synced.")
+    assert linked(nest, *captured(claude, "failure")) == cause
+
+
+def test_narration_a_summary_and_a_disproved_diagnosis_are_not_linked(captured, nest, claude):
+    claude.runs("pytest", IMPORT_ERROR, 2).says("The problem is the module's name.").edits("a.py")
+    claude.runs("pytest", IMPORT_ERROR, 2).says("Let me look at the module httpx:").edits("b.py")
+    claude.runs("pytest").says("Payments retry now, because you asked for that.")
+    assert linked(nest, *captured(claude, "failure")) == ""
+
+
+CONFLICT = "CONFLICT (content): Merge conflict in pay.py"
+GO_FAILS = "--- FAIL: TestPay (0.1s)\n--- FAIL: TestCart (0.1s)\nFAIL\tshop/e2e\t1.2s"
+GO_PASSES = "--- PASS: TestPay (0.1s)\n--- PASS: TestCart (0.1s)"
+REPLY, MISSING = "gh api comments/{}/replies -f body=Done", "gh: Not Found (HTTP 404)"
+
+
+@pytest.mark.parametrize(
+    ("failed", "error", "later", "output", "passed"),
+    [
+        ("git cherry-pick ea85138", CONFLICT, "git cherry-pick --continue", "", True),
+        ("git merge main", CONFLICT, "git commit --no-edit", "", True),
+        ("git merge main", CONFLICT, "git merge --abort && git commit -am Other", "", False),
+        ("git rebase origin/main", CONFLICT, "git rebase --abort", "", False),
+        ("git rebase main", CONFLICT, "git commit -am Part", "", False),
+        ("make ci", GO_FAILS, "go test -v -run 'Pay|Cart'", GO_PASSES, True),
+        ("make ci", GO_FAILS, "go test -v -run Pay", GO_PASSES.replace("Cart", "Cart2"), False),
+        ("make ci", GO_FAILS, "make e2e-test", "ok  \tshop/e2e\t(cached)", True),
+        ("make ci", GO_FAILS, "go test -run Other ./e2e", "ok  \tshop/e2e\t0.2s", False),
+        ("make ci", GO_FAILS, "make unit-test", "ok  \tshop/e2e\t0.2s [no tests to run]", False),
+        ("tox", "FAILED t.py::test_a - boom", "pytest -v", "t.py::test_a PASSED [100%]", True),
+        ("npm test", "  ✕ adds a line (3 ms)", "jest cart", "  ✓ adds a line (2 ms)", True),
+        (REPLY.format(17), MISSING, REPLY.format(42), "", True),
+        (REPLY.format(17), MISSING, REPLY.format(42).replace("Done", "No"), "", False),
+        ("gh issue view 17", MISSING, "gh issue view 42", "", False),
+    ],
+)
+def test_a_pass_under_another_command(captured, claude, failed, error, later, output, passed):
+    claude.runs(failed, error, 1).edits("pay.py").runs(later, output)
+    (record,) = captured(claude, "failure")
+    assert Failure.parse(record.text).passed == passed
+
+
 def test_looking_refusing_and_interrupting_leave_nothing(captured, claude):
     claude.runs("grep -rn error src", "", 1).runs("cat a.log", "ERROR: old news").runs("git diff")
     claude.runs("npm test", "FAIL src/a.test.ts and so on", 130)

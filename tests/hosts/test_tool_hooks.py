@@ -182,6 +182,37 @@ def test_an_outcome_without_a_reason_or_about_another_file_is_not_told(worked, e
     assert edits() == ""
 
 
+@pytest.mark.parametrize(
+    ("outcome", "lasting"),
+    [
+        ("I kept the delay at two seconds because the gateway bans faster clients.", True),
+        ("The field order has to stay in sync with schema.sql.", True),
+        ("The problem was a second worker, so never call it from a thread.", True),
+        ("게이트웨이가 차단하기 때문에 재시도는 세 번까지만 합니다.", True),
+        ("필드 순서를 바꾸면 스키마도 함께 바꿔야 합니다.", True),
+        ("The bug was that `retry_call` ignored `MAX_ATTEMPTS`.", False),
+        ("Root cause: the loop was counting from one because of a typo.", False),
+        ("Added a `# noqa` there, as the broad handler is intentional.", False),
+        ("원인은 횟수를 잘못 셌기 때문이었습니다.", False),
+    ],
+)
+def test_a_lasting_reason_is_told_and_a_report_is_not(outcome, lasting, worked, edits):
+    worked(outcome)
+    assert bool(edits(old="retry_call(MAX_ATTEMPTS)")) == lasting
+
+
+def test_code_that_only_stands_beside_the_edit_brings_nothing(worked, tell, project):
+    def appends(old):
+        given = {"old_string": old, "new_string": f"{old}\nx = 1"}
+        return tell("PreToolUse", "Edit", given | {"file_path": str(project / "src/retry.py")})
+
+    outcome = worked("`retry_call` must return within a second.")
+    for _ in range(3):
+        worked("Done.")
+    assert appends("retry_call()") == ""
+    assert ids(appends("def retry_call():")) == [outcome.id]
+
+
 def test_a_reason_that_the_edited_code_already_gives_is_not_told(worked, edits):
     worked()
     assert edits(old=f"# {WHY}") == ""

@@ -151,15 +151,30 @@ CUES: dict[Cue, str] = {
     "rule": r"\b(?:never|always|don't|do not|must|should(?: not|n't)|avoid|instead of|rather than"
     r"|forbidden|banned|not allowed|only (?:use|run|with|from))\b|^\W*(?:use|run|prefer)\b"
     r"|, not\b",
-    "reason": r"\b(?:because|so that|to (?:avoid|prevent)|since (?:it|they|the|we|x)|the reason is"
-    r"|root cause|otherwise|on purpose|intentional(?:ly)?|deliberate(?:ly)?|must|careful|beware"
-    r"|gotcha|workaround|relies on|will (?:break|fail))\b|^\W*(?:warning|important):"
-    r"|(?:^|[,;:.] |\bso )(?:never|don't|do not)\b",
-    "past fault": r"\bthe (?:bug|problem|issue) was\b|\bcaused by\b",
-    "nothing to heed": r"^\W*(?:before:|previously|since\b)|^\S+ (?:was|were) \w+ing\b"
-    r"|(?:^|[:-] |\band )(?:removed|deleted|simplified)\b"
-    r"|(?:(?:^|[:-] )(?:added|fixed|changed|updated)|\bnow)\b.*\b(?:so that|since)\b"
-    r"|\b(?:redundant|no longer needed|simplification|i should|comment (?:for|on|explaining))\b",
+    "reason": r"\b(?:because|so (?:that|it|they|we|the)|to (?:avoid|prevent)|the reason is"
+    r"|since (?:it|they|the|we|x)|workaround)\b|\botherwise\b(?!, )",
+    "warning": r"\b(?:on purpose|intentional(?:ly)?|deliberate(?:ly)?|by design|must"
+    r"|careful|beware|gotcha|invariant|in (?:sync|step|lockstep)|(?:relies|rely) on"
+    r"|will (?:break|fail)|(?:has|have|needs?) to (?:match|stay|remain)"
+    r"|you (?:insisted|refused|rejected|(?:did not|didn't|don't) want))\b"
+    r"|^\W*(?:warning|important|caution):|(?:^|[,;:.] |\bso )(?:never|don't|do not)\b",
+    "past fault": r"\b(?:(?:bug|problem|issue) (?:was|occurred)|root cause|caused by|failed"
+    r"|(?:was|were)(?:n't| not| never| \w+ly)? (?:\w+ing|lost|wrong|broken)|wasn't|weren't|didn't"
+    r"|incorrectly|used to)\b|^\W*(?:before|previously|bug|problem|fixed)\b",
+    "nothing to heed": r"^\W*since\b|(?:^|[:—-] |\band )(?:removed|deleted|simplified|renamed)\b"
+    r"|(?:^|[:—-] )(?:added|fixed|changed|updated|reduced)\b.*\b(?:so|since)\b"
+    r"|\b(?:redundant|no longer needed|simplification|i should|comment (?:for|on|explaining)"
+    r"|merge conflicts?|kept head|(?:doesn't|don't) need|nolint|noqa|eslint-disable)\b",
+    "diagnosis": r"\b(?:because|caused by|root cause|due to|that's why|turns out|flaky|no longer"
+    r"|(?:the|real|actual) (?:cause|bug|problem|issue|fix|reason|culprit)(?: here)?(?: is| was|:)"
+    r"|(?:found|see) the (?:\w+ )?(?:cause|bug|problem|issue)|expected behaviou?r"
+    r"|(?:expect|us|check|return|creat)(?:e?s?|ing)\b.* (?:but|instead of)"
+    r"|(?:doesn't|does not) (?:have|support)|(?:was|were) (?:removed|renamed|moved)"
+    r"|still (?:uses?|expects?|references?|calls?))(?!\w)",
+    "progress": r"\b(?:fail\w*|errors?|issues?|warnings?|pass(?:es|ed)?|fix\w*|let me|check)\b"
+    r"|^now\b|\bconflict",
+    "guess": r"\b(?:might|maybe|perhaps|possibly|probably|likely|may be|could be|i suspect"
+    r"|(?:let me|need to) (?:\w+ )?(?:check|see|verify))\b",
     "link": r"\w{4,}ly|\w+n['’]t|ever|\w+where|instead|rather|over|via|with(?:in|out)|unless|until"
     r"|because|before|after|inside|outside|under|except|not|commands?",
     "asks decision": "deci|choice|chose|agree",

@@ -12,7 +12,9 @@ Cue = Literal[
     "announcement", "polite opening",
     # Whether it lays down a rule, gives a reason or a warning, or tells what used to be wrong.
     # There is nothing to heed in a report of what was added or tidied away.
-    "rule", "reason", "past fault", "nothing to heed",
+    "rule", "reason", "warning", "past fault", "nothing to heed",
+    # Whether it names an error's cause or remedy, only tells how work is going, or is unsure.
+    "diagnosis", "progress", "guess",
     # Whether a user's sentence is meant to hold beyond this task; whether it only tells how things
     # go wrong ("it always fails") or holds for now; whether it corrects the agent; and whether
     # it is a question in form only.

@@ -1,0 +1,68 @@
+"""How well an agent's message explains an error. Pure."""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from ..text import analyzer, languages, sentences
+from ..work.diagnostics import signature
+
+_READ = 2000  # Characters of a message.
+_ERRORS_READ = 3
+_SHARED = 2  # The fewest terms of an error in a sentence about it.
+_REPORT = 5  # So many headings and list items make a message a report on the whole task.
+_OUTLINE = r"(?m)^\s*(?:#+ |[-*] |\d+\. |\*\*.*\*\*:?$)"
+_CODE_BLOCK = r"(?s)```.*?(?:```|\Z)"
+_QUOTED = r'`[^`\n]*`|"[^"\n]*"'
+
+
+class Grade(IntEnum):
+    NONE = 0
+    REMARK = 1  # It says something of the error that the error does not.
+    DIAGNOSIS = 2  # It names a cause or a remedy.
+
+
+class _Statement(NamedTuple):
+    wording: str  # Without what it quotes.
+    terms: set[str]
+
+
+def error_terms(errors: Sequence[str]) -> frozenset[str]:
+    return frozenset(analyzer.content_terms(" ".join(map(signature, errors[:_ERRORS_READ]))))
+
+
+class Explanation:
+    def __init__(self, text: str) -> None:
+        self._text = re.sub(_CODE_BLOCK, "", text[:_READ])
+
+    def grade(self, error: frozenset[str], *, in_hand: bool) -> Grade:
+        """An error that the agent has `in_hand` need not be named. Any other must be, clearly."""
+        if not in_hand:
+            least = max(_SHARED, len(error) / 2)
+            named = any(len(error & terms) >= least for terms in self._causes)
+            return Grade.DIAGNOSIS if named else Grade.NONE
+        if self._causes:
+            return Grade.DIAGNOSIS
+        about = (s for s in self._statements if _SHARED <= len(s.terms & error) < len(s.terms))
+        remarks = any(not languages.has("progress", statement.wording) for statement in about)
+        return Grade.REMARK if remarks else Grade.NONE
+
+    @cached_property
+    def _causes(self) -> list[set[str]]:
+        return [s.terms for s in self._statements if languages.has("diagnosis", s.wording)]
+
+    @cached_property
+    def _statements(self) -> list[_Statement]:
+        is_report = len(re.findall(_OUTLINE, self._text)) >= _REPORT
+        return [] if is_report else list(_statements(self._text.replace("**", "")))
+
+
+def _statements(text: str) -> Iterator[_Statement]:
+    """The sentences that are no question, guess or announced step."""
+    for start, end in sentences.split(text):
+        wording = re.sub(_QUOTED, "x", text[start:end])
+        unsure = languages.has("guess", wording) or sentences.is_question(wording)
+        if not (unsure or languages.has("narration", wording)):
+            yield _Statement(wording, set(analyzer.content_terms(text[start:end])))
