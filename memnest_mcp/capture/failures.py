@@ -31,6 +31,7 @@ class Followed:
     steps: dict[str, str | None] = field(default_factory=dict)  # Since it failed, with their paths.
     last_check: str = ""  # Told if nothing else happened: a build can mend a stale artifact.
     commands_since: int = 0
+    spoken_since: bool = False
     moved_on: bool = False  # The command still fails, but no longer with this error.
     in_hand: bool = True  # The agent has not turned to anything else since it failed.
     explained: Grade = Grade.NONE
@@ -72,7 +73,9 @@ class Failures:
             over = followed.failure.passed or followed.moved_on
             if over and followed.explained:
                 continue
-            grade = explanation.grade(followed.terms, in_hand=followed.in_hand and not over)
+            in_hand, first = followed.in_hand and not over, not followed.spoken_since
+            grade = explanation.grade(followed.terms, in_hand=in_hand, first=first)
+            followed.spoken_since = True
             first_remark = grade and not (followed.explained or followed.steps)
             if grade == Grade.DIAGNOSIS or first_remark:
                 followed.explain(message, grade)

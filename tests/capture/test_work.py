@@ -100,6 +100,12 @@ def test_narration_a_summary_and_a_disproved_diagnosis_are_not_linked(captured, 
     assert linked(nest, *captured(claude, "failure")) == ""
 
 
+def test_an_agent_that_works_in_silence_explains_at_the_end(captured, nest, claude):
+    cause = "The tests failed because the httpx module was missing. They pass now."
+    claude.runs("pytest", IMPORT_ERROR, 2).runs("uv add httpx").runs("pytest").says(cause)
+    assert linked(nest, *captured(claude, "failure")) == cause
+
+
 CONFLICT = "CONFLICT (content): Merge conflict in pay.py"
 GO_FAILS = "--- FAIL: TestPay (0.1s)\n--- FAIL: TestCart (0.1s)\nFAIL\tshop/e2e\t1.2s"
 GO_PASSES = "--- PASS: TestPay (0.1s)\n--- PASS: TestCart (0.1s)"
