@@ -143,7 +143,7 @@ def test_fetches_started_together_download_once(hub, tmp_path):
 def test_a_kill_in_mid_download_ends_the_download_and_the_next_fetch_succeeds(hub, tmp_path):
     hub.stalls = True
     script = (
-        "import sys, pathlib; from memnest_mcp.models.library import fetch;"
+        "import sys, pathlib; from memnest_mcp.models.fetching import fetch;"
         "fetch(None, pathlib.Path(sys.argv[1]))"
     )
     with subprocess.Popen([sys.executable, "-c", script, tmp_path]) as process:
