@@ -31,6 +31,7 @@ MAX_LABEL_LENGTH = 200  # An id, or the name of a project, session, agent or bra
 MAX_REFERENCES = 200  # A record's paths, and its commits.
 MAX_PATH_LENGTH = 1000
 MAX_RESULTS = 100
+MAX_BATCH = 20  # Memories saved, or records opened, in one call.
 TRASH_DAYS = 30
 
 # The tags that capture gives. On turns: an approved plan, the user's answer to a question, and a

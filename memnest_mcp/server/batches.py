@@ -5,9 +5,9 @@ from typing import TypeVar
 
 from ..errors import InputError, MemnestError
 from ..nest import Nest
+from ..records import MAX_BATCH
 from ..replies import MAX_BYTES, Replies, Reply, dumps
 
-MAX_ITEMS = 20
 _ENVELOPE = 100  # Bytes, for the brackets, the commas and `failed`.
 _ERROR_BYTES, _ID_LENGTH = 300, 80
 _TOO_LARGE = "the rest did not fit; open it alone with memory_get"
@@ -28,8 +28,8 @@ def check(
         raise InputError(f"{tool} needs {name}, or {name}s for several")
     if one and several:
         raise InputError(f"give {name} or {name}s, not both")
-    if len(several) > MAX_ITEMS:
-        raise InputError(f"there are {len(several)} {name}s; give at most {MAX_ITEMS} in a call")
+    if len(several) > MAX_BATCH:
+        raise InputError(f"there are {len(several)} {name}s; give at most {MAX_BATCH} in a call")
     if several and (refused := next(filter(options.get, only_for_one), None)):
         raise InputError(f"{refused} is for one {name}; give that one in a call of its own")
 

@@ -2,6 +2,7 @@
 
 from ..records import (
     KINDS,
+    MAX_BATCH,
     MAX_RESULTS,
     MAX_TEXT_BYTES,
     MEMORY_KINDS,
@@ -9,7 +10,6 @@ from ..records import (
     SOURCES,
     WRITE_SCOPES,
 )
-from .batches import MAX_ITEMS
 from .tool import Argument, Tool
 
 INSTRUCTIONS = """\
@@ -57,7 +57,7 @@ MEMORY_TOOLS = (
             "pinned": _PINNED,
             "expires": Argument("string", "ISO date after which it is not recalled unasked"),
             "summarizes": Argument("string", "A memory_tree node that this text summarizes"),
-            "texts": Argument("array", f"Instead of text: up to {MAX_ITEMS}, one memory each"),
+            "texts": Argument("array", f"Instead of text: up to {MAX_BATCH}, one memory each"),
         },
         effect="adds",
     ),
@@ -87,7 +87,7 @@ MEMORY_TOOLS = (
         "Read a record in full, with the texts that it replaced.",
         {
             "id": Argument("string"),
-            "ids": Argument("array", f"Instead of id: up to {MAX_ITEMS}"),
+            "ids": Argument("array", f"Instead of id: up to {MAX_BATCH}"),
             "offset": Argument(
                 "integer", "Characters; a clipped text's next_offset", within=(0, MAX_TEXT_BYTES)
             ),
