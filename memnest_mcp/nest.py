@@ -124,6 +124,7 @@ class Nest:
             limit=n_results,
             min_confidence=min_confidence,
             look_elsewhere=where.get("scope", "both") in ("both", "project"),
+            rerank=True,
         )
         return self.services.searcher.with_questions(found)
 

@@ -22,6 +22,7 @@ class Settings:
     model: str | None = None
     java_home: str | None = None
     fusion: str = FUSIONS[0]
+    rerank: bool = False
     min_confidence: float | None = None
     secret_tools: bool = True
     capture: bool = False

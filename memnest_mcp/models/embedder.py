@@ -14,6 +14,7 @@ from .calibration import Calibration, Vectors
 from .fetching import canonical
 
 _CHARACTERS_PER_TOKEN = 8  # More than any language needs: the rest is cut before tokenizing.
+_QUESTION_TOKENS, _PASSAGE_TOKENS = 64, 300  # Of a pair.
 _TEXTS_PER_THREAD = 32  # With fewer, threads often stand idle at the end of a batch.
 
 
@@ -74,20 +75,28 @@ class Encoder:
     def passages(self, texts: Sequence[str]) -> Vectors:
         return self._encode_all(self._card.passage_prefix, texts)
 
+    def pairs(self, question: str, texts: Sequence[str]) -> list[float]:
+        """A cross-encoder's scores. XLM-RoBERTa takes a pair as `<s> a </s> </s> b </s>`."""
+        asked = self._ids(question, _QUESTION_TOKENS)
+        feeds = [asked + asked[-1:] + self._ids(text, _PASSAGE_TOKENS)[1:] for text in texts]
+        return [states.item() for states in self._map(self._run, feeds)]
+
     def _encode_all(self, prefix: str, texts: Sequence[str]) -> Vectors:
         return np.array([*self._map(self._encode, [prefix + text for text in texts])], np.float32)
 
-    def _encode(self, text: str) -> Vectors:
-        ids = np.array([self._ids(text)], np.int64)
+    def _run(self, tokens: list[int]) -> Vectors:
+        ids = np.array([tokens], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
         feed = {name: known.get(name, np.zeros_like(ids)) for name in self._inputs}
-        states = self._session.run([self._output], feed)[0][0]
+        return np.asarray(self._session.run([self._output], feed)[0][0])
+
+    def _encode(self, text: str) -> Vectors:
+        states = self._run(self._ids(text, self._card.max_tokens))
         if states.ndim == 2:
             states = states[0] if self._card.first_token_pooling else states.mean(axis=0)
         return np.asarray(states / max(np.linalg.norm(states), 1e-12), np.float32)
 
-    def _ids(self, text: str) -> list[int]:
-        limit = self._card.max_tokens
+    def _ids(self, text: str, limit: int) -> list[int]:
         text = text[: limit * _CHARACTERS_PER_TOKEN].encode(errors="replace").decode()
         ids = self._tokenize(unicodedata.normalize("NFC", text))
         return ids if len(ids) <= limit else ids[: limit - 1] + ids[-1:]
