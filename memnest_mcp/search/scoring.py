@@ -61,8 +61,8 @@ class Scored:
         order = np.argsort(-self.scores, kind="stable")
         chances[order] = np.minimum.accumulate(chances[order])  # The scores decide the order.
         behind = self.scores.max() - self.scores
-        if matches.hybrid:
-            support = np.maximum(matches.strength, self.signals.get("closeness nearby", 0))
+        if self.captured and matches.hybrid:
+            support = np.maximum(matches.strength, self.signals["closeness nearby"])
             chances *= np.clip(support / _SOME_SUPPORT, 0.2, 1) ** (2 * (behind > 0))
         confidences = answered * chances * (1 - _TIE_BREAK * behind)
         relevance = confidences if fusion == "adaptive" else ranking.fused(fusion, matches)
