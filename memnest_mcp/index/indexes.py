@@ -186,8 +186,8 @@ class Indexes:
 
     def absent(self) -> list[str]:
         """Why each engine that is not loaded is not."""
-        engines = (self._lucene, self._meaning, *[self._reranker] * self._settings.rerank)
-        return [engine.absence for engine in engines if engine.absence]
+        reranker = self._reranker.absence if self._settings.rerank else None
+        return [*filter(None, (self._lucene.absence, self._meaning.absence, reranker))]
 
     def notices(self) -> list[str]:
         """Every way in which search is not at its best right now."""

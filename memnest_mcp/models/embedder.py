@@ -94,7 +94,7 @@ class Encoder:
         states = self._run(self._ids(text, self._card.max_tokens))
         if states.ndim == 2:
             states = states[0] if self._card.first_token_pooling else states.mean(axis=0)
-        return np.asarray(states / max(np.linalg.norm(states), 1e-12), np.float32)
+        return np.asarray(states / max(float(np.linalg.norm(states)), 1e-12), np.float32)
 
     def _ids(self, text: str, limit: int) -> list[int]:
         text = text[: limit * _CHARACTERS_PER_TOKEN].encode(errors="replace").decode()
