@@ -60,11 +60,11 @@ class Failures:
         for followed in self._followed:
             followed.in_hand = False
 
-    def changed(self, step: str, path: str | None = None) -> None:
+    def changed(self, step: str, path: str) -> None:
         for followed in self._unresolved():
             if not followed.moved_on:
                 followed.steps.setdefault(step, path)
-                followed.acted_on |= bool(path and followed.explained)
+                followed.acted_on |= bool(followed.explained)
 
     def said(self, message: Message) -> None:
         """The explanation is the last diagnosis before the error went away, or else a remark."""
@@ -83,7 +83,7 @@ class Failures:
     def ran(self, step: Step, run: Run, output: str, own: Collection[Simple]) -> None:
         """`own` are the commands that ran inside the repository."""
         for command in run.passed:
-            if command.name[:2] == ("git", "stash"):
+            if stashes := command.name[:2] == ("git", "stash"):
                 self._stashed = command.name[2:] not in (("pop",), ("apply",), ("list",))
             if self._stashed and command.checks:
                 continue  # It shows how things were before the session's changes.
@@ -94,7 +94,12 @@ class Failures:
                 if retested or self._shows_passed(command, output, followed):
                     self._resolve(followed, command, step)
             if command in own and _may_mend(command):
-                self.changed(f"Ran {one_line(command.text, _STEP_LENGTH)}")
+                ran = f"Ran {one_line(command.text, _STEP_LENGTH)}"
+                for followed in self._unresolved():
+                    # Setting changes aside lets a pull or a checkout pass, but mends no test.
+                    aside = followed.command.checks and (stashes or self._stashed)
+                    if not (aside or followed.moved_on):
+                        followed.steps.setdefault(ran, None)
             elif command.checks:
                 for followed in self._unresolved():
                     followed.last_check = f"Ran {one_line(command.text, _STEP_LENGTH)}"

@@ -71,6 +71,13 @@ def test_each_error_of_a_series_gets_its_own_remedy(captured, claude):
     assert [record.paths for record in records] == [("src/a.rs",), ("src/b.rs",)]
 
 
+def test_stashing_is_a_remedy_for_a_pull_but_not_for_a_test(captured, claude):
+    claude.runs("pytest", IMPORT_ERROR, 2).runs("git stash").runs("git stash pop").edits("a.py")
+    claude.runs("pytest").runs("git pull", "error: Your local changes would be overwritten", 1)
+    records = captured(claude.runs("git stash").runs("git pull"), "failure")
+    assert [Failure.parse(r.text).between for r in records] == [["Edited a.py"], ["Ran git stash"]]
+
+
 def test_a_failure_that_never_passed_says_so(captured, claude):
     claude.runs("pytest tests/test_pay.py", IMPORT_ERROR, 2).runs("pytest tests/test_cart.py")
     claude.runs("git stash && pytest && git stash pop")
