@@ -43,7 +43,7 @@ def tree(node: str, as_json: bool, **options: Any) -> None:
 def view(no_open: bool) -> None:
     """Browse your memory as a page in your browser.
 
-    Writes view.html in the data folder: one file, readable only by you, that uses no server and
+    Writes view.html in the home folder: one file, readable only by you, that uses no server and
     no network. It is a snapshot, so run this again to refresh it.
     """
     nest = open_nest()
