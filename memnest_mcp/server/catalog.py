@@ -67,7 +67,9 @@ MEMORY_TOOLS = (
         "Weak matches are withheld, so no results means that nothing stored answers the query.",
         {
             "query": Argument(
-                "string", "A question, keywords or an identifier; no syntax", required=True
+                "string",
+                "A question, keywords, a path, a commit hash or a pasted error; no syntax",
+                required=True,
             ),
             "n_results": Argument("integer", "Default 5, at most 100", within=(1, MAX_RESULTS)),
             "scope": _READ_SCOPE,
