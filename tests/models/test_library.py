@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -81,7 +82,8 @@ class Handler(BaseHTTPRequestHandler):
         file, body = self.do_HEAD()
         if file == "model.safetensors" and self.server.stalls:
             self.server.stalled.set()
-            self.rfile.read(1)  # Returns when the client is gone.
+            with suppress(ConnectionError):  # A client killed with headers unread resets it.
+                self.rfile.read(1)  # Ends when the client is gone.
             self.server.dropped.set()
         else:
             self.wfile.write(body)
