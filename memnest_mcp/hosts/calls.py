@@ -15,12 +15,19 @@ _EXIT_LINE = r"(?mi)^(?:Error: )?(?:Exit code:?|\w+ exited with code) (\d{1,4})\
 _READ = 100_000  # Characters, at each end of a text.
 
 
+class Diff(NamedTuple):
+    """A part of a file before and after an edit. Both are empty if the whole file is written."""
+
+    old: str
+    new: str
+
+
 class ToolCall(NamedTuple):
     command: str = ""  # A shell's command line.
     output: str = ""  # Of the command, once it has run.
     exit_code: int | None = None  # None if the host does not tell.
     paths: tuple[str, ...] = ()  # Absolute, or relative to the session's folder.
-    change: str | None = None  # The text that an edit takes out and puts in. None for a read.
+    diff: Diff | None = None  # None for a read.
 
 
 def read(payload: Payload, host: Host) -> ToolCall | None:
@@ -38,13 +45,21 @@ def read(payload: Payload, host: Host) -> ToolCall | None:
         return ToolCall(paths=paths)
     if name not in host.editors and not patches_by_shell:
         return None
-    # A whole file's content says nothing about which part of it changes.
-    change = _text({k: value for k, value in given.items() if k not in (*_PATHS, "content")})
-    if not paths:
-        from .transcripts import patches
+    if paths:
+        return ToolCall(paths=paths, diff=Diff(_side(given, "old"), _side(given, "new")))
+    from .transcripts import patches
 
-        paths = tuple(edit.old_path or edit.path for edit in patches.edits(change))
-    return ToolCall(paths=paths, change=change)
+    patch = _text(given)
+    paths = tuple(edit.old_path or edit.path for edit in patches.edits(patch))
+    return ToolCall(paths=paths, diff=Diff(*patches.sides(patch)))
+
+
+def _side(given: Payload, prefix: str) -> str:
+    """Hosts call it old_string, oldString, oldText or the like, and some list several edits."""
+    listed = given.get("edits")
+    edits = [given, *(listed if isinstance(listed, list) else ())]
+    fields = (field for edit in edits if isinstance(edit, dict) for field in edit.items())
+    return _text([value for key, value in fields if key.startswith(prefix)])
 
 
 def _outcome(result: Any, host: Host) -> tuple[str, int | None]:

@@ -3,13 +3,15 @@
 "Install date-fns" and "use pnpm" share no word, and are far apart for an embedding model too.
 """
 
+from itertools import chain
 from typing import get_args
 
 from ..text import analyzer, intent
 from ..text.languages.interface import Activity
+from .rules import PACKAGE_MANAGERS
 
 _TOOLS: dict[Activity, str] = {
-    "installing": "npm pnpm yarn bun pip uv poetry conda pipenv bundler composer",
+    "installing": " ".join([*chain(*PACKAGE_MANAGERS), "bundler", "composer"]),
     "testing": "pytest unittest jest vitest mocha rspec tox nextest",
     "linting": "ruff flake8 mypy eslint prettier biome clippy gofmt golangci rubocop",
 }

@@ -1,8 +1,8 @@
 """What earlier sessions said of a file that is worth hearing before it is changed again.
 
-Most files that are edited were edited before, so this is sparing. A sentence has to give a lasting
-reason or a warning. And it has to name code that the edit touches, unless the file has little
-history.
+Most files that are edited were edited before, so this is sparing. A warning is told if the edit
+changes the code that it names. A reason is told only if the edit takes out or rewrites that code,
+since adding lines undoes no decision.
 """
 
 import re
@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..hosts.calls import Diff
 from ..records import Record, Shard
 from ..store.precedents import Precedents
 from ..store.store import Store
@@ -21,7 +22,7 @@ _LEAST_HOT = 4  # Fewer sessions may all belong to one task.
 _FEW_FILES = _FEW_EXCHANGES = 2
 # A name that more of a project's passages hold says little about which code is meant.
 _COMMON_SHARE, _LEAST_COMMON = 0.005, 10
-_LEAST_SAID = 3
+_LEAST_SAID, _LEAST_TO_TELL = 3, 8  # Words.
 _SAID, _CHANGE_READ = 0.8, 20_000  # A share of a sentence's words, and characters.
 _DEFINITION = r"(?:\w+ ){0,3}(?:def|fn|fun|func|function|class|struct|interface|type) "
 _IDENTIFIER = r"""(?ax)
@@ -43,8 +44,8 @@ class History:
     _shard: Shard
     _masked: Callable[[Record], Record]
 
-    def remarks(self, change: str, session: str | None) -> Iterator[Remark]:
-        """For an edit with this text, from the outcomes of other sessions, the latest first."""
+    def remarks(self, diff: Diff, session: str | None) -> Iterator[Remark]:
+        """For this edit, from the outcomes of other sessions, the latest first."""
         precedents = Precedents(self._store)
         history = precedents.work(self._names, self._shard, _EXCHANGES)
         if len(sessions := {work.session for work in history}) >= _LEAST_HOT:
@@ -52,28 +53,30 @@ class History:
             if 2 * len(sessions.intersection(latest)) > len(latest):
                 return
         history = [work for work in history if work.session != session]
-        edited, young = _identifiers(change), len(history) <= _FEW_EXCHANGES
+        edited, young = _identifiers("\n".join(diff)), len(history) <= _FEW_EXCHANGES
         for work in history if edited or young else ():
             outcome = precedents.outcome(work)
             if outcome and (young or any(name in outcome.text for name in edited)):
-                yield from self._in(outcome, work, change, young)
+                yield from self._in(outcome, work, diff, young)
 
-    def _in(self, outcome: Record, work: Record, change: str, young: bool) -> Iterator[Remark]:
+    def _in(self, outcome: Record, work: Record, diff: Diff, young: bool) -> Iterator[Remark]:
         from ..text import paths
         from .reasons import reasons
 
-        edited = _identifiers(change)
-        for reason in reasons(self._masked(outcome).text):
-            shared = edited & _identifiers(reason)
+        shown = "\n".join(diff)
+        edited = _identifiers(shown)
+        for reason, lead, warns in reasons(self._masked(outcome).text):
             named = list(filter(paths.looks_like_file, paths.possible_paths(reason)))
             names_it = any(paths.means(word, name) for word in named for name in self._names)
             if not names_it and any(paths.means(w, path) for w in named for path in work.paths):
                 continue  # It is about another file of that exchange.
+            if (at_stake := _at_stake(diff, warns)) is None or _is_in_view(reason, shown):
+                continue
+            shared = edited & _identifiers(reason)
+            by_name = shared & _identifiers(at_stake) and (len(shared) > 1 or self._is_rare(shared))
             about_file = young and (names_it or len(work.paths) <= _FEW_FILES)
-            touched = shared & _identifiers(_touched_lines(change))
-            relevant = about_file or (touched and (len(shared) > 1 or self._is_rare(shared)))
-            if relevant and not _is_in_view(reason, change):
-                yield Remark(len(shared), outcome, reason)
+            if by_name or (about_file and (warns or _may_concern(reason, at_stake))):
+                yield Remark(len(shared), outcome, lead + reason)
 
     def _is_rare(self, identifiers: set[str]) -> bool:
         from ..text import analyzer
@@ -94,10 +97,24 @@ def _is_in_view(sentence: str, change: str) -> bool:
     return len(said & words.keys(change[:_CHANGE_READ])) >= _SAID * len(said)
 
 
-def _touched_lines(change: str) -> str:
-    """Those that the old and the new text do not share, and those that open a definition."""
-    lines = Counter(map(str.strip, change.splitlines()))
-    return "\n".join(line for line, n in lines.items() if n % 2 or re.match(_DEFINITION, line))
+def _at_stake(diff: Diff, warns: bool) -> str | None:
+    """The changed lines that a sentence could be about, and the definitions around them.
+
+    None for a reason, if the edit only adds lines.
+    """
+    old, new = (Counter(map(str.strip, side.splitlines())) for side in diff)
+    if any(diff) and not (warns or old - new):
+        return None
+    changed = [*(old - new), *(new - old if warns else ())]
+    return "\n".join([*changed, *(line for line in old if re.match(_DEFINITION, line))])
+
+
+def _may_concern(sentence: str, code: str) -> bool:
+    """Whether they share a word, or the code has too few to tell."""
+    from ..text import analyzer
+
+    terms = set(analyzer.content_terms(code[:_CHANGE_READ]))
+    return len(terms) < _LEAST_TO_TELL or not terms.isdisjoint(analyzer.content_terms(sentence))
 
 
 def _identifiers(text: str) -> set[str]:

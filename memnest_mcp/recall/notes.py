@@ -78,12 +78,12 @@ class NoteFinder:
         numbers: list[int] = []
         remarks: list[files.Remark] = []
         for path in filter(None, map(checkout.relative, given)):
-            names = self._names(path, place, ask_git=call.change is not None)
+            names = self._names(path, place, ask_git=call.diff is not None)
             for name in names:
                 numbers += self._store.lookups.of_path(name, saved, whole=True)[:_CANDIDATES]
-            if call.change is not None and place.project:
+            if call.diff and place.project:
                 history = files.History(self._store, names, shard, self._masked)
-                remarks += history.remarks(call.change, known.session)
+                remarks += history.remarks(call.diff, known.session)
         best: dict[str, Note] = {}
         for _, outcome, text in sorted(remarks, key=lambda remark: -remark.shared):
             if len(best) < _OUTCOMES and self._holds(outcome):

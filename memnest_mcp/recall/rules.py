@@ -7,6 +7,8 @@ from ..text import analyzer, languages, sentences, words
 from ..work import shell
 from ..work.shell import Simple
 
+# Each group does one job, so a rule to use one of them speaks against the others.
+PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun"), ("pip", "uv", "poetry", "conda", "pipenv")
 _READ = 4000  # Characters of a memory.
 _CODE = r"`([^`\n]+)`"
 _FLAG = r"--[a-z]+(?:-[a-z]+)+"
@@ -15,7 +17,7 @@ _WORD = r"[a-z\d]+(?:[-_.:'’][a-z\d]+)*|[^\sa-z\d/-]"  # Any other mark ends a
 
 def search_terms(commands: list[Simple]) -> set[str]:
     """A rule that speaks of one of the commands has one of these."""
-    named = (word for one in commands for word in (*_name(one), *_rare_flags(one)))
+    named = (word for one in commands for word in (*_name(one), *_rivals(one), *_rare_flags(one)))
     return {term for word in named for term in analyzer.terms(word)}
 
 
@@ -50,8 +52,11 @@ def speaks_of(sentence: str, command: Simple) -> bool:
                     return True
                 continue
             # "Never git rebase" is not about `git status`, nor "make sure" about `make`.
-            narrowed = subcommands and (after == "run" or _could_be_subcommand(after))
+            narrowed = subcommands and _narrows(after)
             if not narrowed and (_is_distinctive(word) or _is_denied(before, after)):
+                return True
+        elif word in _rivals(command):
+            if not (_denies(before) or _narrows(after)):
                 return True
         elif action and command.acts and _same(word, action):
             # Tests and builds are spoken of all the time, and seldom as commands.
@@ -65,6 +70,14 @@ def speaks_of(sentence: str, command: Simple) -> bool:
 def _name(command: Simple) -> tuple[str, ...]:
     """Of `python -m pip install`, from "pip" on."""
     return tuple(map(str.lower, command.name[command.words[1:2] == ("-m",) :] or command.name))
+
+
+def _rivals(command: Simple) -> set[str]:
+    """The package managers of its kind, for a command that installs."""
+    program, *subcommands = _name(command)
+    installs = subcommands[:1] in (["install"], ["i"], ["add"])
+    groups = (group for group in PACKAGE_MANAGERS if installs and program.rstrip("3") in group)
+    return {name for group in groups for name in group}
 
 
 def _rare_flags(command: Simple) -> set[str]:
@@ -91,6 +104,10 @@ def _is_filler(word: str) -> bool:
     return terms <= analyzer.listed("small talk") | analyzer.listed("filler")
 
 
+def _narrows(word: str) -> bool:
+    return word == "run" or _could_be_subcommand(word)
+
+
 def _could_be_subcommand(word: str) -> bool:
     return word.isascii() and word.isalnum() and not (_is_filler(word) or _is_link(word))
 
@@ -100,8 +117,11 @@ def _is_link(word: str) -> bool:
 
 
 def _is_denied(before: str, after: str) -> bool:
-    denies = languages.pattern("denies rest", True).fullmatch(before)
-    return bool(denies) and not _could_be_subcommand(after)
+    return _denies(before) and not _could_be_subcommand(after)
+
+
+def _denies(word: str) -> bool:
+    return bool(languages.pattern("denies rest", True).fullmatch(word))
 
 
 def _has_flag(prose: list[str], command: Simple) -> bool:

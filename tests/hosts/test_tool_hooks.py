@@ -1,5 +1,6 @@
 """What an agent is told around its tool calls."""
 
+import difflib
 import json
 import re
 import shutil
@@ -211,6 +212,55 @@ def test_code_that_only_stands_beside_the_edit_brings_nothing(worked, tell, proj
         worked("Done.")
     assert appends("retry_call()") == ""
     assert ids(appends("def retry_call():")) == [outcome.id]
+
+
+@pytest.mark.parametrize(
+    ("host", "tool", "written"),
+    [
+        ("claude-code", "Edit", lambda old, new: {"old_string": old, "new_string": new}),
+        ("opencode", "edit", lambda old, new: {"oldString": old, "newString": new}),
+        ("pi", "edit", lambda old, new: {"edits": [{"oldText": old, "newText": new}]}),
+        ("codex", "apply_patch", lambda old, new: {"command": patch("src/retry.py", old, new)}),
+    ],
+)
+def test_a_reason_waits_for_an_edit_that_rewrites_its_code(host, tool, written, worked, tell):
+    def changes_to(new):
+        path = {} if tool == "apply_patch" else {"path": "src/retry.py"}
+        return tell("PreToolUse", tool, path | written("MAX_ATTEMPTS = 3", new), host)
+
+    outcome = worked()
+    assert changes_to("MAX_ATTEMPTS = 3\nLAST = MAX_ATTEMPTS - 1") == ""
+    assert ids(changes_to("MAX_ATTEMPTS = 5")) == [outcome.id]
+
+
+def patch(path, old, new):
+    lines = list(difflib.unified_diff(old.splitlines(), new.splitlines()))[3:]
+    return "\n".join(["*** Begin Patch", f"*** Update File: {path}", "@@", *lines, "*** End Patch"])
+
+
+def test_a_young_files_reason_is_not_told_at_an_edit_of_something_else(worked, edits):
+    outcome = worked("I kept the delay at two seconds because the gateway bans faster clients.")
+    assert edits(old="log.info('card %s of shop %s was declined by its issuer', card, shop)") == ""
+    rewritten = "time.sleep(delay)  # Until the next attempt of this card, in any shop or worker."
+    assert ids(edits(old=rewritten)) == [outcome.id]
+
+
+@pytest.mark.parametrize(
+    ("outcome", "lead"),
+    [
+        (f"1. **Refunds**:\n   - They use the helper.\n   - {WHY}", "Refunds: "),
+        (f"- Carts are done.\n- Refunds use the helper. {WHY}", "Refunds use the helper. "),
+        (f"All of the tests pass. {WHY}", ""),
+    ],
+)
+def test_a_reason_in_a_list_comes_with_its_item(outcome, lead, worked, edits):
+    worked(outcome)
+    assert f" assistant in codex: {lead}{WHY}\n" in edits()
+
+
+def test_a_rule_to_use_one_package_manager_comes_with_another(nest, runs):
+    rule = nest.remember("Use pnpm.").record
+    assert ids(runs("npm install date-fns")) == [rule.id]
 
 
 def test_a_reason_that_the_edited_code_already_gives_is_not_told(worked, edits):
