@@ -25,7 +25,7 @@ from .stdio import EMPTY_SERVER, MEMNEST, Server, milliseconds
 from .tables import print_table
 
 MEMORIES = 500
-STARTS = 9
+STARTS = 21
 IDLE_SECONDS = 30
 
 Figures = dict[str, dict[str, list[float]]]  # Measure -> product -> samples.

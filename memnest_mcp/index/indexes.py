@@ -283,7 +283,8 @@ class Indexes:
             index.verify()
         except EngineError:
             index.mark_suspect()
-        if self._store.changes.head().number <= 2 * candidates.MOST_KEYWORD_LAG:
+        small = self._store.changes.head().number <= 2 * candidates.MOST_KEYWORD_LAG
+        if small and index.lag() != 0:
             with suppress(EngineError, OSError):
                 index.catch_up(wait=1)
         return index

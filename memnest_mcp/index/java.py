@@ -96,13 +96,11 @@ def start(home: Path, options: Sequence[str] = ()) -> None:
         return
     for variable in (*_USER_OPTIONS, "JDK_HOME", "JRE_HOME", "JVM_PATH"):
         os.environ.pop(variable, None)
-    os.environ.update(JAVA_HOME=str(home), PYSERINI_VERBOSE_JVM="1")
+    os.environ.update(JAVA_HOME=str(home))
     # The JVM encodes paths by the locale that it starts under, and "C" has no Hangul.
     if sys.platform != "win32" and locale.nl_langinfo(locale.CODESET) != "UTF-8":
         os.environ["LC_ALL"] = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
     jnius_config.set_options(*_OPTIONS, *options)
-    # pyserini would add an incubating module that BM25 has no use for, and Java would warn of it
-    # at every start. It takes a JVM that is already running as it is.
     path = str(jar())
     jnius_config.set_classpath(*[path] if path.isascii() else [])
     try:

@@ -7,8 +7,7 @@ from contextlib import closing, contextmanager
 from functools import cache
 from typing import Any, NamedTuple
 
-from jnius import JavaException, cast
-from pyserini.pyclass import JHashMap, JPaths, autoclass
+from jnius import JavaException, autoclass, cast
 
 from ..records import Shard
 from ..store.changes import Batch, Position
@@ -22,6 +21,7 @@ _RECORDS_PER_READ = 2000
 
 @cache
 def _class(name: str) -> Any:
+    """From pyserini's jar. Its module `pyclass` would spend 0.1 s on classes of no use here."""
     return autoclass(f"org.apache.lucene.{name}")
 
 
@@ -134,7 +134,8 @@ class LuceneIndex(DerivedIndex):
 
     def _directory(self) -> Any:
         # Not mapped: a file that is cut short under a mapping kills the process.
-        return _class("store.NIOFSDirectory")(JPaths.get(str(self.folder)))
+        path = autoclass("java.nio.file.Paths").get(str(self.folder))
+        return _class("store.NIOFSDirectory")(path)
 
     @contextmanager
     def _java_errors(self) -> Iterator[None]:
@@ -165,7 +166,7 @@ class _Document:
 
 
 def _commit(writer: Any, position: Position) -> None:
-    data = JHashMap()
+    data = autoclass("java.util.HashMap")()
     data.put("position", json.dumps(position))
     writer.setLiveCommitData(data.entrySet())
     writer.commit()

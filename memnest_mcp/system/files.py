@@ -115,6 +115,6 @@ def _flush_folder(path: Path) -> None:
 def checksum(path: Path) -> int:
     crc = 0
     with path.open("rb") as file:
-        while block := file.read(1 << 16):
+        while block := file.read(1 << 20):  # Each block waits twice for the interpreter's lock.
             crc = zlib.crc32(block, crc)
     return crc

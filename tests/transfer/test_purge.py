@@ -21,9 +21,11 @@ def ask(*arguments, answer="y", status=0):
 
 def term_dictionary(folder):
     """Lucene compresses its terms, and keeps those of deleted documents until it merges."""
-    from pyserini.pyclass import JPaths, autoclass
+    from jnius import autoclass
 
-    directory = autoclass("org.apache.lucene.store.NIOFSDirectory")(JPaths.get(str(folder)))
+    directory = autoclass("org.apache.lucene.store.NIOFSDirectory")(
+        autoclass("java.nio.file.Paths").get(str(folder))
+    )
     found = set()
     with closing(autoclass("org.apache.lucene.index.DirectoryReader").open(directory)) as reader:
         for segment in (leaf.reader() for leaf in reader.leaves()):
