@@ -28,9 +28,8 @@ from .tables import figure, print_reliability, print_table
 FOLDS = 4
 _RIDGE = 0.3  # As a prior: a weight's standard deviation is about 2.
 _SHOWN = 5
-# How much a question counts. Real sessions matter most, and have the fewest.
-_IMPORTANCE = {"sessions": 3, "sessions+few": 1.5, "locomo": 1}
-_VARIANT_IMPORTANCE = 0.3
+_VARIANT_IMPORTANCE = 0.3  # A question counts less when it is asked again of another store.
+_SESSIONS_IMPORTANCE = 4  # For confidence: no other conversations have near misses like theirs.
 
 
 class Choice(NamedTuple):
@@ -68,7 +67,8 @@ def _rank_choices(case: Case, weights: Weights) -> Iterator[tuple[str, Choice]]:
 
 
 def _confidence_choices(case: Case, weights: Weights) -> Iterator[tuple[str, Choice]]:
-    scored, importance = Scored(case.matches, weights), _importance(case)
+    scored = Scored(case.matches, weights)
+    importance = _importance(case) * (_SESSIONS_IMPORTANCE if case.family == "sessions" else 1)
     answerable, first = bool(case.question.relevant), np.argsort(-scored.scores)[: 2 * _SHOWN]
     if answerable:
         signals = scored.hit_signals()
@@ -78,12 +78,22 @@ def _confidence_choices(case: Case, weights: Weights) -> Iterator[tuple[str, Cho
     decided_by_rule = case.matches.pool.query.is_small_talk or case.matches.exact.any()
     # An answer that was not found says nothing of what a found one looks like.
     if not decided_by_rule and (case.relevant.any() or not answerable):
-        values = scored.answer_signals(case.rival)
-        yield scored.table("answer"), _yes_or_no(values, answerable, importance)
+        factors = scored.answer_signals(case.rival)
+        for purpose, values in factors.items():
+            if len(factors) == 1 or _teaches(case, purpose):
+                yield scored.table(purpose), _yes_or_no(values, answerable, importance)
+
+
+def _teaches(case: Case, purpose: str) -> bool:
+    """Of the questions without an answer, only the near ones are on a memory's subject."""
+    near = case.question.type == "none-near"
+    if purpose == "subject":
+        return not near
+    return not case.variant and (near or bool(case.question.relevant))
 
 
 def _importance(case: Case) -> float:
-    return _IMPORTANCE.get(case.set, _VARIANT_IMPORTANCE if case.variant else 1)
+    return _VARIANT_IMPORTANCE if case.variant else 1
 
 
 def _yes_or_no(signals: Mapping[str, float], truth: bool, importance: float) -> Choice:

@@ -18,7 +18,7 @@ class Bars(NamedTuple):
     share: float  # and then every hit with this share of the best confidence.
 
 
-MEMORY_BARS, TURN_BARS = Bars(0.4, 0.025), Bars(0.45, 0.01)
+MEMORY_BARS, TURN_BARS = Bars(0.35, 0.025), Bars(0.45, 0.01)
 
 RRF_K = 60  # Cormack et al. 2009; keeps one list's top hit from dominating.
 VECTOR_WEIGHT = 0.7
@@ -30,7 +30,8 @@ _ALIKE_MEANING, _SAME_MEANING = 0.75, 0.95
 _MOSTLY = 0.5  # Of the way from the one to the other.
 _COMPARED = 12
 _COPY_DISCOUNT = 0.99
-_SAME_SESSION = 0.7  # What a hit keeps of its relevance if the first two are from its session.
+# For one of the first places, a hit keeps this much for each hit of its session before it.
+_SAME_SESSION, _FIRST_PLACES = 0.6, 3
 
 
 class Ranked(NamedTuple):
@@ -44,6 +45,12 @@ class Ranked(NamedTuple):
     @property
     def captured(self) -> bool:
         return self.candidate.kind in CAPTURED_KINDS
+
+    @property
+    def session(self) -> str:
+        """A memory stands alone, and so does a reference, which its explanation must follow."""
+        alone = self.referred or not self.captured
+        return (not alone and self.candidate.session) or str(self.candidate.record)
 
     @property
     def bars(self) -> Bars:
@@ -113,7 +120,7 @@ def split(found: Sequence[Ranked], threshold: float | None) -> tuple[list[Ranked
 def arranged(found: Sequence[Ranked], limit: int, diversity: str = "duplicates") -> list[Ranked]:
     """The best `limit`, by maximal marginal relevance.
 
-    By default only a near-duplicate loses ground, and a second session gets an early place.
+    By default only a near-duplicate loses ground, and other sessions get early places.
     The textbook form ("mmr") holds any likeness against a hit, and with it the second piece of
     evidence on the same subject.
     """
@@ -129,7 +136,7 @@ def arranged(found: Sequence[Ranked], limit: int, diversity: str = "duplicates")
     repeats = repetition([hit.candidate for hit in found], vectors)
     likeness = repeats if vectors is None else vectors @ vectors.T
     relevance = np.array([hit.relevance for hit in found])
-    sessions = np.array([(hit.captured and hit.candidate.session) or "" for hit in found])
+    sessions = np.array([hit.session for hit in found])
     seen, left = np.zeros(len(found)), np.ones(len(found), bool)
     chosen: list[Ranked] = []
     for _ in range(min(limit, len(found))):
@@ -137,8 +144,8 @@ def arranged(found: Sequence[Ranked], limit: int, diversity: str = "duplicates")
             marginal = MMR_LAMBDA * relevance / max(relevance.max(), 1e-9) - (1 - MMR_LAMBDA) * seen
         elif diversity == "duplicates":
             marginal = relevance * (1 - _COPY_DISCOUNT * seen)
-            if len(chosen) == 2 and chosen[0].candidate.session == chosen[1].candidate.session:
-                marginal[sessions == chosen[0].candidate.session] *= _SAME_SESSION
+            if len(chosen) < _FIRST_PLACES:
+                marginal *= _SAME_SESSION ** (sessions[:, None] == sessions[~left]).sum(axis=1)
         else:
             marginal = relevance
         row = int(np.where(left, marginal, -np.inf).argmax())

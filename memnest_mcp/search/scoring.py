@@ -1,10 +1,12 @@
 """From a pool's signals to each passage's score and confidence. Pure.
 
-A score is a sum of weighted signals. A confidence is the product of two chances, each a logistic
-regression: that the pool holds an answer at all, and that this passage is one if it does.
+A score is a sum of weighted signals. A confidence is a product of chances, each a logistic
+regression: that the pool holds an answer at all, and that this passage is one if it does. For
+memories the first is itself two: that one is on the subject, and that it answers the query then.
 `python -m eval.fit` fits the weights.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -40,7 +42,7 @@ class Scored:
         self.scores: Column = ranking.newer_first(scores, matches, equal)
 
     def table(self, purpose: str) -> str:
-        """The name of the weights for `purpose`: rank, answer or hit."""
+        """The name of the weights for `purpose`: rank, subject, answer or hit."""
         by_keyword = purpose == "answer" and not self.matches.hybrid
         return f"{'turns' if self.captured else 'memories'}: {purpose}{' by keyword' * by_keyword}"
 
@@ -49,8 +51,9 @@ class Scored:
         matches = self.matches
         if matches.pool.query.is_small_talk:
             return _ANSWERED_SMALL_TALK
+        evidence = self.answer_signals(rival).items()
         return max(
-            float(_chance(self._weigh("answer", self.answer_signals(rival)))),
+            math.prod(float(_chance(self._weigh(*factor))) for factor in evidence),
             _ANSWERED_BY_EXACT * bool(matches.exact.any()),
             _ANSWERED_BY_EVERY_WORD * bool((matches.share > 0.999).any()),
         )
@@ -74,13 +77,21 @@ class Scored:
             )
         ]
 
-    def answer_signals(self, rival: float) -> dict[str, float]:
-        """`rival` is the strength of the best memory in another project."""
-        matches, top = self.matches, int(self.scores.argmax())
+    def answer_signals(self, rival: float) -> dict[str, dict[str, float]]:
+        """By purpose. `rival` is the strength of the best memory in another project."""
+        matches, scores = self.matches, self.scores
         if self.captured:
-            return signals.of_an_answer_in_turns(matches, top, self.signals["closeness nearby"])
+            nearby = self.signals["closeness nearby"]
+            return {"answer": signals.of_an_answer_in_turns(matches, scores, nearby)}
         rivalry = min(max(rival - matches.best_strength, 0), _MOST_RIVALRY)
-        return signals.of_an_answer_in_memories(matches, top) | {"rival": rivalry}
+        subject = signals.of_the_subject_in_memories(matches, scores) | {"rival": rivalry}
+        answer = signals.of_an_answer_in_memories(matches, scores)
+        # Keywords alone can hardly tell the two apart.
+        return (
+            {"subject": subject, "answer": answer}
+            if matches.hybrid
+            else {"answer": subject | answer}
+        )
 
     def hit_signals(self) -> dict[str, Column]:
         """Several passages may be answers, so the softmax of the scores is only a start."""

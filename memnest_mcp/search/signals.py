@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -18,6 +19,7 @@ _BEFORE, _AFTER = (1, 0.9, 0.7, 0.5), (0.8, 0.5, 0.4)  # What a word counts from
 _SAME_TURN = 0.8  # And from another passage of the same turn.
 _FULL_LENGTH = 20  # Terms. A shorter turn seldom holds a whole answer.
 _LONG_SESSION = 30  # Records.
+_FULL_SCORE = 5  # Of a memory that plainly matches, so that this signal too is about 1.
 _SIZES = 3, 20_000  # Passages: the range of stores that the weights are fitted on.
 
 
@@ -44,7 +46,7 @@ def of_turns(matches: Matches) -> dict[str, Column]:
         nearby = np.maximum(nearby, credit * held[rows])
     asked = np.array([candidate.asks for candidate in candidates])
     lift = _most(turns.own, np.maximum(matches.strength - np.median(matches.strength), 0) * asked)
-    sessions = _first_rows(candidate.session or candidate.record for candidate in candidates)
+    sessions = _sessions(matches)
     sizes = np.array([pool.session_sizes.get(candidate.session, 1) for candidate in candidates])
     roles = [candidate.role for candidate in candidates]
     return {
@@ -63,49 +65,63 @@ def of_turns(matches: Matches) -> dict[str, Column]:
         "opening": np.array([candidate.start == 0 for candidate in candidates]),
         "length": np.minimum(matches.lengths, _FULL_LENGTH) / _FULL_LENGTH,
         "speaker": matches.speaks,
+        "own words": _own_words(matches),
         "date": matches.timely,
         "time for a when": _tells_time(matches),
     }
 
 
-def of_an_answer_in_memories(matches: Matches, top: int) -> dict[str, float]:
-    """Whether a memory answers the query. `top` is the row of the best.
+def of_the_subject_in_memories(matches: Matches, scores: Column) -> dict[str, float]:
+    """Whether any memory is on the query's subject."""
+    query, top = matches.pool.query, int(scores.argmax())
+    by_meaning = {"margin": matches.margin, "chance": matches.chance}
+    return {
+        "always": 1,
+        **(by_meaning if matches.hybrid else {"size": _size(matches)}),
+        "score": scores[top] / _FULL_SCORE,
+        "known words": _known_words(matches),
+        "missing name": matches.holding(query.names)[top] < len(query.names),
+    }
+
+
+def of_an_answer_in_memories(matches: Matches, scores: Column) -> dict[str, float]:
+    """Whether the best memory answers the query, given that it is on the subject.
 
     A question on "Redis" that matches little but that name is the usual false friend. A task or a
     why is served by whatever bears on it.
     """
-    query, best = matches.pool.query, matches.candidates[top]
-    names = matches.holding(query.names)[top]
-    every_word = len(_words_in(query, best.terms.split())) == len(query.words)
-    open_ended = query.instructs or languages.has("asks cause", query.text)
+    query, best = matches.pool.query, matches.candidates[int(scores.argmax())]
     closest = np.sort(matches.closeness)[::-1]
-    by_meaning = {"margin": matches.margin, "runners-up": closest[1:6].sum() / 5}
+    by_meaning = {"closeness": closest[0], "runners-up": closest[1:6].sum() / 5}
     return {
         "always": 1,
-        **(by_meaning if matches.hybrid else {"share": matches.share[top], "size": _size(matches)}),
-        "known words": len(_words_in(query, matches.pool.corpus.frequencies))
-        / max(len(query.words), 1),
-        "missing name": names < len(query.names),
-        "name only": names > 0 and not every_word and not open_ended,
-        "open-ended": open_ended,
-        "rule for a task": query.instructs and best.kind in _RULES,
+        **(by_meaning if matches.hybrid else {}),
+        "known words": _known_words(matches),
+        "some words only": 0 < len(_words_in(query, best.terms.split())) < len(query.words),
+        "name": bool(query.names),
+        "open-ended": query.instructs or languages.has("asks cause", query.text),
     }
 
 
-def of_an_answer_in_turns(matches: Matches, top: int, nearby: Column) -> dict[str, float]:
+def of_an_answer_in_turns(matches: Matches, scores: Column, nearby: Column) -> dict[str, float]:
     """Whether a conversation answers the query. A long history holds nearly every word of a
     question that it answers, so a word that it has never seen is telling.
     """
-    query, known = matches.pool.subject, matches.pool.corpus.frequencies
+    query, known, top = matches.pool.subject, matches.pool.corpus.frequencies, int(scores.argmax())
     foreign = any(_NOT_LATIN.search(c.terms) for c in matches.candidates[:_SAMPLE])
     readable = [word for word in query.words if foreign or not _NOT_LATIN.search(word)]
+    sessions = _sessions(matches)
+    in_session, names = sessions == sessions[top], query.names | query.identifiers
+    said = set(compress(matches.terms, matches.held[in_session].any(axis=0)))
+    odds = np.exp(scores - scores[top])
     by_meaning = {"closeness": nearby.max(), "chance": matches.chance}
     return {
         "always": 1,
         **(by_meaning if matches.hybrid else {}),
         "bm25": matches.bm25[top],
         "size": _size(matches),
-        "unknown name": not known.keys() >= query.names | query.identifiers,
+        "one session": odds[in_session].sum() / odds.sum(),
+        "missing name": not said >= names,
         "unknown words": math.log1p(len(set(readable) - set(_words_in(query, known)))),
         "other script": len(readable) < len(query.words),
         "speaker": matches.speaks[top],
@@ -145,6 +161,12 @@ def _closeness_nearby(matches: Matches, turns: _Turns) -> Column:
     return np.where(blends.any(axis=1), matches.closeness_of(blends), matches.closeness)
 
 
+def _own_words(matches: Matches) -> Column:
+    """The user's turns, for a question such as "what did I want?"."""
+    asked = languages.has("asks own words", matches.pool.query.text)
+    return np.array([asked and candidate.speaker == "user" for candidate in matches.candidates])
+
+
 def _tells_time(matches: Matches) -> Column:
     if not languages.has("asks time", matches.pool.query.text):
         return np.zeros(len(matches))
@@ -171,6 +193,10 @@ def _most(groups: Column, values: Column) -> Column:
     return most
 
 
+def _sessions(matches: Matches) -> Column:
+    return _first_rows(candidate.session or candidate.record for candidate in matches.candidates)
+
+
 def _first_rows(groups: Iterable[Hashable]) -> Column:
     """For each row, the first of its group. Rows are in order of strength, so that is the best."""
     first: dict[Hashable, int] = {}
@@ -181,6 +207,11 @@ def _words_in(query: Query, terms: Iterable[str]) -> list[str]:
     """The query's words of which at least half the terms are among `terms`."""
     among = set(terms)
     return [word for word, parts in query.words.items() if 2 * len(parts & among) >= len(parts)]
+
+
+def _known_words(matches: Matches) -> float:
+    query = matches.pool.query
+    return len(_words_in(query, matches.pool.corpus.frequencies)) / max(len(query.words), 1)
 
 
 def _size(matches: Matches) -> float:

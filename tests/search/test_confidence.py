@@ -122,3 +122,15 @@ def test_two_rules_that_share_a_word_with_a_task_are_not_both_sure(hybrid, add, 
     best, *others = hybrid.search("add httpx as a dependency to billing").hits
     assert best.record == wanted
     assert all(hit.confidence < 0.5 for hit in others)
+
+
+def test_a_name_from_another_session_leaves_an_answer_in_doubt(either, add):
+    def doubt():
+        query = "Why do the payroll exports time out on Safari?"
+        return 1 - either.search(query, min_confidence=0).hits[0].answered
+
+    add("The payroll exports time out because the query has no index.", kind="turn", session="a")
+    add("The login button is blue in Safari.", kind="turn", session="b")
+    apart = doubt()
+    add("It is worst in Safari.", kind="turn", session="a")
+    assert apart > 4 * doubt()

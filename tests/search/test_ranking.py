@@ -3,6 +3,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from memnest_mcp.nest import Nest
+from memnest_mcp.search.ranking import Ranked, arranged
+from memnest_mcp.store.candidates import Candidate
+from memnest_mcp.store.passages import key_of
 from memnest_mcp.system import times
 
 MARCH = datetime(2026, 3, 10, 12, tzinfo=UTC)
@@ -93,6 +96,32 @@ def test_a_named_speaker_comes_first(either, add, query, speaker):
     for name, pet in (("Mina", "cat"), ("Jonas Berg", "dog")):
         add(f"My favourite pet is my {pet}.", kind="turn", session=name, speaker=name)
     assert ranked(either, f"what is {query} favourite pet")[0].speaker == speaker
+
+
+@pytest.mark.parametrize(
+    ("query", "speaker"),
+    [
+        ("What did I want for the invoice export format?", "user"),
+        ("the user's preference for the invoice export format", "user"),
+        ("invoice export format 어떻게 하라고 했지?", "user"),
+        ("How do I set the invoice export format?", "assistant"),
+    ],
+)
+def test_a_question_on_ones_own_words_puts_them_first(either, add, query, speaker):
+    reply = "The invoice export format is now CSV. Set it with `--format`, or in the settings file."
+    converse(add, "a", "make the invoice export plain csv, nobody here has excel", reply)
+    assert ranked(either, query)[0].speaker == speaker
+
+
+@pytest.mark.parametrize(("other", "order"), [(0.25, "abaaa"), (0.15, "aabaa"), (0.02, "aaaab")])
+def test_another_session_gets_an_early_place_if_it_is_nearly_as_good(other, order):
+    def hit(number, session, confidence):
+        fields = dict.fromkeys(Candidate._fields) | {"kind": "turn", "session": session}
+        candidate = Candidate(**fields | {"key": key_of(number, 0), "terms": f"word{number}"})
+        return Ranked(candidate, 1, confidence, confidence)
+
+    found = [*(hit(number, "a", 0.3) for number in range(4)), hit(4, "b", other)]
+    assert "".join(hit.session for hit in arranged(found, 5)) == order
 
 
 @pytest.mark.parametrize("when", ["on 10 March 2026", "in March", "2026-03-10", "3월 10일에"])

@@ -128,6 +128,9 @@ CUES: dict[Cue, str] = {
     "asks cause": r"\b(?:why|how come|cause[ds]?|reason)\b",
     "asks amount": r"\b(?:how (?:long|many|much|often|big)|when)\b",
     "asks time": r"^\W*(?:when|how long)\b|\b(?:what|which) (?:year|month|date|day)\b",
+    "asks own words": r"\b(?:did|didn't|have|had|was) (?:i|the user)\b|\b(?:was|were) my\b"
+    r"|\b(?:i|the user) (?:said|told|asked|wanted|prefer\w*|requested|gave|chose)\b"
+    r"|\b(?:my|user's) (?:view|opinion|rule|instruction|preference|request)",
     "decision": r"\b(?:decided|decision(?::| is| was)|agreed|settled on|opted|chose|from now on"
     r"|let's (?:use|go|keep|switch|drop|stick)|switch(?:ed|ing) (?:to|from)"
     r"|(?:we|i)(?:'ll| will) (?:go with|use|keep|switch|stick|drop)"

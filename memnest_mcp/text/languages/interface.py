@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple, Protocol
 Cue = Literal[
     # Searched for in a sentence or a prompt, in lower case.
     "question", "final ending", "save request", "instruction", "asks cause", "asks amount",
-    "asks time", "change", "own fact", "dependent", "manners", "narration", "names a date",
-    "announcement", "polite opening",
+    "asks time", "asks own words", "change", "own fact", "dependent", "manners", "narration",
+    "names a date", "announcement", "polite opening",
     # Whether it lays down a rule, gives a reason or a warning, or tells what used to be wrong.
     # There is nothing to heed in a report of what was added or tidied away.
     "rule", "reason", "warning", "past fault", "nothing to heed",
