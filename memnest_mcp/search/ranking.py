@@ -18,7 +18,7 @@ class Bars(NamedTuple):
     share: float  # and then every hit with this share of the best confidence.
 
 
-MEMORY_BARS, TURN_BARS = Bars(0.35, 0.025), Bars(0.45, 0.01)
+MEMORY_BARS, TURN_BARS = Bars(0.35, 0.025), Bars(0.5, 0.01)
 
 RRF_K = 60  # Cormack et al. 2009; keeps one list's top hit from dominating.
 VECTOR_WEIGHT = 0.7
