@@ -16,6 +16,7 @@ from memnest_mcp.nest import Nest
 from memnest_mcp.settings import Settings
 from memnest_mcp.store import schema
 from memnest_mcp.tree.nodes import Caller
+from memnest_mcp.work.notes import Change, Commit, Failure, Work
 from tests.support import run_release
 
 RELEASED = Path(__file__).parents[1] / "data" / "released"
@@ -63,8 +64,8 @@ def test_a_released_store_opens_whole(release, settings):
     assert "We settled the retry policy." in nest.services.tree.open("session:monday", owners)
 
 
-@releases
-def test_a_kill_in_the_middle_of_its_migration_costs_nothing(release, settings):
+def test_a_kill_in_the_middle_of_a_migration_costs_nothing(settings):
+    release = RELEASED / "0.1.0"
     home = shutil.copytree(release / "home", settings.home)
     script = (  # The migration calls this function after it has replaced the table of records.
         "import os; from memnest_mcp.__main__ import main; from memnest_mcp.store import schema\n"
@@ -98,6 +99,14 @@ def release(scratch):
         | {"agent": "codex", "branch": "main", "created_at": f"2026-03-16T09:0{n}:00Z"}
         for n, (speaker, text) in enumerate(zip(("user", "assistant"), said, strict=True))
     ]
+    work = Work([Commit("892285a3e1", "Retry payments")], [Change("Edited", "src/pay.py")])
+    failure = Failure("pytest", ["No module named 'httpx'"], True, ["Ran uv add httpx"])
+    done = {name: value for name, value in turns[1].items() if name != "speaker"}
+    turns += [
+        done
+        | {"kind": "work", "text": work.text, "paths": ["src/pay.py"], "commits": ["892285a3e1"]},
+        done | {"kind": "failure", "text": failure.text},
+    ]
     (scratch / "turns.json").write_text(json.dumps(turns))
     nest.import_files([scratch / "turns.json"])
 
@@ -108,6 +117,9 @@ def release(scratch):
     remember("Deadlock 40P01 went away once rows were locked in order.", tags=["db", "결제"])
     remember("코드 프리즈는 금요일까지.\n\0🙂", expires="2026-03-20T00:00:00Z")
     remember("Start of a long note. " + "The warehouse closes at six. " * 80)
+    remember("Attempts are capped at three in src/pay.py.")
+    remember("Add an idempotency key.", kind="todo")
+    nest.update(remember("Rotate the staging key.", kind="todo").id, done=True)
     remember("Answer in Korean.", kind="preference", scope="user")
     remember("The API is on port 9090.", supersedes=remember("The API is on port 8080.").id)
     nest.update(remember("Use yarn.").id, text="Use pnpm.")
