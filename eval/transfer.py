@@ -23,13 +23,11 @@ from .tables import print_table
 SIZES = (10_000, 100_000)
 # The command reports on itself, since a child's peak memory starts from its parent's.
 _MEASURED = """
-import atexit, pathlib, re, sys, time
-from memnest_mcp.cli.main import run
-def report():
-    peak = re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1]
-    print(time.process_time(), int(peak) / 1024, file=sys.stderr)
-atexit.register(report)
-run()
+import pathlib, re, sys, time
+from memnest_mcp.cli.main import commands
+commands(standalone_mode=False)
+peak = re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1]
+print(time.process_time(), int(peak) / 1024, file=sys.stderr)
 """
 
 
