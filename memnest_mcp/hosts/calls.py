@@ -12,6 +12,7 @@ _PATHS = ("file_path", "filePath", "notebook_path", "path")
 _RESULTS = ("error", "tool_response", "tool_output", "tool_result")
 _EXIT_CODES = ("exit_code", "exitCode", "exit")
 _EXIT_LINE = r"(?mi)^(?:Error: )?(?:Exit code:?|\w+ exited with code) (\d{1,4})\s*$"
+_PATCHES = r"""(?:cd ["']?(?P<folder>[^"'&\n]{1,500}?)["']? && )?apply_patch"""
 _READ = 100_000  # Characters, at each end of a text.
 
 
@@ -36,30 +37,38 @@ def read(payload: Payload, host: Host) -> ToolCall | None:
     if not isinstance(given, dict):
         return None
     line = _text(given.get("command"), " ")
-    patches_by_shell = name in host.shells and line.startswith("apply_patch")
+    patches_by_shell = re.match(_PATCHES, line) if name in host.shells else None
     if name in host.shells and not patches_by_shell:
         result = next((_decoded(payload[key]) for key in _RESULTS if payload.get(key)), None)
         return ToolCall(line, *_outcome(result, host))
-    paths = tuple(path for key in _PATHS if (path := _text(given.get(key))))[:1]
+    edits = _edits(given)
+    named = (_text(edit.get(key)) for edit in edits for key in _PATHS)
+    paths = tuple(dict.fromkeys(filter(None, named)))
     if name in host.readers:
         return ToolCall(paths=paths)
     if name not in host.editors and not patches_by_shell:
         return None
     if paths:
-        return ToolCall(paths=paths, diff=Diff(_side(given, "old"), _side(given, "new")))
+        return ToolCall(paths=paths, diff=Diff(_side(edits, "old"), _side(edits, "new")))
     from .transcripts import patches
 
-    patch = _text(given)
-    paths = tuple(edit.old_path or edit.path for edit in patches.edits(patch))
+    patch, folder = _text(given), (patches_by_shell and patches_by_shell["folder"]) or ""
+    paths = tuple(edit.old_path or edit.path for edit in patches.edits(patch, folder))
     return ToolCall(paths=paths, diff=Diff(*patches.sides(patch)))
 
 
-def _side(given: Payload, prefix: str) -> str:
-    """Hosts call it old_string, oldString, oldText or the like, and some list several edits."""
-    listed = given.get("edits")
-    edits = [given, *(listed if isinstance(listed, list) else ())]
-    fields = (field for edit in edits if isinstance(edit, dict) for field in edit.items())
-    return _text([value for key, value in fields if key.startswith(prefix)])
+def _edits(given: Payload) -> list[Payload]:
+    """The call's own fields, and each of the edits that some tools list."""
+    listed = given.get("edits") or given.get("replacements")
+    return [
+        given,
+        *(e for e in (listed if isinstance(listed, list) else ()) if isinstance(e, dict)),
+    ]
+
+
+def _side(edits: list[Payload], prefix: str) -> str:
+    """Hosts call it old_string, oldString, oldText or the like."""
+    return _text([text for edit in edits for key, text in edit.items() if key.startswith(prefix)])
 
 
 def _outcome(result: Any, host: Host) -> tuple[str, int | None]:

@@ -17,6 +17,8 @@ _STEPS = 4
 _DIVERGED = r"(?i)conflict|rejected|overwritten|failed to push|could not apply|unmerged"
 _PLACE = r"\S*[/\\]\S*|[\w.-]+\.\w{1,6}[:(]\d[\d:,)]*"  # A path, or a file with a line number.
 _VERDICT = r"(?i)\b(?:\w*errors?|err|\w*exception|fail\w*|fatal|exit\w*|status|code)\b"
+# A quoted relative path or package, whose folders a signature drops although they tell it apart.
+_MODULE = r"""['"`‘]((?:\.\.?|@[\w.-]*)/[^\s'"`’]+)"""
 _HASH = r"\b[\da-f]{12,}\b"
 _NAME = r"""['"`‘][^\s'"`]+['"`’]|(?<![\w-])--?[a-z]|[a-z][A-Z]|[^\W\d]_\w|\b[A-Z]+\d{3}"""
 
@@ -69,7 +71,9 @@ def _overlap(ours: Mapping[str, str], theirs: Mapping[str, str], *, edited: bool
     """Of lines by their signatures. It is 0 unless each one's first specific line is in both."""
     for lines in (ours, theirs):
         first = next((key for key, line in lines.items() if _is_specific(line, edited)), None)
-        if first not in ours or first not in theirs:
+        if first is None or first not in ours or first not in theirs:
+            return 0
+        if re.findall(_MODULE, ours[first]) != re.findall(_MODULE, theirs[first]):
             return 0
     weights = {key: len(_own_words(line)) for key, line in {**ours, **theirs}.items()}
     return sum(weights[key] for key in ours if key in theirs) / sum(weights.values())

@@ -4,11 +4,18 @@ import re
 
 from ..records import Record
 from ..text import analyzer, languages, sentences, words
+from ..text.languages.interface import Activity
 from ..work import shell
 from ..work.shell import Simple
 
 # Each group does one job, so a rule to use one of them speaks against the others.
 PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun"), ("pip", "uv", "poetry", "conda", "pipenv")
+_INSTALL = {"install", "i", "add", "ci"}
+_GIT_STEPS: dict[tuple[str, ...], Activity] = {
+    ("git", "commit"): "committing",
+    ("git", "push"): "pushing",
+    ("git", "merge"): "merging",
+}
 _READ = 4000  # Characters of a memory.
 _CODE = r"`([^`\n]+)`"
 _FLAG = r"--[a-z]+(?:-[a-z]+)+"
@@ -17,8 +24,12 @@ _WORD = r"[a-z\d]+(?:[-_.:'’][a-z\d]+)*|[^\sa-z\d/-]"  # Any other mark ends a
 
 def search_terms(commands: list[Simple]) -> set[str]:
     """A rule that speaks of one of the commands has one of these."""
-    named = (word for one in commands for word in (*_name(one), *_rivals(one), *_rare_flags(one)))
-    return {term for word in named for term in analyzer.terms(word)}
+    terms: set[str] = set()
+    for one in commands:
+        rivals = _rivals(_name(one)[0]) if _installs(one) else ()
+        terms.update(analyzer.terms(" ".join((*_name(one), *rivals, *_rare_flags(one)))))
+        terms |= _foreign_names(one)
+    return terms
 
 
 def passage(memory: Record, commands: list[Simple]) -> str | None:
@@ -36,6 +47,14 @@ def speaks_of(sentence: str, command: Simple) -> bool:
     program, *subcommands = name = _name(command)
     if not _rare_flags(command).isdisjoint(re.findall(_FLAG, sentence)):
         return True
+    if (rivals := _rivals(program)) and (chosen := _chosen(sentence).intersection(rivals)):
+        # A rule is told once, so a command that obeys it must not use it up.
+        if program in chosen and not re.search(r"\s-", sentence):
+            return False
+        if program not in chosen and _installs(command):
+            return True
+    if _foreign_names(command) & set(analyzer.content_terms(sentence)):
+        return True
     depth = 3 if subcommands[:1] == ["run"] else 2  # A task runner's tasks are its subcommands.
     for code in re.findall(_CODE, sentence):
         for quoted in map(_name, shell.parse(code)):
@@ -52,11 +71,8 @@ def speaks_of(sentence: str, command: Simple) -> bool:
                     return True
                 continue
             # "Never git rebase" is not about `git status`, nor "make sure" about `make`.
-            narrowed = subcommands and _narrows(after)
+            narrowed = subcommands and (after == "run" or _could_be_subcommand(after))
             if not narrowed and (_is_distinctive(word) or _is_denied(before, after)):
-                return True
-        elif word in _rivals(command):
-            if not (_denies(before) or _narrows(after)):
                 return True
         elif action and command.acts and _same(word, action):
             # Tests and builds are spoken of all the time, and seldom as commands.
@@ -72,12 +88,31 @@ def _name(command: Simple) -> tuple[str, ...]:
     return tuple(map(str.lower, command.name[command.words[1:2] == ("-m",) :] or command.name))
 
 
-def _rivals(command: Simple) -> set[str]:
-    """The package managers of its kind, for a command that installs."""
-    program, *subcommands = _name(command)
-    installs = subcommands[:1] in (["install"], ["i"], ["add"])
-    groups = (group for group in PACKAGE_MANAGERS if installs and program.rstrip("3") in group)
-    return {name for group in groups for name in group}
+def _rivals(program: str) -> tuple[str, ...]:
+    """The package managers of its kind, if it is one."""
+    return next((group for group in PACKAGE_MANAGERS if program.rstrip("3") in group), ())
+
+
+def _installs(command: Simple) -> bool:
+    return command.words == ("yarn",) or not _INSTALL.isdisjoint(command.operands[:3])
+
+
+def _chosen(sentence: str) -> set[str]:
+    """What it says to use, and nowhere speaks against."""
+    from ..text import wording
+
+    named = {
+        word for found in languages.pattern("choice").findall(sentence.lower()) for word in found
+    }
+    read = wording.sentences(sentence, parts=False)
+    denied = {word.key for part in read for word in part.words if word.denied}
+    return {word for word in named if denied.isdisjoint(wording.keys(word))}
+
+
+def _foreign_names(command: Simple) -> set[str]:
+    """The terms for a commit or a push in other scripts, where they mean nothing else."""
+    step = _GIT_STEPS.get(_name(command)[:2])
+    return {term for term in analyzer.listed(step) if not term.isascii()} if step else set()
 
 
 def _rare_flags(command: Simple) -> set[str]:
@@ -104,10 +139,6 @@ def _is_filler(word: str) -> bool:
     return terms <= analyzer.listed("small talk") | analyzer.listed("filler")
 
 
-def _narrows(word: str) -> bool:
-    return word == "run" or _could_be_subcommand(word)
-
-
 def _could_be_subcommand(word: str) -> bool:
     return word.isascii() and word.isalnum() and not (_is_filler(word) or _is_link(word))
 
@@ -117,11 +148,8 @@ def _is_link(word: str) -> bool:
 
 
 def _is_denied(before: str, after: str) -> bool:
-    return _denies(before) and not _could_be_subcommand(after)
-
-
-def _denies(word: str) -> bool:
-    return bool(languages.pattern("denies rest", True).fullmatch(word))
+    denies = languages.pattern("denies rest", True).fullmatch(before)
+    return bool(denies) and not _could_be_subcommand(after)
 
 
 def _has_flag(prose: list[str], command: Simple) -> bool:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence, Set
 from dataclasses import replace
 
-from ..text import intent, languages, sentences
+from ..text import analyzer, intent, languages, sentences
 from .hits import Hit
 
+_SHORT_TURN = 300  # Characters. A longer one names much that it does not choose.
 _SAME_CHANGE = 0.25  # The share of their terms that two tellings of one change have in common.
 
 
@@ -17,7 +18,7 @@ def later_first(hits: Sequence[Hit], weak: Sequence[Hit], query: str) -> list[Hi
     order: list[Hit] = []
     for rank, hit in enumerate([*hits, *weak]):
         rivals = [at for at, earlier in enumerate(order) if _may_replace(hit, earlier)]
-        changes = _changes(hit.text, asked) if rivals else []
+        changes = _changes(hit.text) if rivals else []
         places = [at for at in rivals if changes and _takes_back(changes, order[at], asked)]
         if places:
             order.insert(places[0], replace(hit, confidence=order[places[0]].confidence))
@@ -35,25 +36,43 @@ def _may_replace(later: Hit, earlier: Hit) -> bool:
     )
 
 
-def _changes(text: str, asked: Set[str]) -> list[set[str]]:
-    """The terms of each sentence that takes something back and has half of the query's."""
-    spans = sentences.split(text) if languages.has("reversal", text) else []
-    said = (text[start:end] for start, end in spans)
+def _changes(text: str) -> list[set[str]]:
+    """The terms of each sentence that takes something back."""
+    said = _sentences(text) if languages.has("reversal", text) else []
     stated = (s for s in said if languages.has("reversal", s) and not sentences.is_question(s))
-    return [terms for terms in map(intent.subject, stated) if 2 * len(terms & asked) >= len(asked)]
+    return list(map(intent.subject, stated))
 
 
 def _takes_back(changes: list[set[str]], earlier: Hit, asked: Set[str]) -> bool:
-    """A change names the earlier turn's subject and its choice, which the query need not name.
+    """A change names what the earlier turn chose, by its name or together with the subject.
 
     If that turn tells of a change too, both may well tell of the same one.
     """
-    said = intent.subject(earlier.text)
-    own = _changes(earlier.text, asked)
+    said, chosen = intent.subject(earlier.text), _chosen(earlier.text, asked)
+    own = [terms for terms in _changes(earlier.text) if _is_about(terms, asked)]
+
+    def names_it(terms: set[str]) -> bool:
+        with_subject = _is_about(terms, asked) and terms & said & asked and len(terms & said) > 1
+        return bool(with_subject or terms & chosen)
+
     return any(
-        terms & said & asked
-        and len(terms & said) > 1
+        names_it(terms)
         and terms - said - asked
         and not any(len(terms & other) > _SAME_CHANGE * len(terms | other) for other in own)
         for terms in changes
     )
+
+
+def _chosen(text: str, asked: Set[str]) -> set[str]:
+    """The names, such as Redis, in the sentences of a short turn that are on the subject."""
+    said = _sentences(text) if len(text) <= _SHORT_TURN else []
+    about = (sentence for sentence in said if _is_about(intent.subject(sentence), asked))
+    return {analyzer.terms(name)[0] for sentence in about for name in intent.names(sentence)}
+
+
+def _is_about(terms: set[str], asked: Set[str]) -> bool:
+    return 2 * len(terms & asked) >= len(asked)
+
+
+def _sentences(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentences.split(text)]

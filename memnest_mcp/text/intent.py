@@ -58,7 +58,7 @@ def subject(text: str) -> set[str]:
     """The terms that say what `text` is about. "ok, go on" has none, but "Why Go?" has."""
     terms = set(analyzer.content_terms(text))
     if chat := terms & analyzer.listed("small talk"):
-        terms -= chat.difference(analyzer.content_terms(" ".join(_names(text))))
+        terms -= chat.difference(analyzer.content_terms(" ".join(names(text))))
     return {term for term in terms if not _NO_WORD.fullmatch(term)}
 
 
@@ -122,7 +122,7 @@ def _statements(text: str) -> Iterator[str]:
             yield sentence
 
 
-def _names(text: str) -> list[str]:
+def names(text: str) -> list[str]:
     """The words that have a capital within a sentence, unless it is shouted or in title case."""
     found, interjection = _NAME.findall(text), languages.pattern("interjection")
     if len(found) > 1 and not re.search(r"\b[a-z]", text):

@@ -26,6 +26,7 @@ from tests.support import COMMAND, agent, git, git_repository, put, run
 
 RULE = "Never pip here; use uv."
 ERROR = "ModuleNotFoundError: No module named 'yaml'"
+PATCH, MULTI = "*** Update File: src/retry.py\n-a\n+b", "multi_replace_string_in_file"
 WHY = "`MAX_ATTEMPTS` stays at 3 because the gateway bans a fourth try."
 
 
@@ -143,6 +144,13 @@ def test_an_error_that_had_another_remedy_each_time_brings_nothing(failed, fails
     assert fails(error, session_id="later") == ""
 
 
+def test_an_error_that_quotes_another_name_is_another_fault(failed, fails):
+    error = "src/api.ts(3,20): error TS2307: Cannot find module '{}' or its type declarations."
+    record = failed([error.format("./generated/client")], ["Ran pnpm codegen"], "tsc")
+    assert fails(error.format("@apollo/client"), command="tsc") == ""
+    assert ids(fails(error.format("./generated/client"), command="tsc")) == [record.id]
+
+
 def test_a_shared_last_line_does_not_make_two_faults_one(failed, fails):
     trailer = "ERROR: run again with --verbose for the whole log"
     failed([ERROR, trailer])
@@ -258,8 +266,14 @@ def test_a_reason_in_a_list_comes_with_its_item(outcome, lead, worked, edits):
     assert f" assistant in codex: {lead}{WHY}\n" in edits()
 
 
+def test_a_korean_rule_comes_with_its_git_command(nest, runs):
+    rule = nest.remember("main에 푸시하지 마.").record
+    assert ids(runs("git push origin main")) == [rule.id]
+
+
 def test_a_rule_to_use_one_package_manager_comes_with_another(nest, runs):
     rule = nest.remember("Use pnpm.").record
+    assert runs("pnpm test") == ""
     assert ids(runs("npm install date-fns")) == [rule.id]
 
 
@@ -422,6 +436,8 @@ def test_each_hosts_failure_is_recognized(host, event, tool, result, failed, tel
     [
         ("codex", "PreToolUse", "apply_patch", {"command": "*** Update File: retry.py\n-a\n+b"}),
         ("vscode", "PostToolUse", "replace_string_in_file", {"filePath": "retry.py"}),
+        ("codex", "PreToolUse", "Bash", {"command": f"cd .. && apply_patch <<'E'\n{PATCH}\nE"}),
+        ("vscode", "PostToolUse", MULTI, {"replacements": [{"filePath": "retry.py"}]}),
         ("gemini-cli", "AfterTool", "read_file", {"file_path": "retry.py"}),
         ("pi", "PostToolUse", "edit", {"path": "retry.py", "edits": [{"oldText": "a"}]}),
     ],

@@ -82,12 +82,27 @@ def test_a_title_stands_beside_a_sessions_first_hit(nest, add, converse):
             "작업 큐 저장소는 Redis로 한다. 작업 큐 저장소는 빨라야 한다.",
             "재시작 때 유실이 많았다. 작업 저장소는 Redis 대신 Postgres로 바꿨다.",
         ),
+        (
+            "Do we still use Redis?",
+            "Exchange rates are cached in Redis, and both workers use that Redis.",
+            "Removed Redis. The rates now live in the process.",
+        ),
     ],
 )
 def test_a_reversed_decision_comes_after_its_reversal(either, converse, query, earlier, later):
     converse("first", earlier)
     converse("second", later, day=20)
     assert [hit["text"] for hit in results(either, query)] == [later, earlier]
+
+
+def test_a_reversal_is_known_by_the_name_of_what_it_replaces(hybrid, converse):
+    earlier, later = (
+        "메일 발송을 SendGrid로 연결했습니다.",
+        "We switched from SendGrid to Postmark.",
+    )
+    converse("first", earlier)
+    converse("second", later, day=20)
+    assert [hit["text"] for hit in results(hybrid, "메일 발송 뭐 쓰지?")] == [later, earlier]
 
 
 def test_a_later_change_to_something_else_does_not_come_first(either, converse):

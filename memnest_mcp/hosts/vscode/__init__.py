@@ -8,7 +8,13 @@ class VsCode(Host):
     aliases = ("code", "vs-code")
     after_setup = "reload the window, and trust the server when asked"
     shells = ("run_in_terminal",)
-    editors = ("create_file", "replace_string_in_file", "insert_edit_into_file", "apply_patch")
+    editors = (
+        "create_file",
+        "replace_string_in_file",
+        "multi_replace_string_in_file",
+        "insert_edit_into_file",
+        "apply_patch",
+    )
     readers = ("read_file",)
 
     def folder(self) -> Path:

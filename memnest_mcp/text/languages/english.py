@@ -139,6 +139,7 @@ CUES: dict[Cue, str] = {
     # Of a decision. "Instead of" and "no longer" alone mostly describe what code does.
     "reversal": r"\b(?:on second thoughts?|change of plan|after all|chang\w+ (?:my|our) minds?"
     r"|reverted|abandoned|scrapped|switched|(?:moved|migrated) (?:\w+ ){0,3}(?:off|away from))\b"
+    r"|^\W*(?:actually,? (?:make|use|set|change)|removed|ripped out|got rid of)\b"
     r"|(?:^\W*(?:(?:actually|no),? )?|\b(?:we|i|let's)(?:'ll|'re|'ve| will| are| have)? (?:now )?)"
     r"(?:switch(?:ing)?|drop(?:ped|ping)?|replaced|revert|no longer|stop(?:ped)? using|go back"
     r"|(?:use|go with|going with) .{1,60} instead)\b",
@@ -154,6 +155,7 @@ CUES: dict[Cue, str] = {
     "rule": r"\b(?:never|always|don't|do not|must|should(?: not|n't)|avoid|instead of|rather than"
     r"|forbidden|banned|not allowed|only (?:use|run|with|from))\b|^\W*(?:use|run|prefer)\b"
     r"|, not\b",
+    "choice": r"\b(?:uses?|prefer|with|via) (?:only )?`?([a-z]+)|\b([a-z]+)`? only\b",
     "reason": r"\b(?:because|so (?:that|it|they|we|the)|to (?:avoid|prevent)|the reason is"
     r"|since (?:it|they|the|we|x)|workaround)\b|\botherwise\b(?!, )",
     "warning": r"\b(?:on purpose|intentional(?:ly)?|deliberate(?:ly)?|by design|must"

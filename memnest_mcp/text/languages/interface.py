@@ -19,6 +19,7 @@ Cue = Literal[
     # go wrong ("it always fails") or holds for now; whether it corrects the agent; and whether
     # it is a question in form only.
     "standing rule", "not standing", "objection", "polite request",
+    "choice",  # Its groups are the tool that a rule says to use.
     "request",  # Wider than "instruction": anything in which a user asks for something.
     # How a user asks to carry on. A match covers all of that wording, so that the rest shows
     # whether a subject is named too. The last two say which session is meant.
