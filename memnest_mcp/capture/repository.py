@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..system import git
 
-# Where people and hosts keep worktrees: repo.worktrees/NAME, .worktrees/NAME and their like.
+# Where people and hosts keep worktrees: repo.worktrees/NAME, repo__worktrees/NAME and the like.
 _WORKTREE = re.compile(r".*(?:^|[/._-])worktrees?/[^/]+(?:/|$)")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 
@@ -50,7 +50,7 @@ class Checkout:
 
     def _is_named_in(self, worktree: str) -> bool:
         """Whether a worktree that is gone was this repository's, going by its folders' names."""
-        names = set(re.split(r"[/.]|[_-]worktrees?", worktree))
+        names = set(re.split(r"[/.]|[_-]+worktrees?", worktree))
         return any(posixpath.basename(top) in names for top in self._tops)
 
 

@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..records import MAX_REFERENCES, MAX_TAG_LENGTH, MAX_TAGS, MEMORY_KINDS, Record
 from ..redaction import redact
 from ..system import git, times
+from ..text import languages
 from ..text.paths import normalized
 from . import front_matter
 from .drafts import UNDATED, USER, Draft, Owner, Source, note_record
@@ -29,6 +30,7 @@ _OUR_LINE = r"- \[(.+?)\] (\d{4}-\d\d-\d\d) (\w+)( \(done\))?: (.+)"
 _SPEAKER = r"(?im)^(?:\*\*)?(user|assistant)(?::\*\*|\*\*:|:)[ \t]*"
 # The kinds for the types of Claude's auto-memory.
 _KINDS = {"user": "preference", "feedback": "preference", "project": "fact", "reference": "fact"}
+_ENDING = 12  # Characters, which show whether the end of a text has been hidden.
 
 
 def read_markdown(
@@ -37,8 +39,12 @@ def read_markdown(
     """`others` are the files that are imported along with this one."""
     text = text.replace("\xa0", " ")  # From a web page. Markdown's syntax knows only spaces.
     # A private block or a key may span the places where the text is cut.
+    unclosed = text.lower().rfind("<private>") > text.lower().rfind("</private>")
+    ending = text.rstrip()[-_ENDING:]
     text, masked = redact(text)
     source.masked += masked
+    if unclosed and not text.rstrip().endswith(ending):
+        source.note("left out all that follows a <private>; close it, or put it in backticks")
     likely, day = _likely_owner(path), _day_of(path)
     if OUR_MARK in text and text.lstrip().startswith("# Memories"):
         text, drafts = _take_our_own(text, likely)
@@ -82,7 +88,7 @@ def _index_of(body: str, path: Path, others: Collection[Path]) -> list[str] | No
         name = unquote(link[1].partition("#")[0])
         if name and path.parent / name not in others:
             is_sentence = re.match(r"\s*\w", link[2])  # Rather than an entry: "[DB](db.md): tests".
-            if is_sentence or os.path.exists(path.parent / name):
+            if is_sentence or languages.has("rule", link[2]) or os.path.exists(path.parent / name):
                 return None
             absent.append(name)
     return absent

@@ -161,11 +161,12 @@ def test_paths_are_the_same_from_any_worktree_or_subfolder(captured, project, us
     script = (
         Claude(user_home / "fix/src").user("Tidy up.").edits("a.py").edits(project / "src/b.py")
     )
+    script.edits(user_home / "shop__worktrees/gone/src/e.py")
     script.edits(user_home / "shop.worktrees/gone/src/c.py").edits(user_home / "notes.md")
     script.runs("git mv a.py ../lib/d.py && rm -f old.py")
     (record,) = captured(script, "work")
     assert record.text.splitlines() == [
-        *("Edited src/a.py", "Edited src/b.py", "Edited src/c.py"),
+        *("Edited src/a.py", "Edited src/b.py", "Edited src/e.py", "Edited src/c.py"),
         *("Renamed src/a.py → lib/d.py", "Deleted src/old.py"),
     ]
 

@@ -205,6 +205,21 @@ def test_a_rule_is_found_for_the_files_that_its_globs_match(here, project, field
     assert [file for file in files if here.newest(path=file).records] == files[:3]
 
 
+@pytest.mark.parametrize(("tag", "kept"), [("<private>", False), ("`<private>`", True)])
+def test_what_an_unclosed_private_tag_hides_is_reported(tag, kept, here, project):
+    write(project / "CLAUDE.md", f"Doxygen hides {tag} members.\n\nNever drop the audit table.\n")
+    report = here.import_files([project / "CLAUDE.md"])
+    assert any("audit" in text for text in here.texts()) == kept
+    assert any("<private>" in note for note in report.notes) != kept
+
+
+def test_a_rule_after_a_dead_link_is_kept(here, project):
+    rule = "[Deploy guide](docs/deploy.md): never deploy without the VPN."
+    write(project / "CLAUDE.md", f"- {rule}\n")
+    here.import_files([project / "CLAUDE.md"])
+    assert [rule in text for text in here.texts()] == [True]
+
+
 def test_a_folder_of_notes_is_read_with_its_subfolders_and_without_dead_links(here, user_home):
     notes = user_home / "notes"
     write(notes / "index.md", "- [Cache](ops/cache.md)\n- [Old plan](old%20plan.md): dropped\n")
