@@ -151,7 +151,7 @@ def card(reader: Reader, session: Session) -> Card:
         title=sources.title(),
         goal=goal,
         last_request=asked if asked and asked.text and not (goal and goal.id == asked.id) else None,
-        ending=Cited(gist.of_reply(reply.text, _ENDING_LENGTH), reply.id) if reply else None,
+        ending=_ending(reply) if reply else None,
         midway=words is None or words.role == "narration" or gist.announces_more(words.text),
         files=sources.files(),
         commits=[Cited(f"{h} {subject}".strip(), id_) for h, subject, id_ in sources.commits[::-1]],
@@ -322,6 +322,10 @@ def _is_request(head: Head) -> bool:
 def _request(turn: Record) -> Cited:
     """A bare slash command says nothing, and so has no text here."""
     return Cited(gist.of_request(intent.request(turn.text[:10_000]), _REQUEST_LENGTH), turn.id)
+
+
+def _ending(reply: Record) -> Cited:
+    return Cited(gist.of_reply(reply.text, _ENDING_LENGTH, with_open=True), reply.id)
 
 
 def _checks(commands: dict[str, str]) -> dict[str, str]:

@@ -7,11 +7,14 @@ from ..text import analyzer, intent, languages, sentences
 
 _READ = 3000  # Characters at the start of a message, and at its end.
 _LEAST_TERMS = 3  # "Done!" and "All tests pass." have fewer.
+_LEAST_WORDS = 5  # A label, such as "Per case:", has fewer.
 _HEADING = re.compile(r"^#{1,3} +(.+)", re.MULTILINE)
 _LINK = re.compile(r"https?://\S+")
 _FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 _MARKUP = re.compile(r"^[ \t]*(?:(?:[-*+•>❯]|\d{1,3}[.)])[ \t]+)+|\*\*", re.MULTILINE)
 _NOT_TEXT = re.compile(r"^[ \t]*(?:#{1,6} |[|│┌└├]|---).*", re.MULTILINE)  # Headings and tables.
+_LEAD_IN = re.compile(r":\**(?=[ \t]*\n\s*(?:```|~~~|[|│┌]))")  # A colon before code or a table.
+_CUT = ":…"  # Marks such a colon once its block is gone.
 
 
 def subject(text: str) -> set[str]:
@@ -31,10 +34,14 @@ def of_request(text: str, length: int) -> str:
     return _joined(said, length)
 
 
-def of_reply(text: str, length: int) -> str:
-    """What it reports, then the question that it leaves the user with, if any."""
-    said = _statements(text)
-    gist = _joined(list(_telling(said)) or said, length)
+def of_reply(text: str, length: int, *, with_open: bool = False) -> str:
+    """What it reports, what it leaves open if that is wanted, then its question to the user."""
+    said = _reported(text)
+    said = list(_telling(said)) or said
+    gist = _joined(said, length)
+    left = _left_open(text, length // 2) if with_open else ""
+    if left.removesuffix("…") not in gist:
+        gist = f"{_joined(said, length - len(left)).removesuffix('…')} … {left}"
     last = text[-_READ:].rstrip().rpartition("\n")[2]
     asked = "".join(_statements(last)[-1:])
     if sentences.is_question(asked) and subject(asked) and asked not in gist:
@@ -43,9 +50,10 @@ def of_reply(text: str, length: int) -> str:
 
 
 def announces_more(reply: str) -> bool:
-    """Whether it ends by saying what its writer is about to do."""
+    """Whether it ends by saying what its writer is doing, or is about to do."""
     last = "".join(_statements(reply[-200:])[-1:])
-    return languages.has("narration", last) and not languages.has("manners", last)
+    goes_on = languages.has("narration", last) or languages.has("under way", last)
+    return goes_on and not languages.has("manners", last)
 
 
 def clipped(text: str, length: int) -> str:
@@ -63,6 +71,29 @@ def _prose(text: str) -> str:
 def _statements(text: str) -> list[str]:
     plain = _MARKUP.sub("", _NOT_TEXT.sub("", _prose(text)))
     return [plain[start:end].strip() for start, end in sentences.split(plain)]
+
+
+def _reported(text: str) -> list[str]:
+    """Its statements. One that led in to code or a table stays only if it can stand alone."""
+    said = []
+    for sentence in _statements(_LEAD_IN.sub(_CUT, text[:_READ])):
+        words = sentence.removesuffix(_CUT)
+        if words == sentence:
+            said.append(sentence)
+        elif len(words.split()) >= _LEAST_WORDS and not languages.has("unfinished", words):
+            said.append(f"{words}.")
+    return said or _statements(text)
+
+
+def _left_open(text: str, length: int) -> str:
+    """The first sentence near its end that says what remains, with a list's first item."""
+    prose = _FENCED.sub("``````", text)  # Code is emptied, so that it takes up none of the end.
+    said = _reported(prose[prose.find("\n", -_READ) + 1 :] if len(prose) > _READ else prose)
+    for at, sentence in enumerate(said):
+        states = not (sentences.is_question(sentence) or languages.has("narration", sentence))
+        if states and languages.has("left open", sentence):
+            return _joined(said[at : at + 1 + sentence.endswith(":")], length)
+    return ""
 
 
 def _telling(said: list[str]) -> Iterator[str]:

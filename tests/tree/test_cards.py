@@ -62,6 +62,55 @@ def test_what_a_card_quotes_whole_counts_as_told(nest, owners, coding):
     assert nest.services.tree.briefing(owners, Budget(3000)).ids == [records[3].id]
 
 
+BLOCK = "\n\n```text\nrows=0\n```\n\n"
+FILLER = "The export writes its rows in batches of 500 to the bucket. "
+
+
+@pytest.mark.parametrize(
+    ("reply", "ending"),
+    [
+        (
+            f"The export worker is healthy.\n\nProbe:{BLOCK}Then I reran the nightly export:{BLOCK}"
+            f"**Per file:**\n| a | b |\n\nYou can set the batch size to:{BLOCK}That was all.",
+            "The export worker is healthy. Then I reran the nightly export. That was all.",
+        ),
+        (f"Per file:{BLOCK}", "Per file"),
+        (
+            f"{FILLER * 60}\n\nRefunds still fail to export.\n\nShall I rewrite the refund query?",
+            f"{FILLER * 4}… Refunds still fail to export. … Shall I rewrite the refund query?",
+        ),
+        (
+            f"{FILLER * 6}\n\n**Remaining issues:**\n- Refunds are skipped.",
+            f"{FILLER * 4}… Remaining issues: Refunds are skipped.",
+        ),
+        (
+            f"{FILLER * 6}\n\n환불 내보내기는 여전히 실패합니다.",
+            f"{FILLER * 4}… 환불 내보내기는 여전히 실패합니다.",
+        ),
+        (f"{FILLER * 6}No test still fails. If it still fails, retry.", (FILLER * 5).strip()),
+    ],
+)
+def test_an_ending_reads_by_itself_and_tells_what_is_open(coding, latest, reply, ending):
+    coding("s1", 1, ASKED, f"agent: {reply}")
+    assert latest()[0].ending.text == ending
+
+
+@pytest.mark.parametrize(
+    ("last", "midway"),
+    [
+        ("I\u2019m committing it now.", True),
+        ("The branch is behind, so I am rebasing first.", True),
+        ("커밋하는 중입니다.", True),
+        ("I'm leaving the manual as it is.", False),
+        ("I'm assuming that UTC is right.", False),
+        ("I'm done.", False),
+    ],
+)
+def test_a_step_that_is_under_way_is_no_ending(coding, latest, last, midway):
+    coding("s1", 1, ASKED, f"agent: The export streams its rows. {last}")
+    assert latest()[0].midway == midway
+
+
 def test_a_closing_request_to_commit_is_not_how_it_ended(coding, latest):
     coding("s1", 1, *MIDWAY[:3], "user: ok, commit and push", "agent: Pushed.")
     (card,) = latest()

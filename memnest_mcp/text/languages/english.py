@@ -196,6 +196,15 @@ CUES: dict[Cue, str] = {
     r"|feel free|sounds? (?:like|good|great)|good luck|as an ai"
     r"|(?:great|good) (?:idea|question|tip|suggestion|point)s?)\b",
     "narration": r"^(?:(?:now|first|next),? )?(?:i'll|i will|let me|let's)\b",
+    "under way": r"(?:^|[,;] (?:so |and )?)(?:now )?i(?:'m| am) (?:now |also )?"
+    r"(?!(?:assum|guess|hop|lean|leav|keep|see|gett|miss|stopp|paus|hold|wait|will)ing)\w+ing\b",
+    "unfinished": r"^(?:here|below)\b"
+    r"|\b(?:to|like|be|is|are|was|as|with|of|from|into|by|following|follows|this|these)$",
+    "left open": r"^(?!.*\b(?:no|nothing|none|if|when|was|were)\b.*\b(?:remain|still|open|next))"
+    r".*\b(?:(?:remaining|open) (?:issue|problem|failure|work|question|blocker)s?(?::| is | are )"
+    r"|still (?:fail|broken|missing|stale|needs?\b|unclear)"
+    r"|(?:is|are|has|have) not yet|remains? to be)"
+    r"|^(?:next steps?|remaining|still open|blocked)(?::| is| on| by)",
     "announcement": r"^(?:here|below)(?:'s| is| are)\b.*:$"
     r"|^(?:now i (?:have|see|understand)|i now (?:have|understand))\b",
     "polite opening": r"^(?:(?:ok(?:ay)?|so|now|please|let'?s|(?:can|could|would) (?:you|we)"

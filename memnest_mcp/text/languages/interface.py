@@ -10,6 +10,9 @@ Cue = Literal[
     "question", "final ending", "save request", "instruction", "asks cause", "asks amount",
     "asks time", "asks own words", "change", "own fact", "dependent", "manners", "narration",
     "names a date", "announcement", "polite opening",
+    "under way",  # Its writer is in the middle of a step, rather than thinking or standing by.
+    "unfinished",  # Without what came after its colon it is no sentence: "Set the limit to".
+    "left open",  # It reports what remains. Stricter than "open", as a card quotes it.
     # Whether it lays down a rule, gives a reason or a warning, or tells what used to be wrong.
     # There is nothing to heed in a report of what was added or tidied away.
     "rule", "reason", "warning", "past fault", "nothing to heed",
