@@ -178,6 +178,26 @@ SECRETS = [
     "pass: «Postbox-61», the wifi key is «Heron7741», le mot de passe est «Citr0n-vert»",
     "dump --password=«D0lphin.db» and user=sa;password={«Br@ce;d1»};",
     "The SIM's PIN is «4821»",
+    # Values on the lines below their name, in lists and in columns.
+    "db:\n  password: >-\n    «swordfish»\n  port: 5432",
+    f"api_key: |\r\n  «{noise(40)}\r\n  {noise(12)}»\r\nregion: eu",
+    "passphrase: |\n  «correct horse\n  battery staple»\n",
+    f'{{"api_keys": ["«{noise(17)}»", "«a1b2c3d4e5»"], "ids": ["{noise(18)}"]}}',
+    f"API_KEYS=[«{noise(20)}»,«{noise(21)}»] passwords = [\n  '«hunter22»',\n]",
+    f"tokens:\n  - «{noise(24)}»\n  - '«{noise(25)}»'\nnext: 1",
+    "TOTP secret: «KRUG K4ZA NFZS A3TP» from bob, 2FA key is `«mfrg gzdf mztw q2lk»`",
+    'user,password,host\r\nbob,«hunter22»,db1\r\n"Doe, J","«Winter2026!»",db2\r\nx,,db3',
+    "Here, take it:\nid,name,password\n1,bob,«hunter22»\n\nstep,two,build42",
+    "postgres://app:«k@ty/Bl4ck7z»@db/app redis://:«k@ty/bl4ck»@cache https://a:«k@t/y7»@h.io/x",
+    "https://bob:«kiwi»@example.com/u/eve@example.org/x http://bob:«kiwi»@git/team/repo@main",
+    "postgres://app:«kiwi»@db/app?user=eve@corp and https://bob:«kiwi»@cdn/pkg@1.2.3/a.js",
+    "client_secret: «blue-fish-v2»\nJWT_SECRET=«blue-fish-v2»\npassword: «blue-fish-v2»",
+    # A tag that is only mentioned does not change what the real ones hide.
+    "```\n<private>\n```\nkept «<private>a</private>» kept «<private>b»",
+    "```\n«<private>a</private>»\n```\nx«<private>b</private>»y",
+    "note:«<private>my doctor»",
+    "메모«<private>병원 예약»",
+    "```\nthe fence is never closed «<private>a»",
 ]
 
 ORDINARY = [
@@ -248,6 +268,16 @@ ORDINARY = [
     "find . -name mysql -print\npassword:\n  - item1\nexistingSecret: postgres-auth-v1",
     'docker build --secret id=npmrc2 . and f"Uid={user};Pwd={secret_2};"',
     "main.go:5432:12: undefined, 2001:5432:ab:cd:ef:1:2:3, LED_PIN = 13, PASS=12 FAIL=0",
+    "```xml\n<private>\n```\nkept\n  ~~~\n  a <private> b\n  ~~~\nkept",
+    "Clone git@host:<private>/repo.git into /srv/<private> and my-<private>-notes, then build",
+    "The API token is read-write-v3 scoped\nsecret: shop-secrets-v2\nsecret: 'shop-secrets-v2'",
+    "Größe: 2560x1440@75Hz\nAudio: 24bit@96kHz",
+    "password: |\n  ${DB_PASSWORD}\ntoken: >\n  Used for 2 calls\npassword: >\n  Enter a password",
+    "db:\n  password: |\n  port: 5432",
+    'tokens = ["hello", "utf8", "word123"], secrets: [db-login-2, API_KEY], api_keys = [key_1]',
+    f'keys: ["{noise(20)}"], max_tokens: [4096], passwords: [first, second]',
+    "The secret is that they have been here\nname,password\nbob,required",
+    "https://example.com/a/eve@example.org/b?cc=bob@example.org",
 ]
 
 
@@ -341,6 +371,13 @@ def test_masking_is_idempotent_and_leaves_no_vault_value(before, after):
         *("pass=(", "eyJ", "sk-", "://a:", BEGIN, "curl ", 'token="a ', "<private ", "bearer a"),
         *(
             "login a/",
+            "a,password\n",
+            'a,password\n"x,y",b\n',
+            "pw: |\n ",
+            "tokens:\n- ",
+            "tokens=[",
+            "://a:b@c/",
+            "```\n<private>\n```\n",
             "pw:\n",
             "\x1b[1m",
             "echo a|",

@@ -18,6 +18,7 @@ class Label(NamedTuple):
     before: str  # The characters that lead up to it.
     ambiguous: bool  # Nothing says that this "token" or "secret" is a credential.
     extended: bool  # The name goes on with a word that we do not know, as in PASSWORD_GRAFANA.
+    plural: bool  # As in API_KEYS. It announces a list, and nothing else.
 
 
 _SHORT_FOR_PASSWORD = ("pass", "pw", "pwd")
@@ -82,13 +83,13 @@ _PASSWORD_CONTEXT = r"""(?x)
 
 def find_labels(text: str, lowered: str) -> Iterator[Label]:
     for start, word in sorted(_find_words(lowered)):
-        suffix = re.compile(_SUFFIX).match(text, start + len(word))
+        end = start + len(word)
+        plural = lowered.startswith("s", end) and not lowered[end + 1 : end + 2].isalnum()
+        suffix = re.compile(_SUFFIX).match(text, end + plural)
         if not suffix:
             continue
         before = text[max(0, start - 30) : start]
-        role = _role(
-            text[start : suffix.start()], word, before, text[suffix.end() : suffix.end() + 8]
-        )
+        role = _role(text[start:end], word, before, text[suffix.end() : suffix.end() + 8])
         if not role or (
             re.search(_HARMLESS, before) and not (role == "password" and before[-1:].isalpha())
         ):
@@ -97,7 +98,7 @@ def find_labels(text: str, lowered: str) -> Iterator[Label]:
         if extended and re.search(_SUFFIX_OF_METADATA, suffix[1]):
             continue
         ambiguous = word in ("token", "secret", "토큰") and not re.search(_CREDENTIAL_OWNER, before)
-        yield Label(start, suffix.end(), role, before, ambiguous, extended)
+        yield Label(start, suffix.end(), role, before, ambiguous, extended, plural)
 
 
 def is_label_word(text: str) -> bool:

@@ -88,14 +88,34 @@ _UNIT_OR_PLACE = r"""(?x)
 # Passwords that products ship with, and that are too short or common to stand out as words.
 _DEFAULTS = ("admin", "Admin", "root", "toor", "guest", "test", "demo", "tiger", "secret")
 _TABLE_BODY = r"[^\n]{0,300}+\n\|[ :|-]{3,300}+\r?\n((?:\|(?![ :]?--)[^\n]*+\n?)++)"
+_CSV_HEADING = r"""(?:"?\w[\w -]*+"?,)++"?\w[\w -]*+"?\r?"""
+_CELL = r'(?>"[^"\n]*+"|[^",\r\n]*+)'
+# YAML's `|` or `>`, and the indentation of the line below it.
+_BLOCK = r"""["']?: {1,20}[|>][\d+-]{0,2} *+\r?\n( {1,40}+)(?=\S)"""
+# A list in brackets, or in YAML's lines that begin with a dash.
+_LIST = r"""(?x)
+    \\?["']? \ ?[:=] (?: \ ?["']?\[ ([^\[\]{}]++) \] | ((?:\r?\n\ *+-\ [^\s:]++(?!\ *+\w|:))++) )
+"""
+_ITEM = r"""\\?["']([^"'\n]+?)\\?["']|([^\s,"']++)"""
 
 
 def named_secrets(text: str, lowered: str) -> Iterator[Span]:
     masked_to = 0
+    csv_rows = range(0)  # A label within a table's rows begins no new table.
     for label in find_labels(text, lowered):
         if label.start < masked_to:
             continue
+        if label.plural:
+            yield from _list_after(label, text)
+            continue
+        if block := _block_under(label, text):
+            masked_to = block[1]
+            yield block
+            continue
         yield from _column_under(label, text)
+        if label.start not in csv_rows and (cells := _csv_cells_under(label, text)):
+            csv_rows = range(text.index("\n", label.end), cells[-1][1])
+            yield from (cell for cell in cells if _is_secret_item(text[slice(*cell)], label))
         for manner, link, start in _links(label, text):
             if span := _secret_at(start, text, label, manner, link):
                 masked_to = span[1]
@@ -151,6 +171,55 @@ def _column_under(label: Label, text: str) -> Iterator[Span]:
             yield span
 
 
+def _csv_cells_under(label: Label, text: str) -> list[Span]:
+    """A column of comma-separated values, down to the first line with another number of cells."""
+    if label.extended or not text.startswith((",", '"', "\r", "\n"), label.end):
+        return []
+    before = _line_before(label, text)
+    rest = text[label.start : label.end + 300].partition("\n")[0]
+    if not re.fullmatch(_CSV_HEADING, before + rest):
+        return []
+    left, right = before.count(","), rest.count(",")
+    rows = re.compile(rf"\r?\n(?:{_CELL},){{{left}}}({_CELL})(?:,{_CELL}){{{right}}}(?!,)")
+    cells, position = [], label.start + len(rest)
+    while row := rows.match(text, position):
+        position, quote = row.end(), row[1].startswith('"')
+        cells.append((row.start(1) + quote, row.end(1) - quote))
+    return cells
+
+
+def _block_under(label: Label, text: str) -> Span | None:
+    """A YAML block scalar. Like text in quotes, it is never code."""
+    opening = re.compile(_BLOCK).match(text, label.end)
+    if not opening or label.extended or _line_before(label, text).startswith(opening[1]):
+        return None
+    start = opening.end()
+    lines = re.compile(rf"[^\r\n]++(?:\r?\n{opening[1]}[^\r\n]++)*+")
+    # Only the start is judged, so that a rejected block costs little.
+    head = lines.match(text, start, start + 200)
+    value = re.sub(r"\r?\n *", "", head[0]).strip() if head else ""
+    if not head or not _is_quoted_secret(value, label, "assigned"):
+        return None
+    return (lines.match(text, start) or head).span()
+
+
+def _is_secret_item(value: str, label: Label) -> bool:
+    """Lists and columns also hold a lexer's tokens, and the names of secrets."""
+    manner = "beside" if label.ambiguous or label.role == "password" else "said"
+    value = value[:100]
+    if " " in value or values.is_identifier(value):
+        return False
+    return _is_bare_secret(value, label, manner, ",", "")
+
+
+def _list_after(label: Label, text: str) -> Iterator[Span]:
+    if label.extended or not (items := re.compile(_LIST).match(text, label.end)):
+        return
+    for item in re.compile(_ITEM).finditer(text, *items.span(items.lastindex or 0)):
+        if _is_secret_item(item[1] or item[2], label):
+            yield item.span(item.lastindex or 0)
+
+
 def _secret_at(start: int, text: str, label: Label, manner: str, link: str) -> Span | None:
     if quoted := re.compile(_QUOTED).match(text, start):
         group = quoted.lastindex or 0
@@ -189,9 +258,17 @@ def _is_quoted_secret(value: str, label: Label, manner: str) -> bool:
         return len(value) >= 3 and not _is_caption(value)
     if label.role == "password":
         return _is_loose_password(value) or values.is_odd_word(value)
+    if _is_versioned_name(value, label, manner):
+        return False
     if label.role == "secret" and manner in ("assigned", "setting"):
         return len(value) >= 8 or values.is_mixed(value)
     return _looks_the_part(value, label, manner)
+
+
+def _is_versioned_name(value: str, label: Label, manner: str) -> bool:
+    """Words and a version, as in `app-secrets-v2`, where a name is as likely as a value."""
+    doubtful = label.ambiguous or manner == "said"
+    return doubtful and bool(re.fullmatch(r"(?:[a-z]{1,12}+[-_])+v\d{1,2}", value))
 
 
 def _is_caption(value: str) -> bool:
@@ -214,6 +291,8 @@ def _is_bare_secret(value: str, label: Label, manner: str, link: str, after: str
     if label.role == "password":
         return _is_bare_password(value, manner, link, after)
     if values.is_code(value) or values.is_address(value):
+        return False
+    if _is_versioned_name(value, label, manner):
         return False
     if label.role == "secret" and manner in ("assigned", "setting") and values.is_mixed(value):
         return True

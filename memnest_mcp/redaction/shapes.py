@@ -5,6 +5,7 @@ run that it has just read.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -57,7 +58,8 @@ def _is_basic_login(value: str) -> bool:
 def _is_beyond_doubt(value: str) -> bool:
     """Upper and lower case, a digit and a sign, which password rules ask for and names lack."""
     classes = ("[A-Z]", "[a-z]", r"\d", r"(?<=.)(?:[!$%^&*]|#(?!\d+$)|@(?=.*[A-Z]))")
-    return all(re.search(sort, value) for sort in classes) and is_strong(value)
+    measure = re.fullmatch(r"\d+(?:x\d+)*[A-Za-z]{0,4}@\d+[A-Za-z]{1,4}", value)  # 1080p@60Hz
+    return all(re.search(sort, value) for sort in classes) and is_strong(value) and not measure
 
 
 def by_hint(*shapes: Shape) -> dict[str, list[Shape]]:
@@ -138,6 +140,23 @@ _SHAPES = by_hint(
         r"""@(?=[^\s@/"']{1,200}+(?!@))""",
         is_literal,
     ),
+    Shape(  # In "p@ss/word@db/app", "ss" could be the host. It has no dot or port, so we read on.
+        "://",
+        r"""(?x)
+            # A web address may end in "repo@main", so there the real host needs a port or a path.
+            (?: (?<!http)(?<!https):// | ://(?=(?:[^\s@]{1,200}+@){2}[\w.-]{1,100}+[:/]\S) )
+            [^\s:/"'<>\[]{0,100}+ : (?!\d{1,5}[/?,])
+            ([^\s"'<>@:]{1,100}+ @ (?!localhost/) [^\s"'<>.:/?]{0,40}+ / [^\s"'<>.:?,;]{1,100})
+            (?<!/) @ (?=[A-Za-z]|\d+(?:\.\d+){3}) (?!v\d)     # a host follows, and not a version
+        """,
+        is_literal,
+    ),
+    Shape(  # An authenticator's secret, as set-up pages show it: Base32 in groups of four.
+        "otp|2fa|mfa|secret",
+        r"(?i:otp|2fa|mfa|secret)(?:[ _]\w{1,10}){0,2}[*\"']{0,2}(?: is| ?[:=])[ *\"'`]{0,4}"
+        r"((?:[A-Z2-7]{4} ){3,15}[A-Z2-7]{4}|(?:[a-z2-7]{4} ){3,15}[a-z2-7]{4})\b",
+        is_mixed,
+    ),
     Shape("sig=|signature=", r"[?&](?:sig|X-Amz-Signature)=([\w%+/=-]{32,}+)", is_generated),
     Shape("@tcp(", r"(?<![\w:])\w{1,40}:(\S{1,100}?)@tcp\(", is_literal),  # Go's MySQL driver.
     Shape(
@@ -208,18 +227,34 @@ def find_shapes(table: dict[str, list[Shape]], text: str, lowered: str) -> list[
     return spans
 
 
+# Three backticks or tildes that begin a line open a block of code, and the next such line ends it.
+_PRIVATE_MARKS = r"""(?aimx)
+    `<private>` | ^[ \t]*+(?P<fence>```(?=`*+[^`\n]*+$)|~~~) | (?P<close></private\s*+>)
+  | (?P<in_word> (?<=[\w/])(?<!\\[nt])<private> | (?<=\w[:@.-])<private>(?=[/._-]\w) )
+  | <private\s*+>
+"""
+
+
 def private_blocks(text: str, lowered: str) -> Iterator[Span]:
-    """<private>…</private>, nested or left open. A tag alone in backticks is only a mention."""
+    """<private>…</private>, nested or left open.
+
+    A tag alone in backticks is only a mention. So is one that is never closed, if it stands in a
+    fenced block of code or is part of a word or path.
+    """
     if "<private" not in lowered:
         return
-    depth = start = 0
-    for tag in re.finditer(r"(?i)`<private>`|(<private\s*+>)|(</private\s*+>)", text):
-        if tag[1]:
-            start = start if depth else tag.start()
-            depth += 1
-        elif tag[2] and depth:
-            depth -= 1
-            if not depth:
-                yield start, tag.end()
-    if depth:
-        yield start, len(text)
+    unclosed: list[re.Match[str]] = []
+    fences: list[int] = []
+    for mark in re.finditer(_PRIVATE_MARKS, text):
+        if mark["fence"]:
+            fences.append(mark.start())
+        elif mark["close"]:
+            if unclosed:
+                yield unclosed.pop().start(), mark.end()
+        elif not mark[0].startswith("`"):
+            unclosed.append(mark)
+    for tag in unclosed:
+        fences_before = bisect_right(fences, tag.start())
+        fenced = fences_before % 2 and fences_before < len(fences)
+        if not (fenced or tag["in_word"]):
+            yield tag.start(), len(text)
