@@ -192,10 +192,11 @@ SECRETS = [
     "https://bob:«kiwi»@example.com/u/eve@example.org/x http://bob:«kiwi»@git/team/repo@main",
     "postgres://app:«kiwi»@db/app?user=eve@corp and https://bob:«kiwi»@cdn/pkg@1.2.3/a.js",
     "client_secret: «blue-fish-v2»\nJWT_SECRET=«blue-fish-v2»\npassword: «blue-fish-v2»",
-    # A tag that is only mentioned does not change what the real ones hide.
-    "```\n<private>\n```\nkept «<private>a</private>» kept «<private>b»",
+    # A tag that is left open in a block of code hides no more than that block.
+    "```\n«<private>my doctor»\n```\nkept «<private>a</private>» kept «<private>b»",
     "```\n«<private>a</private>»\n```\nx«<private>b</private>»y",
     "note:«<private>my doctor»",
+    "Remember«<private>my salary»",
     "메모«<private>병원 예약»",
     "```\nthe fence is never closed «<private>a»",
 ]
@@ -268,8 +269,7 @@ ORDINARY = [
     "find . -name mysql -print\npassword:\n  - item1\nexistingSecret: postgres-auth-v1",
     'docker build --secret id=npmrc2 . and f"Uid={user};Pwd={secret_2};"',
     "main.go:5432:12: undefined, 2001:5432:ab:cd:ef:1:2:3, LED_PIN = 13, PASS=12 FAIL=0",
-    "```xml\n<private>\n```\nkept\n  ~~~\n  a <private> b\n  ~~~\nkept",
-    "Clone git@host:<private>/repo.git into /srv/<private> and my-<private>-notes, then build",
+    "Clone git@host:<private>/repo.git into /srv/<private>/app and my-<private>-notes, then build",
     "The API token is read-write-v3 scoped\nsecret: shop-secrets-v2\nsecret: 'shop-secrets-v2'",
     "Größe: 2560x1440@75Hz\nAudio: 24bit@96kHz",
     "password: |\n  ${DB_PASSWORD}\ntoken: >\n  Used for 2 calls\npassword: >\n  Enter a password",

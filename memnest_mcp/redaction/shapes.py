@@ -230,7 +230,7 @@ def find_shapes(table: dict[str, list[Shape]], text: str, lowered: str) -> list[
 # Three backticks or tildes that begin a line open a block of code, and the next such line ends it.
 _PRIVATE_MARKS = r"""(?aimx)
     `<private>` | ^[ \t]*+(?P<fence>```(?=`*+[^`\n]*+$)|~~~) | (?P<close></private\s*+>)
-  | (?P<in_word> (?<=[\w/])(?<!\\[nt])<private> | (?<=\w[:@.-])<private>(?=[/._-]\w) )
+  | (?P<in_path> (?<=[\w/:@.-])<private>(?=[/._-]\w) )
   | <private\s*+>
 """
 
@@ -238,8 +238,8 @@ _PRIVATE_MARKS = r"""(?aimx)
 def private_blocks(text: str, lowered: str) -> Iterator[Span]:
     """<private>…</private>, nested or left open.
 
-    A tag alone in backticks is only a mention. So is one that is never closed, if it stands in a
-    fenced block of code or is part of a word or path.
+    A tag alone in backticks is only a mention. So is one within a path that is never closed. In
+    a fenced block of code, one that is left open ends with the block.
     """
     if "<private" not in lowered:
         return
@@ -256,5 +256,5 @@ def private_blocks(text: str, lowered: str) -> Iterator[Span]:
     for tag in unclosed:
         fences_before = bisect_right(fences, tag.start())
         fenced = fences_before % 2 and fences_before < len(fences)
-        if not (fenced or tag["in_word"]):
-            yield tag.start(), len(text)
+        if not tag["in_path"]:
+            yield tag.start(), fences[fences_before] - 1 if fenced else len(text)
