@@ -60,10 +60,8 @@ def read(payload: Payload, host: Host) -> ToolCall | None:
 def _edits(given: Payload) -> list[Payload]:
     """The call's own fields, and each of the edits that some tools list."""
     listed = given.get("edits") or given.get("replacements")
-    return [
-        given,
-        *(e for e in (listed if isinstance(listed, list) else ()) if isinstance(e, dict)),
-    ]
+    edits = [given, *listed] if isinstance(listed, list) else [given]
+    return [edit for edit in edits if isinstance(edit, dict)]
 
 
 def _side(edits: list[Payload], prefix: str) -> str:

@@ -70,12 +70,13 @@ class History:
             names_it = any(paths.means(word, name) for word in named for name in self._names)
             if not names_it and any(paths.means(w, path) for w in named for path in work.paths):
                 continue  # It is about another file of that exchange.
-            if (at_stake := _at_stake(diff, warns)) is None or _is_in_view(reason, shown):
+            if (at_stake := _at_stake(diff, warns)) is None:
                 continue
             shared = edited & _identifiers(reason)
             by_name = shared & _identifiers(at_stake) and (len(shared) > 1 or self._is_rare(shared))
             about_file = young and (names_it or len(work.paths) <= _FEW_FILES)
-            if by_name or (about_file and (warns or _may_concern(reason, at_stake))):
+            relevant = by_name or (about_file and (warns or _may_concern(reason, at_stake)))
+            if relevant and not _is_in_view(reason, shown):
                 yield Remark(len(shared), outcome, lead + reason)
 
     def _is_rare(self, identifiers: set[str]) -> bool:

@@ -7,9 +7,8 @@ from ..text import analyzer, languages, sentences, words
 from ..text.languages.interface import Activity
 from ..work import shell
 from ..work.shell import Simple
+from .managers import PACKAGE_MANAGERS
 
-# Each group does one job, so a rule to use one of them speaks against the others.
-PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun"), ("pip", "uv", "poetry", "conda", "pipenv")
 _INSTALL = {"install", "i", "add", "ci"}
 _GIT_STEPS: dict[tuple[str, ...], Activity] = {
     ("git", "commit"): "committing",
@@ -47,13 +46,13 @@ def speaks_of(sentence: str, command: Simple) -> bool:
     program, *subcommands = name = _name(command)
     if not _rare_flags(command).isdisjoint(re.findall(_FLAG, sentence)):
         return True
-    if (rivals := _rivals(program)) and (chosen := _chosen(sentence).intersection(rivals)):
+    if (rivals := _rivals(program)) and (chosen := _chosen(sentence, rivals)):
         # A rule is told once, so a command that obeys it must not use it up.
         if program in chosen and not re.search(r"\s-", sentence):
             return False
         if program not in chosen and _installs(command):
             return True
-    if _foreign_names(command) & set(analyzer.content_terms(sentence)):
+    if (foreign := _foreign_names(command)) and foreign & set(analyzer.content_terms(sentence)):
         return True
     depth = 3 if subcommands[:1] == ["run"] else 2  # A task runner's tasks are its subcommands.
     for code in re.findall(_CODE, sentence):
@@ -97,13 +96,13 @@ def _installs(command: Simple) -> bool:
     return command.words == ("yarn",) or not _INSTALL.isdisjoint(command.operands[:3])
 
 
-def _chosen(sentence: str) -> set[str]:
-    """What it says to use, and nowhere speaks against."""
+def _chosen(sentence: str, tools: tuple[str, ...]) -> set[str]:
+    """Those of the tools that it says to use, and nowhere speaks against."""
+    choices = languages.pattern("choice").findall(sentence.lower())
+    if not (named := {word for groups in choices for word in groups if word in tools}):
+        return set()
     from ..text import wording
 
-    named = {
-        word for found in languages.pattern("choice").findall(sentence.lower()) for word in found
-    }
     read = wording.sentences(sentence, parts=False)
     denied = {word.key for part in read for word in part.words if word.denied}
     return {word for word in named if denied.isdisjoint(wording.keys(word))}

@@ -258,3 +258,9 @@ def private_blocks(text: str, lowered: str) -> Iterator[Span]:
         fenced = fences_before % 2 and fences_before < len(fences)
         if not tag["in_path"]:
             yield tag.start(), fences[fences_before] - 1 if fenced else len(text)
+
+
+def is_private_to_end(text: str) -> bool:
+    """Whether a <private> that is left open hides all the rest."""
+    text += "\n"  # So that no closed block reaches the end.
+    return any(end == len(text) for _, end in private_blocks(text, text.lower()))

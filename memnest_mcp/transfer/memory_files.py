@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from ..errors import InputError
 from ..records import MAX_REFERENCES, MAX_TAG_LENGTH, MAX_TAGS, MEMORY_KINDS, Record
-from ..redaction import redact
+from ..redaction import is_private_to_end, redact
 from ..system import git, times
 from ..text import languages
 from ..text.paths import normalized
@@ -30,7 +30,6 @@ _OUR_LINE = r"- \[(.+?)\] (\d{4}-\d\d-\d\d) (\w+)( \(done\))?: (.+)"
 _SPEAKER = r"(?im)^(?:\*\*)?(user|assistant)(?::\*\*|\*\*:|:)[ \t]*"
 # The kinds for the types of Claude's auto-memory.
 _KINDS = {"user": "preference", "feedback": "preference", "project": "fact", "reference": "fact"}
-_ENDING = 12  # Characters, which show whether the end of a text has been hidden.
 
 
 def read_markdown(
@@ -38,13 +37,11 @@ def read_markdown(
 ) -> Iterator[Draft]:
     """`others` are the files that are imported along with this one."""
     text = text.replace("\xa0", " ")  # From a web page. Markdown's syntax knows only spaces.
+    if is_private_to_end(text):
+        source.note("left out all that follows a <private>; close it, or put it in backticks")
     # A private block or a key may span the places where the text is cut.
-    unclosed = text.lower().rfind("<private>") > text.lower().rfind("</private>")
-    ending = text.rstrip()[-_ENDING:]
     text, masked = redact(text)
     source.masked += masked
-    if unclosed and not text.rstrip().endswith(ending):
-        source.note("left out all that follows a <private>; close it, or put it in backticks")
     likely, day = _likely_owner(path), _day_of(path)
     if OUR_MARK in text and text.lstrip().startswith("# Memories"):
         text, drafts = _take_our_own(text, likely)

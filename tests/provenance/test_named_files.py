@@ -29,7 +29,7 @@ def files(project):
     [
         ("Capped in retry.py.", ["retry.py"]),
         ("See `./src/a.ts:12`, (docs/b.md) and **c.rs**", ["src/a.ts", "docs/b.md", "c.rs"]),
-        (r"In src\win\main.cs and C:\work\app\x.cs", ["src/win/main.cs", "/work/app/x.cs"]),
+        (r"In src\win\main.cs and C:\code\app\x.cs", ["src/win/main.cs", "/code/app/x.cs"]),
         ("The Makefile reads .env.local", ["Makefile", ".env.local"]),
         ("In .github/workflows/ci.yml", [".github/workflows/ci.yml"]),
         ("The page is app/[id]/page.tsx", ["app/[id]/page.tsx"]),
