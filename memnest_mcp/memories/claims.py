@@ -41,6 +41,11 @@ class Claim(NamedTuple):
         return frozenset(word.key for word in self.point)
 
     @property
+    def needed_keys(self) -> int:
+        """The least that `needed` words have, since "42, not 42" is two words with one key."""
+        return max(self.needed - (len(self.point) - len(self.point_keys)), 1)
+
+    @property
     def needs_subject(self) -> bool:
         """Whether a text in its language that states it must have a word of `subject`."""
         return not self.coded_in(self.point_keys) and self.code <= self.subject

@@ -106,7 +106,7 @@ class Retractions:
         # A correction that says something else outweighs the memories from before it.
         contradicted = bool(new and claims.dropped(new, old))
         found = Counter(n for key in claim.point_keys for n in self._memories_with(key, shard))
-        numbers = [n for n, count in found.items() if count >= claim.needed]
+        numbers = [n for n, count in found.items() if count >= claim.needed_keys]
         for memory, keys in self._memories(set(numbers).difference(self._only or ())):
             if memory.expired(times.now()) or memory.id == heir:
                 continue
@@ -148,7 +148,7 @@ class Retractions:
                 for claim in claims.dropped(old, new) if new else claims.made_by(old):
                     subject = claim.subject if claim.needs_subject else frozenset()
                     saved_at = correction.saved_at.timestamp()
-                    cue = Cue(claim.point_keys, claim.needed, subject, saved_at, number)
+                    cue = Cue(claim.point_keys, claim.needed_keys, subject, saved_at, number)
                     found[cue].append(Retraction(claim, correction))
             self._of_memory[number] = found
         return self._of_memory[number]

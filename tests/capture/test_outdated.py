@@ -54,6 +54,15 @@ def test_an_edit_outdates_turns_and_summaries_and_names_the_memory(nest, outdate
     assert outdated.check(records) == {r.id: Verdict(False, memory.id) for r in records[:2]}
 
 
+def test_a_fact_that_both_states_and_denies_a_value_can_be_forgotten(nest, outdated, turn):
+    fact = "The pool has 42 workers, not 42 threads."
+    said, other, memory = turn(fact), turn(), nest.remember(fact).record
+    nest.services.memories.forget(memory.id)
+    assert outdated.check([said, other]) == {said.id: Verdict(True, memory.id)}
+    nest.remember(fact)
+    assert outdated.check([said]) == {}
+
+
 def test_restore_undoes_a_delete(nest, outdated, turn):
     said, memory = turn(), nest.remember(OLD).record
     nest.services.memories.forget(memory.id)
