@@ -1,13 +1,11 @@
-"""Release 0.1.0 itself, from this repository's history."""
+"""Release 0.1.0 itself, from an archive of commit 2913658, since a clone may have no history."""
 
-import io
-import subprocess
 import tempfile
 import zipfile
 from functools import cache
 from pathlib import Path
 
-COMMIT = "2913658"
+ARCHIVE = Path(__file__).parents[1] / "tests/data/released/0.1.0/source.zip"
 
 
 def source() -> Path:
@@ -18,7 +16,5 @@ def source() -> Path:
 @cache
 def _unpacked() -> tempfile.TemporaryDirectory[str]:
     folder = tempfile.TemporaryDirectory()
-    command = ["git", "archive", "--format=zip", COMMIT, "memnest_mcp"]
-    archive = subprocess.check_output(command, cwd=Path(__file__).parents[1])
-    zipfile.ZipFile(io.BytesIO(archive)).extractall(folder.name)
+    zipfile.ZipFile(ARCHIVE).extractall(folder.name)
     return folder
