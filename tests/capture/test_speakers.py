@@ -58,6 +58,13 @@ def test_an_interjection_may_open_with_a_path(claude, text):
     assert [said for _, said in talk(claude)] == ["Start", text, "Done."]
 
 
+@pytest.mark.parametrize("text", ["/data is full", "/data full", "/data 꽉찼어", "/api 500s"])
+def test_an_interjection_that_looks_like_an_unknown_command_is_kept(claude, text):
+    queue(queue(claude.user("Start"), "enqueue", "/rate-limit-options"), "enqueue", text)
+    queue(claude, "remove").says("Done.")
+    assert [said for _, said in talk(claude)] == ["Start", text, "Done."]
+
+
 def test_a_queued_prompt_is_read_once_and_only_if_it_was_sent(claude, tmp_path):
     queue(queue(claude.user("Start"), "enqueue", "never mind"), "popAll", "never mind")
     queue(queue(claude, "enqueue", "then lint"), "dequeue").user("then lint")

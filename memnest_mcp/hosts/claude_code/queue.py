@@ -10,14 +10,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ...text import intent
 from ..transcripts import lines
 from ..transcripts.cursors import ReaderState
 from ..transcripts.markup import text_blocks
 from ..transcripts.messages import Json, checksum
 
-# Notifications, teammates' messages and commands such as `/model opus` wait in the same queue.
-_FROM_HOST = re.compile(r'<(?:\w+-notification|teammate-message)\b|\{"task_id"')
+# Notifications, teammates' messages and slash commands wait in the same queue. "/data full" looks
+# like a command, so one with an argument counts only if it is among the host's own.
+_NO_PROMPT = re.compile(
+    r'<(?:\w+-notification|teammate-message)\b|\{"task_id"'
+    r"|/[A-Za-z][\w:-]*\Z|/(?:add-dir|compact|effort|model|rename|resume) \S+\Z",
+    re.ASCII,
+)
 
 
 class Queued(NamedTuple):
@@ -33,8 +37,7 @@ def follow(record: Json, state: ReaderState) -> None:
     match record["operation"]:
         case "enqueue":
             text = _text(record.get("content"))
-            for_host = _FROM_HOST.match(text) or (intent.command(text) and len(text.split()) <= 2)
-            entry = Queued(record["timestamp"], checksum(text), is_prompt=not for_host)
+            entry = Queued(record["timestamp"], checksum(text), not _NO_PROMPT.match(text))
             state.pending[f"queued {entry.checksum}"] = text
             state["queued"] = [*waiting, entry]
         case "dequeue":
