@@ -5,6 +5,7 @@ text a new one. So a purge also keeps one-way fingerprints, which capture and im
 Sync passes them on, so that a machine that never had the text recognizes it too.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
@@ -14,6 +15,11 @@ from .database import AMONG, Table, array
 from .projects import ProjectTable
 
 _SHARED_ALIASES = ("root", "workspace")  # Several projects may have the same one.
+_MARKUP = r"""(?mx)
+    ^[ \t>]*+ (?:\#{1,6}\ |[-*+•]\ (?:\[[ xX]\]\ )?|\d{1,3}[.)]\ )?  # quotes, headings and lists
+  | [*`] | ~~ | (?<![\w\\])_++ | (?<!_)_++(?!\w) | \\(?=[^\w\s]|_)  # emphasis, code and escapes
+  | </?(?:b|i|em|strong|code|kbd|p|li)>
+"""
 
 
 class Purged(Table):
@@ -45,7 +51,7 @@ class Purged(Table):
         return bool(self._db.value(sql, (array(fingerprints), only_here)))
 
     def _fingerprints(self, record: Record) -> Iterator[int]:
-        """Of each of its texts, together with what a copy keeps and a mere lookalike does not.
+        """Of each of its texts, with and without markup, in a context that only a copy shares.
 
         That is the time of a captured record, since every session has a "yes", and the project of
         a memory. Any alias identifies the project, so a rename or a new remote changes nothing.
@@ -60,7 +66,7 @@ class Purged(Table):
         texts = record.texts
         if record.imported_from:  # Its first line may be its headings, which can be renamed.
             texts.update(filter(None, [record.text.partition("\n")[2]]))
-        for text in texts:
+        for text in texts | {re.sub(_MARKUP, "", text) for text in texts}:
             words = " ".join(unicodedata.normalize("NFC", text).split())
             yield from (_fingerprint(context, words) for context in contexts)
 

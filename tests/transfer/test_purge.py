@@ -317,6 +317,23 @@ def test_a_purged_record_is_recognized_under_another_id_and_a_lookalike_is_not(h
     assert purged.has_session("s1") and not purged.has_session("s2")
 
 
+@pytest.mark.parametrize("kind", ["fact", "turn"])
+@pytest.mark.parametrize(
+    ("purged", "again"),
+    [
+        ("Pay Quillon via pay_run if x > 5", "- Pay **Quillon** via `pay_run` if x > 5"),
+        ("## Pay _Quillon_ via pay\\_run if x > 5", "Pay Quillon via pay_run if x > 5"),
+        ("1. Pay *Quillon* via pay_run if x > 5", "> Pay <b>Quillon</b> via pay_run\n> if x > 5"),
+    ],
+)
+def test_a_purged_text_is_recognized_in_other_markup(here, kind, purged, again):
+    record = put(here, purged, kind=kind)
+    here.erase(record.id)
+    others = [again.replace("x > 5", "x < 5"), again.replace("pay_run", "payrun")]
+    arriving = [replace(record, id=text, text=text) for text in (again, *others)]
+    assert here.services.store.purged.among(arriving) == {again}
+
+
 def test_a_restore_over_a_lost_store_still_recognizes_what_was_purged(here, tmp_path):
     here.remember("Invoices go out on Monday")
     backup = here.back_up(tmp_path / "before.db")
