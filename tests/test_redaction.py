@@ -255,12 +255,16 @@ SECRETS = [
     "```\n«<private>my doctor»\n```\nkept «<private>a</private>» kept «<private>b»",
     "```\n«<private>a</private>»\n```\nx«<private>b</private>»y",
     "note:«<private>my doctor»",
+    "the password is «Web3Modal»",
+    "«Maple7Syrup» is my password",
     "Remember«<private>my salary»",
     "메모«<private>병원 예약»",
     "```\nthe fence is never closed «<private>a»",
 ]
 
 ORDINARY = [
+    "Web3Modal asks for a password, and S3Client needs the password too",
+    "useWeb3React has no password. Neo4jDriver reads the password, says a11yAudit",
     "Fixed in 3f2a9c1d8e7b6a5f4e3d2c1b0a9f8e7d6c5b4a39, see 550e8400-e29b-41d4-a716-446655440000",
     "max_tokens=4096, MAX_TOKEN=100000000 or token_count: 123456, token=4096",
     'password = os.environ["PW"]',

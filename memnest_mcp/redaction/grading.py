@@ -81,6 +81,8 @@ def grade(value: str) -> Grade:
     if is_generated(value) or (generated == Grade.STRONG and is_generated(value.split(".")[0])):
         is_short_id = generated == Grade.STRONG and value.islower()
         return Grade.MIXED if is_short_id else generated
+    if re.match(shapes.NAME_WITH_NUMBER, value):
+        return Grade.IDENTIFIER
     if re.match(_MADE_UP, value):
         return Grade.STRONG
     if re.match(shapes.CODE_OR_ADDRESS, value):

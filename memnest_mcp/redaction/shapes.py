@@ -42,6 +42,14 @@ CODE_OR_ADDRESS = r"""(?x)
   | (?: [.@]?[a-z][a-z\d_.-]*(?:/[a-z\d_.-]+)+/? | [\w./-]+\.[a-z]{2,5} ) (?:[:#][\w:.-]+)?$ # paths
   | [a-z][\w./+-]+ (?:@[a-z\d-]+[.:]|[@=>~]=?[v^~]?\d+\.\d)           # bob@db1.lan, vite@5.1
 """
+# Its shape is that of the password Acorn2Oak, so its first or last word has to be a programmer's.
+NAME_WITH_NUMBER = r"""(?x)
+    (?:use)? (?:[Ww]eb3|[Ww]in32|[A-Za-z]{3,8}4j|[A-Za-z](?:1\d|8)[a-z])    # Neo4jDriver, a11yAudit
+    (?:[A-Z][a-z]+|[A-Z]{2,3}$)+ $
+  | [A-Za-z]+ \d{1,3} [A-Z]? (?:[A-Z][a-z]+)*                         # S3Client, LoginV2Page
+    (?:API|Adapter|Chart|Client|Config|Context|Controller|(?:De|En)coder|Dialog|Driver|Form|Handler
+      |Instance|Modal|Page|Parser|Provider|Router|SDK|Server|Service|Session|Socket|Store|UI) $
+"""
 HASH_OR_ID = r"""(?x)
     (?!\d+$) (?:[a-z]+[-_/])* [\da-f]{7,19}(?:-[a-z\d]{5})?$          # short commits, pods
   | (?:[a-z]+[-/])* [\da-fA-F]{40}$ | [\dA-F]{16}$ | \d{20,}$         # commits, GPG key ids, seeds
