@@ -65,7 +65,7 @@ class Projects:
             raise InputError("project must be a folder's absolute path or a known project's name")
         path = Path(os.path.expanduser(project))
         if not path.is_absolute():
-            here, found = self.resolve(), self._named(well_formed(project))
+            here, found = self.resolve(), self.named(well_formed(project))
             if found:
                 return here if here.project == found else Location(found, found.name)
             if here.name == project:  # Nothing is stored for it yet.
@@ -223,7 +223,8 @@ class Projects:
         aliases = dict(self._table.aliases(project))
         return aliases.get("path") or aliases.get("origin") or aliases["id"]
 
-    def _named(self, name: str) -> Project | None:
+    def named(self, name: str) -> Project | None:
+        """The project that `describe` gives this name."""
         found = (
             self._table.named(name)
             or self._table.having(Alias("origin", git.normalize_url(name) or name))

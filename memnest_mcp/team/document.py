@@ -11,7 +11,7 @@ from ..records import MEMORY_KINDS, Record
 from ..system import times
 from ..text.paths import is_absolute, normalized
 from ..transfer import front_matter
-from ..transfer.drafts import UNDATED, note_record
+from ..transfer.drafts import UNDATED, draft_record
 from .folder import MAX_FILE_BYTES
 
 _CONFLICT = r"(?m)^(?:<{7}|>{7})(?: |$)"
@@ -50,7 +50,7 @@ def parse(data: bytes) -> Record:
     check_choice("its kind", kind := head.text("kind").lower() or "fact", MEMORY_KINDS)
     date, expires = (_moment(head.text(name), f"its {name}") for name in ("date", "expires"))
     paths = tuple(filter(_is_inside, map(normalized, head.items("paths"))))
-    memory, author = note_record(body, date or UNDATED, kind), head.text("author") or None
+    memory, author = draft_record(body, date or UNDATED, kind=kind), head.text("author") or None
     return replace(memory, speaker=author, tags=head.items("tags"), paths=paths, expires=expires)
 
 

@@ -1,56 +1,57 @@
-"""The files with conversations in a zip that ChatGPT or claude.ai sent. Nothing is unpacked."""
+"""Reads the conversations in a zip that ChatGPT or claude.ai sent, without unpacking it."""
 
 import io
 import posixpath
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import PurePath
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from . import chats
-from .decoding import FileError
+from .decoding import lines_of
+from .drafts import Draft, Source
+from .json_files import read_json
 
 MAGIC = (b"PK\3\4", b"PK\5\6")
 _INNER = r"(?:^|/)conversations[^/]*\.zip$"  # OpenAI's privacy portal sends a zip of zips.
 _MAX_RATIO = 100  # Conversations shrink to about a fifth.
 _ALWAYS_ALLOWED = 32 << 20
 _ENCRYPTED = 1
+_UNPACK = "unpack it and import the folder"
 
 
-@contextmanager
-def opened(file: IO[bytes], name: str) -> Iterator[Iterator[tuple[str, IO[bytes]]]]:
-    """The files with their names. Damage shows only while they are read, so read in the block."""
+def read_zip(file: IO[bytes], source: Source) -> Iterator[Draft]:
     room = max(_ALWAYS_ALLOWED, _MAX_RATIO * file.seek(0, io.SEEK_END))
 
-    def members(file: IO[bytes], name: str, wanted: str) -> Iterator[tuple[str, IO[bytes]]]:
+    def read(file: IO[bytes], source: Source, wanted: str) -> Iterator[Draft]:
         nonlocal room
         with ZipFile(file) as archive:
             infos = [info for info in archive.infolist() if re.search(wanted, info.filename)]
             infos = [info for info in infos if "/._" not in info.filename]  # macOS's metadata.
-            if not infos and not re.fullmatch(chats.PART, PurePath(name).stem):
-                cause = "it has no conversations.json of ChatGPT or claude.ai"
-                raise FileError(name, None, f"{cause}; unpack it and import the folder")
+            if not infos and not re.fullmatch(chats.PART, PurePath(source.name).stem):
+                raise source.error(f"it has no chats from ChatGPT or claude.ai; {_UNPACK}")
             # `ZipFile` gives no more than the stated size, and inflates a little at a time.
             room -= sum(info.file_size for info in infos)
             if room < 0:
                 cause = f"it unpacks to over {_MAX_RATIO} times its size, as no export does"
-                raise FileError(name, None, f"{cause}; if you trust it, unpack it yourself")
+                raise source.error(f"{cause}; if you trust it, {_UNPACK}")
             for info in sorted(infos, key=lambda info: info.filename):
                 plain = info.compress_type in (ZIP_STORED, ZIP_DEFLATED)
                 if info.flag_bits & _ENCRYPTED or not plain:
-                    cause = "it has a password or an unusual compression"
-                    raise FileError(name, None, f"{cause}; unpack it and import the folder")
-                inner = f"{name}/{posixpath.basename(info.filename)}"
+                    raise source.error(f"it has a password or an unusual compression; {_UNPACK}")
+                name = f"{source.name}/{posixpath.basename(info.filename)}"
+                inner = replace(source, name=name, masked=0)
                 with archive.open(info) as member:
-                    if inner.lower().endswith(".zip"):
-                        yield from members(member, inner, chats.FILES)
+                    if name.lower().endswith(".zip"):
+                        yield from read(member, inner, chats.FILES)
                     else:
-                        yield inner, member
+                        yield from read_json(lines_of(member, "utf-8", inner), inner)
+                source.masked += inner.masked
 
     try:
-        yield members(file, name, f"{chats.FILES}|{_INNER}")
+        yield from read(file, source, f"{chats.FILES}|{_INNER}")
     except (BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError):
-        raise FileError(name, None, "the zip is damaged or cut short; download it again") from None
+        raise source.error("the zip is damaged or cut short; download it again") from None

@@ -6,7 +6,6 @@ user saw last is read, and of that only what the user and the assistant said to 
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
@@ -15,7 +14,7 @@ from ..records import MAX_LABEL_LENGTH, MAX_TEXT_BYTES, ON_REQUEST, TITLE, Recor
 from ..text.dates import read_date
 from ..work import Work
 from . import front_matter
-from .drafts import CLAUDE_AI, UNDATED, Source, note_record
+from .drafts import CLAUDE_AI, UNDATED, Source, draft_record
 from .markdown import split
 from .native import T, shaped
 
@@ -42,13 +41,9 @@ _TOOL_PLACEHOLDER = r"(?:```\n)?This block is not supported on your current devi
 
 class _Message(NamedTuple):
     parent: str
-    speaker: str | None  # None if it is no part of the talk.
+    speaker: str | None  # None for a tool's or a hidden message.
     text: str
     at: datetime
-
-
-def recognizes(fields: Json) -> bool:
-    return "text" not in fields and not fields.keys().isdisjoint(FIELDS)
 
 
 def read_chat(fields: Json, source: Source) -> Iterator[Record]:
@@ -66,17 +61,18 @@ def read_chat(fields: Json, source: Source) -> Iterator[Record]:
     title = " ".join(_text(fields, "title", "name").split())[:MAX_LABEL_LENGTH]
     at = _time(fields)
     session = _text(fields, "conversation_id", "id", "uuid") or derived_id(title, str(at))
+    labels = {"agent": agent, "session": session[:MAX_LABEL_LENGTH]}
     turns = []
     for name in _last_branch(messages, _text(fields, "current_node", "current_leaf_message_uuid")):
         _, speaker, text, said_at = messages[name]
         at = max(at, said_at)  # Some messages have no time, or one that is out of order.
         for number, piece in enumerate(_pieces(text.strip(), source) if speaker else ()):
-            identity = derived_id(agent, session, name, str(number))
-            turns.append(replace(note_record(piece, at, "turn"), id=identity, speaker=speaker))
+            id_ = derived_id(agent, session, name, str(number))
+            turns.append(draft_record(piece, at, id=id_, kind="turn", speaker=speaker, **labels))
+    yield from turns
     if turns and title:
-        named = note_record(Work(title=title).text, turns[0].created_at, "work")
-        turns.append(replace(named, id=derived_id(agent, session, TITLE), tags=(TITLE,)))
-    yield from (replace(turn, agent=agent, session=session[:MAX_LABEL_LENGTH]) for turn in turns)
+        id_, text = derived_id(agent, session, TITLE), Work(title=title).text
+        yield draft_record(text, turns[0].created_at, id=id_, kind="work", tags=(TITLE,), **labels)
 
 
 def _chatgpt(conversation: Json) -> Iterator[tuple[str, _Message]]:
@@ -134,7 +130,7 @@ def _claude_memory(fields: Json, source: Source) -> Iterator[Record]:
         for piece in filter(lambda piece: piece.body, split(source.mask(text))):
             titled = piece._replace(headings=(*filter(None, [title]), *piece.headings))
             tags = (ON_REQUEST,) * of_project
-            yield replace(note_record(titled.text), tags=tags, imported_from=imported_from)
+            yield draft_record(titled.text, tags=tags, imported_from=imported_from)
 
 
 def _check_downloads(manifest: Json, source: Source) -> None:

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 from ..hosts.registry import HOSTS
@@ -35,8 +34,7 @@ def read(text: str, origin: Origin, source: Source) -> Iterator[Draft]:
             owner = _owner(folders[1])
         elif _INDEXES.isdisjoint(piece.headings) and not re.match(_NO_NOTE, piece.body):
             tags = () if owner or is_profile else (ON_REQUEST,)
-            record = replace(source.memory(piece.text), tags=tags)
-            yield Draft(piece.line + 1, record, None, owner or USER)
+            yield Draft(piece.line + 1, source.memory(piece.text, tags=tags), None, owner or USER)
 
 
 def _owner(listed: str) -> Owner | None:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import IO
 
 from ..errors import InputError
+from .drafts import Source
 
 _CHUNK = 1 << 20
 # Not UTF-16 without a mark: a short file that PowerShell has appended to would pass for it.
@@ -20,12 +21,6 @@ _NULS = (
 )
 
 
-class FileError(InputError):
-    def __init__(self, name: str, line: int | None, cause: str) -> None:
-        where = f"{name}, line {line}" if line else name
-        super().__init__(f"{where}: {cause}. Nothing was imported")
-
-
 def encoding_of(file: IO[bytes]) -> str:
     """Judged by the file's first megabyte. Rewinds `file`."""
     import chardet  # It takes 0.1 s to import.
@@ -36,11 +31,8 @@ def encoding_of(file: IO[bytes]) -> str:
     return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
 
 
-def lines_of(file: IO[bytes], encoding: str, name: str) -> Iterator[str]:
-    """Lines that end in "\\n" whatever ended them, without byte-order marks.
-
-    A very long line comes in pieces, of which only the last ends so.
-    """
+def lines_of(file: IO[bytes], encoding: str, source: Source) -> Iterator[str]:
+    """With "\\n" as their end, and no byte-order marks. A very long line comes in pieces."""
     try:
         text = io.TextIOWrapper(file, encoding, errors="surrogateescape")
     except LookupError:
@@ -50,10 +42,10 @@ def lines_of(file: IO[bytes], encoding: str, name: str) -> Iterator[str]:
     try:
         for line in iter(partial(text.readline, _CHUNK), ""):
             if "\0" in line:
-                raise FileError(name, number, _NULS)
+                raise source.error(_NULS, number)
             if not line.isascii() and re.search("[\udc80-\udcff]", line):
-                raise FileError(name, number, advice)
+                raise source.error(advice, number)
             number += line.endswith("\n")
             yield line.lstrip("\ufeff")  # Files joined by `cat` have one at each seam.
     except UnicodeError:
-        raise FileError(name, None, advice) from None
+        raise source.error(advice) from None

@@ -1,17 +1,17 @@
 """What every reader gives: records that are not yet checked or assigned to a project."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from ..errors import InputError
 from ..records import Alias, Record, well_formed
 from ..redaction import redact
 from ..system.times import NEVER
 
-# Stands for a time that the file does not give.
-UNDATED = NEVER
+UNDATED = NEVER  # Stands for a time that the file does not give.
 CLAUDE_AI = "claude.ai:"  # Starts the `imported_from` of an account's or a project's memory.
 
 
@@ -48,16 +48,23 @@ class Source:
     def note(self, text: str) -> None:
         self.notes.add(f"{self.name}: {text}")
 
+    def error(self, cause: str, line: int | None = None) -> InputError:
+        where = f"{self.name}, line {line}" if line else self.name
+        return InputError(f"{where}: {cause}. Nothing was imported")
+
+    def unreadable(self, error: OSError) -> InputError:
+        return self.error(f"cannot read it ({error.strerror}); check its path and rights")
+
     def mask(self, text: str) -> str:
         """For a text that is about to be cut, since a secret is only recognized whole."""
         text, masked = redact(well_formed(text))
         self.masked += masked
         return text
 
-    def memory(self, text: str, created_at: datetime = UNDATED, kind: str = "fact") -> Record:
-        """A memory that follows this file, and is retired when it leaves it."""
-        return replace(note_record(text, created_at, kind), imported_from=self.imported_from)
+    def memory(self, text: str, at: datetime = UNDATED, **fields: Any) -> Record:
+        """A memory that is retired when its text leaves this file."""
+        return draft_record(text, at, imported_from=self.imported_from, **fields)
 
 
-def note_record(text: str, created_at: datetime = UNDATED, kind: str = "fact") -> Record:
-    return Record(id="", text=text, kind=kind, created_at=created_at, updated_at=created_at)
+def draft_record(text: str, at: datetime = UNDATED, *, id: str = "", **fields: Any) -> Record:
+    return Record(id=id, text=text, created_at=at, updated_at=at, **fields)

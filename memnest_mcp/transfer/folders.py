@@ -1,41 +1,64 @@
-"""Which files of a folder to import."""
+"""Which files to import, given some files and folders."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+from ..errors import InputError
+from ..text.plurals import counted
 from . import chats
-from .rule_files import AGENT_FOLDERS, RULE_FILE
+from .drafts import Source
+from .origins import JSON, MARKDOWN, STDIN, Origin, is_agent_file, locate
+from .rule_files import AGENT_FOLDERS
 
-MARKDOWN = (".md", ".markdown", ".mdc")
-JSON = (".json", ".jsonl", ".ndjson")
 DATED_LOG = r"(?i)(\d{4})[-_.]?(\d\d)[-_.]?(\d\d)(?:[-_ ].*)?\.md"
 EXPORT_MARK = "<!-- Written by memnest-mcp."
-_MEMORY_FILE = r"(?i)/(?:(?:memory|user)\.md|memory\.jsonl?|memory/[^/]+\.md|memory-bank/.+\.mdc?)$"
 _THIRD_PARTY = ("node_modules", "site-packages", "vendor", "plugins", "worktrees", "extensions")
 _ATTACHMENTS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".pdf", ".txt", ".canvas")
+_MAX_NAMED = 3  # Skipped files that a note lists.
+_ZIP_ADVICE = "for a zip with chats from ChatGPT or claude.ai, run `memnest-mcp import FILE.zip`"
 
 
-class FoundFiles(NamedTuple):
-    files: list[Path]
-    skipped: list[Path]  # Other Markdown files.
+def files_at(paths: Sequence[Path], note: Callable[[str], object]) -> dict[Path, Origin]:
+    """The named files, and those found in the named folders. `note` hears of any left out."""
+    files: dict[Path, Origin] = {}
+    skipped: set[Path] = set()
+    for path in paths:
+        try:
+            if named := [path] if path == STDIN or not path.is_dir() else _chat_export(path):
+                files |= {file: locate(file) for file in named}
+                continue
+            found, others = _find_in(path)
+            if not found:
+                hint = f", such as {others[0]}" if others else ""
+                advice = f"name the files to import{hint}; {_ZIP_ADVICE}"
+                raise InputError(f"{path} has no Markdown memory files; {advice}")
+            code = _is_code_base(path)
+            files |= {f: locate(f, path, among_code=code) for f in found if f not in files}
+            skipped.update(others)
+        except OSError as error:
+            raise Source(str(error.filename)).unreadable(error) from None
+    if zips := {file for path in paths for file in path.glob("*.zip")} - set(files):
+        note(f"skipped {counted(len(zips), 'zip')} in {min(zips).parent}; {_ZIP_ADVICE}")
+    if left := sorted(skipped - set(files), key=lambda path: (len(path.parts), path)):
+        names = ", ".join(map(str, left[:_MAX_NAMED])) + (", …" if left[_MAX_NAMED:] else "")
+        count = counted(len(left), "other Markdown file")
+        note(f"skipped {count} ({names}); name a file or its folder to import it")
+    for path in [path for path, origin in files.items() if origin.links_out]:
+        note(f"{path}: did not follow its link out of the project's notes; import the real file")
+        del files[path]
+    return files
 
 
-def is_agent_file(path: Path) -> bool:
-    """Whether an agent keeps its rules or its memory under this name."""
-    return any(re.search(pattern, path.as_posix()) for pattern in (RULE_FILE, _MEMORY_FILE))
-
-
-def is_code_base(folder: Path) -> bool:
+def _is_code_base(folder: Path) -> bool:
     """Whether its top has a file that a folder of notes or of an agent's data would not."""
     data = (*MARKDOWN, *JSON, *_ATTACHMENTS)
     names = (path.name.lower() for path in folder.iterdir() if path.is_file())
     return any(n.startswith(".git") or not (n.startswith(".") or n.endswith(data)) for n in names)
 
 
-def chat_export(folder: Path) -> list[Path]:
+def _chat_export(folder: Path) -> list[Path]:
     """The files of a ChatGPT or claude.ai export that was downloaded or unpacked here."""
     parts = [part for part in folder.iterdir() if re.fullmatch(chats.PART, part.stem)]
     unpacked = (
@@ -55,8 +78,8 @@ def chat_export(folder: Path) -> list[Path]:
     return sorted(found) if is_export else []
 
 
-def find_in(folder: Path) -> FoundFiles:
-    """The files that agents keep below `folder` or, if there are none, its notes."""
+def _find_in(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The agents' files below `folder`, or else its notes; and the Markdown files left out."""
     paths = sorted(_files_below(folder))
     markdown = [path for path in paths if path.suffix.lower() in MARKDOWN]
     indexed = {path.parent for path in paths if path.name == "MEMORY.md"}
@@ -68,10 +91,10 @@ def find_in(folder: Path) -> FoundFiles:
             kept.append(path)
     others = sum(p.suffix.lower() not in _ATTACHMENTS and p.name[0] != "." for p in paths)
     if not kept and 2 * len(markdown) >= others:  # Mostly notes, so not a code base.
-        return FoundFiles(markdown, [])
+        return markdown, []
     kept += (path for path in markdown if re.fullmatch(DATED_LOG, path.name))
     chosen = set(kept) or {path for path in markdown if path.parent == folder}
-    return FoundFiles(sorted(chosen), [path for path in markdown if path not in chosen])
+    return sorted(chosen), [path for path in markdown if path not in chosen]
 
 
 def _files_below(folder: Path) -> Iterator[Path]:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import IO, NamedTuple
 
 from ..errors import InputError, StoreError
 from ..memories import edits
@@ -24,15 +24,14 @@ from ..store.erasure import Erasure
 from ..store.store import Store
 from ..system import times
 from ..system.files import private_folder
-from .decoding import FileError
 from .drafts import UNDATED, USER, Draft, Owner, Source
+from .folders import files_at
 from .merging import Merged, merge
 from .owners import Destination, Owners
+from .reading import read
 from .successions import Successions
+from .tracking import Tracker
 from .versions import loses_text
-
-if TYPE_CHECKING:
-    from .tracking import Tracker
 
 _BATCH_RECORDS = 250
 _BATCH_CHARACTERS = 200_000
@@ -56,7 +55,7 @@ class _Staged(NamedTuple):
 class _Outcome(NamedTuple):
     before: Record | None
     incoming: Entry
-    entry: Entry | None  # What to write, if anything.
+    entry: Entry | None = None  # What to write, if anything.
     rival: Record | None = None  # The other text, if both versions have a new one.
 
 
@@ -66,9 +65,9 @@ class Report:
     updated: int = 0
     unchanged: int = 0
     combined: int = 0  # Of the updated ones: each side had something that the other lacked.
-    retired: int = 0  # They have left their file.
-    purged: int = 0  # Here, by a tombstone in the file.
-    kept_out: int = 0  # By a tombstone here.
+    retired: int = 0  # Their text has left its file.
+    purged: int = 0  # Erased here, by a tombstone in the file.
+    kept_out: int = 0  # Not imported, since they were purged here.
     redacted: int = 0
     added_to: Counter[str | None] = field(default_factory=Counter)  # By project; None is the user.
     notes: list[str] = field(default_factory=list)
@@ -124,20 +123,19 @@ class Import:
         self._default = self._owners.default(self.project, self.scope)
         self._planned: dict[Owner, Destination] = {}
         self._successions = Successions(self._store, self._gate)
-        self._tracker: Tracker | None = None  # While files are imported.
+        self._tracker = Tracker(self._store, self._gate, self._owners)
+        # A file neither sets nor lifts a guard. Sync, between the user's own machines, does.
+        self._protect_guards = False
         self._read = self._staged = 0
 
     def run(self, paths: Sequence[Path]) -> Report:
-        from .reading import files_at, read  # The Markdown parser is slow to import.
-        from .tracking import Tracker
-
-        files = files_at(paths, self.report.notes.append)
-        self._tracker = Tracker(self._store, self._gate, self._owners)
-        sources = []
-        for path, origin in files.items():
-            source = Source(str(path), self._tracker.watch(origin, self._default), files)
-            sources.append((source, read(origin, source, self.encoding)))
-        return self.merge(sources)
+        self._protect_guards = True
+        files = files_at(paths, self.report.note)
+        sources = [
+            (origin, Source(str(path), self._tracker.watch(origin, self._default), files))
+            for path, origin in files.items()
+        ]
+        return self.merge((one, read(origin, one, self.encoding)) for origin, one in sources)
 
     def merge(self, sources: Iterable[tuple[Source, Iterator[Draft]]]) -> Report:
         try:
@@ -145,8 +143,7 @@ class Import:
                 for source, drafts in sources:
                     for batch in _batches(self._stage(source, drafts)):
                         pickle.dump(batch, spool)
-                    self.report.notes += sorted(source.notes)
-                    self.report.redacted += source.masked
+                        self._staged += len(batch)
                 spool.seek(0)
                 self._apply(spool)
         except OSError as error:
@@ -165,15 +162,16 @@ class Import:
             try:
                 owner = stated or self._default or likely or here()
                 if staged := self._checked(record, owner, None if copy_of else stored, repeats):
-                    self._staged += 1
                     yield staged
             except InputError as error:
                 if not source.skip:
-                    raise FileError(source.name, line, str(error)) from None
+                    raise source.error(str(error), line) from None
                 source.skip(line, error)
+        self.report.notes += sorted(source.notes)
+        self.report.redacted += source.masked
 
     def _with_stored(self, drafts: Iterator[Draft]) -> Iterator[tuple[Draft, Record | None]]:
-        """Each with the record that it names. Many are faster to look up at once."""
+        """Each with the stored record that it names. Many are faster to look up at once."""
         while chunk := list(islice(drafts, 50)):
             ids = [well_formed(draft.record.id or draft.copy_of) for draft in chunk]
             yield from zip(chunk, map(self._store.records.by_id(ids).get, ids), strict=True)
@@ -197,8 +195,7 @@ class Import:
         elif stored and stored.state == "purged" and merge(stored, record).record == stored:
             self.report.kept_out += 1  # Before its project, which may be purged too, is made anew.
             return None
-        if self._tracker and record.guard != (kept := stored.guard if stored else None):
-            # A file neither sets nor lifts a guard. Sync, between the user's own machines, does.
+        if self._protect_guards and record.guard != (kept := stored.guard if stored else None):
             if record.guard:
                 self.report.note(_GUARDS)
             record = replace(record, guard=kept)
@@ -222,8 +219,7 @@ class Import:
             return _Staged(Entry(record.tombstone(record.updated_at)), USER, True, True)
         dated = record.created_at != UNDATED
         if not identified:
-            if self._tracker and record.imported_from:
-                self._tracker.texts.add(record.text)
+            self._tracker.add_line(record)
             # Saying "yes" twice makes two turns, but a memory is one however often it is given.
             identity = _identity(record, key)
             repeats[identity] += 1
@@ -251,16 +247,15 @@ class Import:
             batch = [staged.within(projects[staged.owner]) for staged in pickle.load(spool)]
             for staged, outcome in zip(batch, self._write(batch, projects.values()), strict=True):
                 self.report.count(outcome)
-                if self._tracker and not staged.identified:
-                    self._tracker.saw(outcome.incoming.record, outcome.before)
+                if not staged.identified:
+                    self._tracker.match(outcome.incoming.record, outcome.before)
                 if outcome.entry:
                     self.preview(outcome.entry.record)
             done += len(batch)
             self.progress("importing", done, self._staged)
-        for old, new in self._tracker.finish(dry_run=self.dry_run) if self._tracker else ():
+        for old, new in self._tracker.finish(dry_run=self.dry_run):
             self.report.count_tracked(old, new)
-        self._successions.retire_predecessors()
-        self._successions.keep_off_record()
+        self._successions.finish()
 
     def _write(self, batch: list[_Staged], in_use: Iterable[Project | None]) -> list[_Outcome]:
         """Merge outside the transaction, and again if another process came between."""
@@ -282,25 +277,21 @@ class Import:
                     erasure.mark_pending()
                 for project in filter(None, {old.project for old in purged}.difference(in_use)):
                     erasure.remove_if_empty(project)
-                self._follow_up(outcomes)
+                for before, incoming, entry, rival in outcomes:
+                    if rival and not self._store.records.get(rival.id):
+                        self._store.records.put(self._gate.admit(rival))
+                    if entry:
+                        self._successions.note(entry.record, before, incoming.record)
+                self._successions.pass_on_labels()
             time.sleep(_PAUSE)
             return outcomes
-
-    def _follow_up(self, outcomes: list[_Outcome]) -> None:
-        """What else the merged records bring about, in their transaction."""
-        for before, incoming, entry, rival in outcomes:
-            if rival and not self._store.records.get(rival.id):
-                self._store.records.put(self._gate.admit(rival))
-            if entry:
-                self._successions.note(entry.record, before, incoming.record)
-        self._successions.pass_on_labels()
 
     def _stored(self, batch: list[_Staged]) -> dict[str, Record]:
         """By the id of each record in `batch`: its version here, under that id or another."""
         stored = self._store.records.by_id(staged.entry.record.id for staged in batch)
         for record in (staged.entry.record for staged in batch if not staged.identified):
             same = stored.get(record.id)
-            if not same and self._tracker and not record.captured:
+            if not same and not record.captured:
                 same = self._store.records.twin(record) or self._tracker.former_version(record)
             if same or self._store.purged.among([record]):
                 stored[record.id] = same or record.tombstone(record.updated_at)
@@ -312,12 +303,12 @@ class Import:
             incoming, theirs = staged.entry, staged.entry.record
             ours = latest.get(theirs.id)
             merged, rival = _merged(ours, staged) if ours else Merged(theirs)
-            if self._tracker and ours and _changes_guard(ours, merged, rival):
+            if self._protect_guards and ours and _changes_guard(ours, merged, rival):
                 self.report.note(f"left {ours.id} as it is, since a file cannot change a guard")
                 merged = ours
             latest[theirs.id] = merged
             if merged == ours:
-                outcomes.append(_Outcome(ours, incoming, None))
+                outcomes.append(_Outcome(ours, incoming))
             else:
                 entry = incoming if merged == theirs else self._gate.admit(merged)
                 outcomes.append(_Outcome(ours, incoming, entry, rival))
@@ -353,7 +344,7 @@ def _changes_guard(ours: Record, merged: Record, rival: Record | None) -> bool:
 
 
 def _differs(old: Record, new: Record) -> bool:
-    """In more than what merging keeps track of."""
+    """Whether they differ in more than the bookkeeping of merging."""
     return old != replace(new, changed=old.changed, saves=old.saves)
 
 

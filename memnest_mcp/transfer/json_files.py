@@ -7,13 +7,13 @@ from typing import Any
 
 from ..errors import InputError
 from . import chats, native
-from .decoding import FileError
 from .drafts import USER, Draft, Source
 
 # What may stand between records: commas, comments, the fence of a pasted code block, DOS's
 # end-of-file mark and RFC 7464's separator.
 _GAP = re.compile(r"(?:[\s,\x1a\x1e]|(?:```|//|#).*)*+")
 _NO_WRAPPER = frozenset(("text", "id", "type", *chats.FIELDS))
+_DECODER = json.JSONDecoder(object_pairs_hook=native.unique)
 _CHUNK = 1 << 18
 _MAX_VALUE = 64 << 20  # Characters of one record, or of one conversation.
 _LONGEST_TOKEN = 16  # Other than a string. One that is cut in two fails at its start.
@@ -23,24 +23,25 @@ def read_json(lines: Iterator[str], source: Source) -> Iterator[Draft]:
     for line, value in _values(lines, source):
         try:
             for given in _objects(value):
-                fields = native.named(given.items())
-                if chats.recognizes(fields):
-                    yield from (Draft(line, r, None, USER) for r in chats.read_chat(fields, source))
-                    continue
-                if fields.get("type") in ("entity", "relation") and "text" not in fields:
-                    for text in _graph_statements(fields):
-                        yield Draft(line, source.memory(text), likely_owner=USER)
-                    continue
-                yield (draft := Draft(line, *native.load(given)))
-                for name in () if draft.record.extra else fields.keys() - native.FIELDS:
-                    source.note(f"left out the field {name[:40]!r}, which records do not have")
+                yield from _drafts(given, line, source)
         except InputError as error:
-            raise FileError(source.name, line, str(error)) from None
+            raise source.error(str(error), line) from None
+
+
+def _drafts(given: dict[str, Any], line: int, source: Source) -> Iterator[Draft]:
+    fields = native.named(given.items())
+    if "text" not in fields and not fields.keys().isdisjoint(chats.FIELDS):
+        yield from (Draft(line, record, None, USER) for record in chats.read_chat(fields, source))
+    elif "text" not in fields and fields.get("type") in ("entity", "relation"):
+        yield from (Draft(line, source.memory(text), None, USER) for text in _statements(fields))
+    else:
+        yield (draft := Draft(line, *native.load(given)))
+        for name in () if draft.record.extra else fields.keys() - native.FIELDS:
+            source.note(f"left out the field {name[:40]!r}, which records do not have")
 
 
 def _values(lines: Iterator[str], source: Source) -> Iterator[tuple[int, Any]]:
-    """Values of any layout, each with its line. An array is taken apart, so that only one of its
-    items is in memory at a time."""
+    """Each value with its line. An array gives its items, so that it is never in memory whole."""
     text, position, line = "", 0, 1
     column = 0  # Of the start of `text`.
     in_array = ended = False
@@ -52,8 +53,7 @@ def _values(lines: Iterator[str], source: Source) -> Iterator[tuple[int, Any]]:
             continue
         if ended and start == len(text):
             if in_array:
-                cause = "the array is never closed; is it cut short?"
-                raise FileError(source.name, first_line, cause)
+                raise source.error("the array is never closed; is it cut short?", first_line)
             return
         try:
             value, position = _DECODER.raw_decode(text, start)
@@ -62,18 +62,18 @@ def _values(lines: Iterator[str], source: Source) -> Iterator[tuple[int, Any]]:
             if ended or not at_end:
                 offset, cause = _fault(error, start, column)
                 at = first_line + text.count("\n", start, offset)
-                raise FileError(source.name, at, f"not valid JSON: {cause}") from None
+                raise source.error(f"not valid JSON: {cause}", at) from None
         except RecursionError:
-            raise FileError(source.name, first_line, "the JSON is nested too deeply") from None
+            raise source.error("the JSON is nested too deeply", first_line) from None
         except (ValueError, InputError) as error:
-            raise FileError(source.name, first_line, str(error)) from None
+            raise source.error(str(error), first_line) from None
         else:
             yield first_line, value
             line = first_line + text.count("\n", start, position)
             continue
         if len(text) - position > _MAX_VALUE:
             cause = f"a record is over {_MAX_VALUE >> 20} MB; put one record on a line"
-            raise FileError(source.name, first_line, cause)
+            raise source.error(cause, first_line)
         newline = text.rfind("\n", 0, position)
         column = position - newline - 1 + (column if newline < 0 else 0)
         text, position = text[position:], 0
@@ -87,7 +87,7 @@ def _values(lines: Iterator[str], source: Source) -> Iterator[tuple[int, Any]]:
 
 
 def _fault(error: json.JSONDecodeError, start: int, column: int) -> tuple[int, str]:
-    """Where in the text it is, and what."""
+    """The error's offset in the text, and its description."""
     # A record that lacks its end is only noticed where the next one starts.
     if (error.colno == 1 and error.pos > start) or error.pos >= len(error.doc.rstrip()):
         return len(error.doc[: error.pos].rstrip()), "the record is cut short"
@@ -106,7 +106,9 @@ def _objects(value: Any) -> list[dict[str, Any]]:
     return objects
 
 
-def _graph_statements(fields: dict[str, Any]) -> list[str]:
+def _statements(fields: dict[str, Any]) -> list[str]:
+    """The sentences for an entity or a relation of the MCP memory server."""
+
     def word(name: str) -> str:
         if not isinstance(value := fields.get(name), str) or not value.strip():
             raise InputError(f"this {fields['type']} lacks its {name.replace('_t', 'T')}")
@@ -118,6 +120,3 @@ def _graph_statements(fields: dict[str, Any]) -> list[str]:
     advice = "observations must be a list of strings"
     observations = native.shaped(fields.get("observations"), list[str], advice)
     return [f"{subject}: {fact.strip()}" for fact in observations if fact.strip()] or [subject]
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=native.unique)

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from textwrap import shorten
@@ -16,7 +15,7 @@ from ..redaction import is_private_to_end
 from ..system import times
 from ..text import languages
 from . import codex_memory, front_matter
-from .drafts import UNDATED, USER, Draft, Owner, Source, note_record
+from .drafts import UNDATED, USER, Draft, Owner, Source, draft_record
 from .folders import DATED_LOG, EXPORT_MARK
 from .markdown import sections, split
 from .origins import Origin
@@ -50,7 +49,7 @@ def read_markdown(text: str, origin: Origin, source: Source) -> Iterator[Draft]:
     if kind := _KINDS.get(head.text("type").lower()):
         title = head.text("description") or head.text("name")
         whole = "\n".join([title, *map(str.rstrip, head.body.strip().split("\n"))]).strip()
-        record = replace(source.memory(whole, day, kind), tags=tags, paths=globs)
+        record = source.memory(whole, day, kind=kind, tags=tags, paths=globs)
         yield Draft(1, record, None, USER if head.text("type").lower() == "user" else likely)
         return
     if day != UNDATED:
@@ -65,7 +64,7 @@ def read_markdown(text: str, origin: Origin, source: Source) -> Iterator[Draft]:
         elif re.fullmatch(r"(?:@[^\s@]*[./][^\s@]*+\s*)+", piece.body):
             source.note(f"did not follow {' '.join(piece.body.split())}; import it by name")
         else:
-            record = replace(source.memory(piece.text, day), tags=tags, paths=globs)
+            record = source.memory(piece.text, day, tags=tags, paths=globs)
             yield Draft(first_line + piece.line, record, None, likely)
     for what, names in (("links to absent files", absent), ("empty sections", empty)):
         if names:
@@ -106,8 +105,8 @@ def _take_exported(text: str, likely: Owner | None) -> tuple[str, list[Draft]]:
             likely = Owner(_unescaped(heading[2])) if heading[2] else likely
             pinned = line.startswith("## Pinned")
         elif (item := re.fullmatch(_EXPORTED_LINE, line)) and item[3] in MEMORY_KINDS:
-            said = note_record(_unescaped(item[5]), _day_of(Path(f"{item[2]}.md")), item[3])
-            record = replace(said, pinned=pinned, done=bool(item[4]))
+            said, day = _unescaped(item[5]), _day_of(Path(f"{item[2]}.md"))
+            record = draft_record(said, day, kind=item[3], pinned=pinned, done=bool(item[4]))
             drafts.append(Draft(number, record, owner, likely, copy_of=item[1]))
         elif line not in ("# Memories", "[Root](ROOT.md)"):
             rest.append(line)
@@ -136,9 +135,9 @@ def _take_conversations(text: str, log: str, day: datetime) -> tuple[str, list[t
             title = opening.partition("\n")[0].strip("# ")
             session = f"{log} {title}".strip()[:200]
             for speaker, words in zip(spoken[::2], spoken[1::2], strict=True):
-                turn = note_record(words.strip(), day, "turn")
-                if turn.text:
-                    turns.append((line, replace(turn, session=session, speaker=speaker.lower())))
+                if said := words.strip():
+                    labels = {"kind": "turn", "session": session, "speaker": speaker.lower()}
+                    turns.append((line, draft_record(said, day, **labels)))
             opening = re.sub(r"(?im)^[-* ]*(?:session [\w ]{1,10}|source)\**:.*", "", opening)
             rest.append(opening + "\n" * (section.count("\n") - opening.count("\n")))
         else:

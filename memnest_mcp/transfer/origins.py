@@ -1,4 +1,4 @@
-"""Whose a file is, judged by where it lies, and what it may therefore bring into the store.
+"""Who owns a file, judged by its location, and what it may therefore bring into the store.
 
 Anyone may have written a file in a repository. Such a file is confined: it adds plain notes to its
 own project, and can do nothing else.
@@ -6,7 +6,7 @@ own project, and can do nothing else.
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,10 +16,13 @@ from ..hosts.registry import HOSTS
 from ..records import MEMORY_KINDS, UNVERIFIED
 from ..system import git, times
 from . import chats
-from .drafts import USER, Draft, Owner, Source, note_record
-from .folders import JSON, MARKDOWN, is_agent_file
+from .drafts import USER, Draft, Owner, Source, draft_record
+from .rule_files import RULE_FILE
 
 STDIN = Path("-")
+MARKDOWN = (".md", ".markdown", ".mdc")
+JSON = (".json", ".jsonl", ".ndjson")
+_MEMORY_FILE = r"(?i)/(?:(?:memory|user)\.md|memory\.jsonl?|memory/[^/]+\.md|memory-bank/.+\.mdc?)$"
 # In a host's folder: the repositories that it makes for the user, and other people's add-ons.
 _HOST_REPOSITORY = r"workspace[^/]*|memories|rules"
 _ADD_ONS = {"plugins", "extensions", "skills", "worktrees"}
@@ -54,6 +57,11 @@ class Origin(NamedTuple):
         return not target.is_relative_to(self.top) or (self.path.is_symlink() and not is_notes)
 
 
+def is_agent_file(path: Path) -> bool:
+    """Whether an agent keeps its rules or its memory under this name."""
+    return any(re.search(pattern, path.as_posix()) for pattern in (RULE_FILE, _MEMORY_FILE))
+
+
 def locate(path: Path, found_in: Path | None = None, *, among_code: bool = False) -> Origin:
     """`found_in` is the folder whose search found the file, unless the user named it."""
     if path == STDIN:
@@ -77,7 +85,7 @@ def locate(path: Path, found_in: Path | None = None, *, among_code: bool = False
     return Origin(path, _auto_memory_owner(location))
 
 
-def confine(drafts: Iterator[Draft], origin: Origin, source: Source) -> Iterator[Draft]:
+def confine(drafts: Iterable[Draft], origin: Origin, source: Source) -> Iterator[Draft]:
     """The drafts without any field that reaches another record or speaks for the user."""
     now = times.now()
     repository = origin.top and git.find(origin.top)
@@ -91,7 +99,7 @@ def confine(drafts: Iterator[Draft], origin: Origin, source: Source) -> Iterator
             )
             continue
         kind = "fact" if given.is_rule else given.kind
-        record = note_record(given.text, min(given.created_at, now), kind)
+        record = draft_record(given.text, min(given.created_at, now), kind=kind)
         record = replace(record, paths=given.paths, done=given.done, expires=given.expires)
         if given.captured:
             speaker = "assistant" if given.speaker == "assistant" else UNVERIFIED

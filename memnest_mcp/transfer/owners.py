@@ -41,31 +41,24 @@ class Destination(NamedTuple):
 
 
 class Owners:
-    """Serves one import."""
-
     def __init__(self, store: Store, projects: Projects, memories: Memories) -> None:
         self._store = store
         self._table = store.projects
         self._projects = projects
         self._memories = memories
-        self._claimed: set[Project] = set()
+        self._claimed: set[Project] = set()  # Those that this import has matched by aliases.
 
     def here(self) -> Owner:
-        if not (folder := self._projects.resolve().folder):
-            raise InputError(
-                "this record names no project, and this folder is not one; "
-                "give --project NAME, or --scope user"
-            )
-        return Owner(str(folder))
+        if folder := self._projects.resolve().folder:
+            return Owner(str(folder))
+        raise InputError("this folder is not a project; give --project NAME, or --scope user")
 
     def default(self, project: str | None, scope: str | None) -> Owner | None:
         """Who gets the records that name no owner, by the options of `import`."""
         if project and scope == "user":
             raise InputError("the user scope has no project; give --project or --scope user")
         if scope == "project" and not project:
-            if not (folder := self._projects.resolve().folder):
-                raise self._projects.no_project_error()
-            project = str(folder)
+            return self.here()
         return Owner(project) if project or scope else None
 
     def plan(self, owner: Owner) -> Destination:
@@ -108,7 +101,8 @@ class Owners:
 
     def _matches(self, owner: Owner) -> list[Project]:
         """The project that `owner` is, and then any that it shows to be the same one."""
-        aliases = _local(owner)
+        if not (aliases := _local(owner)):
+            return list(filter(None, [self._projects.named(_name(owner))]))
         if certain := self._having(aliases, "id") + self._having(aliases, "origin"):
             certain.sort(key=lambda project: project.name != owner.project)
             known = set(self._table.aliases(certain[0]))
@@ -116,12 +110,6 @@ class Owners:
             return list(dict.fromkeys(certain)) if has_new else certain[:1]
         kinds = {alias.kind for alias in aliases}
         named = self._table.named(_name(owner))
-        if not kinds and not named:  # As `Projects.describe` tells namesakes apart.
-            named = self._table.having(Alias("origin", _name(owner)))
-            named += self._table.having(Alias("id", _name(owner)))
-        if not kinds and len(named) > 1:
-            choices = ", ".join(map(self._projects.describe, named))
-            raise InputError(f"several projects are named {owner.project!r}; use one of: {choices}")
         # As for a folder: a root commit counts unless remotes tell the two apart, and a name
         # counts only where one side has nothing else.
         same_root = self._having(aliases, "root")
@@ -129,8 +117,8 @@ class Owners:
         likely += same_root if len(same_root) == 1 and "origin" not in kinds else []
         likely += self._having(aliases, "path")
         likely += [p for p in named if self._table.alias_kinds(p) == {"id"}]
-        likely += named if len(named) == 1 and kinds <= {"id"} else []
-        return [project for project in likely if not kinds or project not in self._claimed][:1]
+        likely += named if len(named) == 1 and kinds == {"id"} else []
+        return [project for project in likely if project not in self._claimed][:1]
 
     def _having(self, aliases: list[Alias], kind: str) -> list[Project]:
         return [p for alias in aliases if alias.kind == kind for p in self._table.having(alias)]

@@ -3,7 +3,6 @@
 import re
 from itertools import takewhile
 from pathlib import PurePath
-from typing import NamedTuple
 
 from ..records import MAX_REFERENCES
 from ..text.paths import normalized
@@ -18,13 +17,11 @@ RULE_FILE = r"""(?ix) / (?:
 )$"""
 
 
-class Activation(NamedTuple):
-    globs: tuple[str, ...] = ()  # From the top of the project. Empty for all files.
-    on_request: bool = False
+def activation(head: FrontMatter, path: PurePath) -> tuple[tuple[str, ...], bool]:
+    """The rules' globs, which are empty for all files, and whether they apply only on request.
 
-
-def activation(head: FrontMatter, path: PurePath) -> Activation:
-    """`path` is relative to the top of the project, or a bare name for a file outside any."""
+    Globs and `path` start at the top of the project. Outside any, `path` is a bare name.
+    """
     globs = [normalized(glob).lstrip("/") for glob in head.items("globs", "paths", "applyto")]
     trigger = head.text("trigger").lower()  # Windsurf's field; `alwaysApply` is Cursor's.
     needs_globs = path.name.endswith((".mdc", ".instructions.md")) or "alwaysapply" in head.fields
@@ -38,7 +35,7 @@ def activation(head: FrontMatter, path: PurePath) -> Activation:
     folder = "/".join(takewhile(lambda part: part not in AGENT_FOLDERS, path.parent.parts))
     if folder and re.search(RULE_FILE, f"/{path.as_posix()}"):
         globs = [_within(folder, glob) for glob in globs] or [f"{folder}/**"]
-    return Activation(tuple(globs[:MAX_REFERENCES]), on_request)
+    return tuple(globs[:MAX_REFERENCES]), on_request
 
 
 def _within(folder: str, glob: str) -> str:

@@ -10,8 +10,6 @@ from ..system.times import MILLISECOND
 
 
 class Successions:
-    """Serves one import."""
-
     def __init__(self, store: Store, gate: Gate) -> None:
         self._store = store
         self._records = store.records
@@ -55,8 +53,8 @@ class Successions:
                 self._pass_on(successor, new)
         return bool(successors)
 
-    def retire_predecessors(self) -> None:
-        """An export marks what was replaced, but a file that a person wrote may not."""
+    def finish(self) -> None:
+        # An export marks what was replaced, but a file that a person wrote may not.
         for correction in self._corrections:
             old = self._records.get(correction.supersedes or "")
             if not old or old.captured or old.guard or old.state != "active":
@@ -66,9 +64,7 @@ class Successions:
                 at = correction.created_at + MILLISECOND
                 retired = edits.changed(old, at, state="superseded")
                 self._records.put_unless_changed([(self._gate.admit(retired), old)])
-
-    def keep_off_record(self) -> None:
-        """Trash what was said in a forgotten session since, elsewhere or in a later export."""
+        # A forgotten session may have gone on, on another machine or in a later export.
         for session in filter(self._records.is_off_record, self._sessions):
             off_record.forget(self._store, session)
 

@@ -24,19 +24,16 @@ _PERSONAL = r"(?i)\.(?:local|override)\.md$"  # Each clone has its own.
 
 
 class Tracker:
-    """Serves one import."""
-
     def __init__(self, store: Store, gate: Gate, owners: Owners) -> None:
         self._records = store.records
         self._gate = gate
         self._owners = owners
         # The files that were read. The project is None for a name that is unique without one.
         self._files: set[tuple[Project | None, str]] = set()
-        self._lines: set[tuple[str, str]] = set()  # A file, and a text that it has.
+        self._lines: dict[str, set[str]] = {}  # By text, the files that have it.
         self._versions: defaultdict[str, dict[str, Record]] = defaultdict(dict)  # By id and file.
         self._former: dict[Shard, dict[str, Record]] = {}  # By each text that they have had.
         self._moved: dict[Shard, dict[str, Record]] = {}  # Likewise, without the headings.
-        self.texts: set[str] = set()  # Of all lines. Complete before `former_version` is called.
 
     def watch(self, origin: Origin, default: Owner | None) -> tuple[str, ...]:
         """Note that a file is read, and give the `imported_from` of its memories."""
@@ -54,6 +51,11 @@ class Tracker:
         self._files.add((project, name))
         return (name,)
 
+    def add_line(self, line: Record) -> None:
+        """Call for every line of every file, before any is merged."""
+        for name in line.imported_from:
+            self._lines.setdefault(line.text, set()).add(name)
+
     def former_version(self, line: Record) -> Record | None:
         """The memory that had this text until it was deleted, corrected or retired."""
         if not line.imported_from:
@@ -65,16 +67,15 @@ class Tracker:
             self._moved[shard] = {
                 text.partition("\n")[2] or text: record
                 for text, record in former.items()
-                if text not in self.texts and not self._was_retired(record)
+                if text not in self._lines and not self._was_retired(record)
             }
         moved, body = self._moved[shard], line.text.partition("\n")[2]
         return self._former[shard].get(line.text) or moved.get(body) or moved.get(line.text)
 
-    def saw(self, line: Record, stored: Record | None) -> None:
-        """Note that a file has this line. `stored` is its version from before this import."""
+    def match(self, line: Record, stored: Record | None) -> None:
+        """Note which memory a line is. `stored` is its version from before this import."""
         stored = stored or line
         for name in line.imported_from:
-            self._lines.add((name, line.text))
             if name.startswith(CLAUDE_AI) and not line.project:  # Each export has all of it.
                 self._files.add((None, name))
             if stored.imported_from or stored.id == line.id:  # Else the user saved the same text.
@@ -119,7 +120,7 @@ class Tracker:
     def _left(self, record: Record, name: str) -> bool:
         """Whether this file was read, and no longer has the memory's text."""
         if (None, name) in self._files:  # Its lines may be in several projects.
-            return (name, record.text) not in self._lines
+            return name not in self._lines.get(record.text, ())
         return (record.project, name) in self._files
 
     def _was_retired(self, record: Record) -> bool:
