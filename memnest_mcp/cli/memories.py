@@ -264,7 +264,7 @@ def _list_recalled(
 def _stdin() -> str:
     if sys.stdin.isatty():
         raise InputError('give the text, as in: memnest-mcp remember "The API is on port 8080"')
-    from ..transfer.decoding import encoding_of
+    from ..transfer.readers.decoding import encoding_of
 
     piped = io.BytesIO(sys.stdin.buffer.read(4 * records.MAX_TEXT_BYTES + 8))  # Room for UTF-32.
     return piped.getvalue().decode(encoding_of(piped), "replace").strip("\ufeff\r\n")

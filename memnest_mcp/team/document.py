@@ -10,8 +10,8 @@ from ..errors import InputError, check_choice
 from ..records import MEMORY_KINDS, Record
 from ..system import times
 from ..text.paths import is_absolute, normalized
-from ..transfer import front_matter
 from ..transfer.drafts import UNDATED, draft_record
+from ..transfer.readers import front_matter
 from .folder import MAX_FILE_BYTES
 
 _CONFLICT = r"(?m)^(?:<{7}|>{7})(?: |$)"

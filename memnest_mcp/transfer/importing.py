@@ -25,10 +25,10 @@ from ..store.store import Store
 from ..system import times
 from ..system.files import private_folder
 from .drafts import UNDATED, USER, Draft, Owner, Source
-from .folders import files_at
 from .merging import Merged, merge
 from .owners import Destination, Owners
-from .reading import read
+from .readers.folders import files_at
+from .readers.reading import read
 from .successions import Successions
 from .tracking import Tracker
 from .versions import loses_text

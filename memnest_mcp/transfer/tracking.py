@@ -16,8 +16,8 @@ from ..records import MAX_REFERENCES, MAX_TAGS, ON_REQUEST, Project, Record, Sha
 from ..store.store import Store
 from ..system import times
 from .drafts import CLAUDE_AI, Owner
-from .origins import Origin
 from .owners import Owners, machine_prefix
+from .readers.origins import Origin
 
 _FIELDS = ("state", "paths", "tags", "imported_from")
 _PERSONAL = r"(?i)\.(?:local|override)\.md$"  # Each clone has its own.

@@ -204,6 +204,6 @@ def test_a_large_export_on_one_line_is_never_in_memory_whole(here, tmp_path):
 
 
 def test_an_endless_record_is_refused_before_all_of_it_is_read(here, monkeypatch):
-    monkeypatch.setattr("memnest_mcp.transfer.json_files._MAX_VALUE", 1 << 20)
+    monkeypatch.setattr("memnest_mcp.transfer.readers.json_files._MAX_VALUE", 1 << 20)
     with pytest.raises(InputError, match="line 2: a record is over 1 MB"):
         here.take('{"text": "Fine"}\n{"text": "' + "x" * (4 << 20) + '"}')

@@ -5,7 +5,7 @@ import pytest
 
 from memnest_mcp.errors import InputError
 from memnest_mcp.system import times
-from memnest_mcp.transfer.markdown import split
+from memnest_mcp.transfer.readers.markdown import split
 from tests.support import git_repository
 
 SAMPLE = (Path(__file__).parents[1] / "data/transfer/CLAUDE.md").read_text(encoding="utf-8")

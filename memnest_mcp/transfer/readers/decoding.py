@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import IO
 
-from ..errors import InputError
-from .drafts import Source
+from ...errors import InputError
+from ..drafts import Source
 
 _CHUNK = 1 << 20
 # Not UTF-16 without a mark: a short file that PowerShell has appended to would pass for it.

@@ -4,8 +4,8 @@ import re
 from itertools import takewhile
 from pathlib import PurePath
 
-from ..records import MAX_REFERENCES
-from ..text.paths import normalized
+from ...records import MAX_REFERENCES
+from ...text.paths import normalized
 from .front_matter import FrontMatter
 
 AGENT_FOLDERS = (".claude", ".cursor", ".windsurf", ".devin", ".github", ".clinerules")

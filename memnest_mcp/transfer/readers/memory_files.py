@@ -9,13 +9,13 @@ from pathlib import Path
 from textwrap import shorten
 from urllib.parse import unquote
 
-from ..errors import InputError
-from ..records import MAX_TAG_LENGTH, MAX_TAGS, MEMORY_KINDS, ON_REQUEST, Record
-from ..redaction import is_private_to_end
-from ..system import times
-from ..text import languages
+from ...errors import InputError
+from ...records import MAX_TAG_LENGTH, MAX_TAGS, MEMORY_KINDS, ON_REQUEST, Record
+from ...redaction import is_private_to_end
+from ...system import times
+from ...text import languages
+from ..drafts import UNDATED, USER, Draft, Owner, Source, draft_record
 from . import codex_memory, front_matter
-from .drafts import UNDATED, USER, Draft, Owner, Source, draft_record
 from .folders import DATED_LOG, EXPORT_MARK
 from .markdown import sections, split
 from .origins import Origin

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from ..text import languages
+from ...text import languages
 
 # Items that average fewer characters ("Redis", "Node 22") only mean something together.
 _SHORT_ITEM = 12

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
-from ..hosts.registry import HOSTS
-from ..records import ON_REQUEST
-from ..system import git
-from .drafts import USER, Draft, Owner, Source
+from ...hosts.registry import HOSTS
+from ...records import ON_REQUEST
+from ...system import git
+from ..drafts import USER, Draft, Owner, Source
 from .markdown import split
 from .origins import Origin
 

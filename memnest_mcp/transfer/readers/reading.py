@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import IO
 
-from ..store.schema import SQLITE_MAGIC
+from ...store.schema import SQLITE_MAGIC
+from ..drafts import Draft, Source
 from . import archives, chats
 from .decoding import encoding_of, lines_of
-from .drafts import Draft, Source
 from .json_files import read_json
 from .memory_files import read_markdown
 from .origins import JSON, MARKDOWN, STDIN, Origin, confine

@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from ..errors import InputError
-from ..text.plurals import counted
+from ...errors import InputError
+from ...text.plurals import counted
+from ..drafts import Source
 from . import chats
-from .drafts import Source
 from .origins import JSON, MARKDOWN, STDIN, Origin, is_agent_file, locate
 from .rule_files import AGENT_FOLDERS
 

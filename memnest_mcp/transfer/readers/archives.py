@@ -10,9 +10,9 @@ from pathlib import PurePath
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
+from ..drafts import Draft, Source
 from . import chats
 from .decoding import lines_of
-from .drafts import Draft, Source
 from .json_files import read_json
 
 MAGIC = (b"PK\3\4", b"PK\5\6")

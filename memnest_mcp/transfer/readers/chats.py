@@ -10,13 +10,13 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from ..records import MAX_LABEL_LENGTH, MAX_TEXT_BYTES, ON_REQUEST, TITLE, Record, derived_id
-from ..text.dates import read_date
-from ..work import Work
+from ...records import MAX_LABEL_LENGTH, MAX_TEXT_BYTES, ON_REQUEST, TITLE, Record, derived_id
+from ...text.dates import read_date
+from ...work import Work
+from ..drafts import CLAUDE_AI, UNDATED, Source, draft_record
+from ..native import T, shaped
 from . import front_matter
-from .drafts import CLAUDE_AI, UNDATED, Source, draft_record
 from .markdown import split
-from .native import T, shaped
 
 Json = dict[str, Any]
 

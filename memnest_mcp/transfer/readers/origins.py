@@ -12,11 +12,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ..hosts.registry import HOSTS
-from ..records import MEMORY_KINDS, UNVERIFIED
-from ..system import git, times
+from ...hosts.registry import HOSTS
+from ...records import MEMORY_KINDS, UNVERIFIED
+from ...system import git, times
+from ..drafts import USER, Draft, Owner, Source, draft_record
 from . import chats
-from .drafts import USER, Draft, Owner, Source, draft_record
 from .rule_files import RULE_FILE
 
 STDIN = Path("-")

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..errors import InputError
-from . import chats, native
-from .drafts import USER, Draft, Source
+from ...errors import InputError
+from .. import native
+from ..drafts import USER, Draft, Source
+from . import chats
 
 # What may stand between records: commas, comments, the fence of a pasted code block, DOS's
 # end-of-file mark and RFC 7464's separator.
