@@ -190,7 +190,7 @@ class History:
     def pull_request(self, number: str) -> Commit | None:
         """The commit that merged or squashed it, in the words of the usual hosts."""
         lead = r"^Merge pull request #|\((pull request )?#|^See merge request .*!|^Merged PR "
-        pattern = rf"({lead}){number}\b"
+        pattern = f"({lead}){number}([^0-9A-Za-z_]|$)"  # On macOS, git does not know \b.
         found = self._log("HEAD", [], "-20", "--extended-regexp", f"--grep={pattern}", files=False)
         named = [c for c in found if re.search(rf"[#! ]{number}\b", c.subject)] or found
         return self.commit(named[-1].hash) if named else None
