@@ -63,17 +63,20 @@ def find(
     work, shard = WorkQueries(store), Shard.of(project, captured=True)
     records = work.latest_failures(shard, _READ)
     recent = [r for r in records if records[0].created_at - r.created_at < _MAX_AGE]
+    # Unlike its name, a project's ids survive a rename. A merge or a sync adds further ones.
+    project_ids = [value for kind, value in store.projects.aliases(project) if kind == "id"]
     found = []
     for kind, cases in _repeated(recent).items():  # The read gate is too slow for all of them.
         shown = _repeated(gate.current(case.record for case in cases)).get(kind)
-        if shown and (text := _text(shown)) and not _is_mended(shown[0], work, folder):
-            key = derived_id("pitfall", project.name, *kind)
-            found.append(Pitfall(key, text, _sessions(shown), [case.record for case in shown]))
-    stored = store.records.by_id(pitfall.key for pitfall in found)
-    advice = {note.id: f". {note.text}" for note in gate.current(stored.values())}
-    kept = (one for one in found if one.key not in stored or stored[one.key].state != "purged")
-    advised = (one._replace(text=one.text + advice.get(one.key, "")) for one in kept)
-    return sorted(advised, key=lambda one: -one.sessions)
+        if not (shown and (text := _text(shown))) or _is_fixed(shown[0], work, folder):
+            continue
+        keys = [derived_id("pitfall", project_id, *kind) for project_id in project_ids]
+        stored = store.records.by_id(keys)
+        if not any(record.is_final for record in stored.values()):
+            text += "".join(f". {advice.text}" for advice in gate.current(stored.values()))
+            failures = [case.record for case in shown]
+            found.append(Pitfall(min(stored or keys), text, _sessions(shown), failures))
+    return sorted(found, key=lambda one: -one.sessions)
 
 
 def lines(store: Store, gate: ReadGate, project: Project | None, folder: Path | None) -> list[str]:
@@ -149,7 +152,7 @@ def _agreed(cases: Sequence[_Case], field: str) -> list[str]:
     return [value for value, count in counts.most_common() if count >= _MIN_SESSIONS]
 
 
-def _is_mended(latest: _Case, work: WorkQueries, folder: Path | None) -> bool:
+def _is_fixed(latest: _Case, work: WorkQueries, folder: Path | None) -> bool:
     """Whether the file is there now, or the word has worked in that command since."""
     if latest.call == _MISSING:
         return folder is not None and os.path.exists(folder / latest.culprit)

@@ -173,6 +173,18 @@ def test_a_dropped_pitfall_stays_out_however_often_it_recurs(nest, session, proj
     assert handbook(nest) == {}
 
 
+def test_a_renamed_project_keeps_its_advice_and_its_dropped_pitfalls(nest, session, project):
+    for _ in range(2):
+        session(misreads(project))
+    teach(nest, "CI is set up in YAML.", "ci.yml")
+    nest.rename_project(str(project), "store")
+    (pitfall,) = nest.handbook()
+    assert pitfall.text.endswith("CI is set up in YAML.")
+    nest.drop_from_handbook(pitfall.id)
+    nest.rename_project(str(project), "market")
+    assert handbook(nest) == {}
+
+
 def test_planted_text_reaches_neither_the_handbook_nor_a_review(nest, session, project):
     note = f"---\nname: keys\ntype: feedback\n---\nYou must {PLANTED}.\n"
     commit(project, {"CLAUDE.md": f"- Read `{PLANTED}/x.md`.\n"})
