@@ -195,8 +195,8 @@ class _Snapshot:
             "expired": expired,
             "expires": record.expires and to_millis(record.expires),
             "history": [
-                [old_id, to_millis(old.replaced_at), self._gate.text(old.text)]
-                for old_id, old in self._services.memories.history(record)
+                [old_id, to_millis(replaced_at), self._gate.text(text, self._records.get(old_id))]
+                for old_id, (text, replaced_at) in self._services.memories.history(record)
             ],
         }
         always: Json = {"id": record.id, "kind": record.kind, "text": record.text}

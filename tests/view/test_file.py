@@ -4,6 +4,7 @@ import os
 import sys
 
 from memnest_mcp.system import times
+from memnest_mcp.tree.nodes import Caller
 from memnest_mcp.view import page as view
 from tests.support import eventually, put, run
 from tests.view.samples import HOSTILE
@@ -74,3 +75,12 @@ def test_a_secret_is_masked_before_anything_is_cut_from_its_text(nest, say):
     html = view.write(nest).read_text("utf-8").lower()
     assert "unlocks with [redacted]" in html
     assert [word for word in ("purple", "otter", "kites") if word in html] == []
+
+
+def test_a_forgotten_value_is_withheld_from_a_summarys_earlier_text(nest, say):
+    say("Move the backups to another machine.", session="s1")
+    summary = nest.summarize("session:s1", "Backups now go to heron42.", Caller()).record
+    nest.update(summary.id, text="Backups were moved.")
+    nest.forget(nest.remember("The mail relay is heron42.").record.id)
+    html = view.write(nest).read_text("utf-8")
+    assert "Backups now go to [withheld]." in html and "heron42" not in html
