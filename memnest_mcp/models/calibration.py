@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
-Embed = Callable[[Sequence[str]], Vectors]
+EmbedOne = Callable[[str], Vectors]
+EmbedMany = Callable[[Sequence[str]], Vectors]
 
 _FILE = "gauge.npy"  # The name that released caches have.
 _NUISANCES = 3
@@ -28,13 +29,13 @@ class Calibration(NamedTuple):
     related: float  # and with its own.
 
     @classmethod
-    def measure(cls, embed_queries: Embed, embed_passages: Embed) -> Self:
+    def measure(cls, embed_query: EmbedOne, embed_passages: EmbedMany) -> Self:
         import tomllib
 
         reference = tomllib.loads(Path(__file__).with_name("reference.toml").read_text("utf-8"))
         asked, stored = zip(*reference["memories"].items(), strict=True)
-        queries, memories = embed_queries(asked), embed_passages(stored)
-        cohort = embed_queries(reference["cohort"])
+        queries, memories = np.array([*map(embed_query, asked)]), embed_passages(stored)
+        cohort = np.array([*map(embed_query, reference["cohort"])])
         every = np.vstack([queries, memories, cohort])
         english = np.array([t.isascii() for t in (*asked, *stored, *reference["cohort"])])
         directions = [

@@ -17,31 +17,8 @@ _CHARACTERS_PER_TOKEN = 8  # More than any language needs: the rest is cut befor
 _TEXTS_PER_THREAD = 32  # With fewer, threads often stand idle at the end of a batch.
 
 
-class Embedder:
-    """Safe to share between threads."""
-
-    def __init__(self, name: str, cache: Path, *, threads: int = 1) -> None:
-        self.name = canonical(name)
-        model = model_cache.find(self.name, cache)
-        if model is None:
-            raise EngineError(f"the model {name} is missing or damaged; run `memnest-mcp warm`")
-        try:
-            self._encoder = Encoder(model, threads)
-            self.calibration = Calibration.load(model.folder)
-        except Exception as error:  # Neither library has a root class for its errors.
-            raise EngineError(f"cannot load the model {name}: {error}") from error
-        self.dimensions: int = self.calibration.nuisances.shape[1]
-        self.batch_size = 1 if threads == 1 else threads * _TEXTS_PER_THREAD
-
-    def embed_query(self, text: str) -> Vectors:
-        return np.asarray(self._encoder.queries([text])[0])
-
-    def embed_passages(self, texts: Sequence[str]) -> Vectors:
-        return self._encoder.passages(texts).reshape(len(texts), self.dimensions)
-
-
 class Encoder:
-    """A tokenizer and a graph.
+    """A tokenizer and a graph. Safe to share between threads.
 
     Each text runs alone, on one thread. That needs no padding and little memory, and a vector never
     depends on its neighbours in a batch, as it would when activations are quantized together.
@@ -67,11 +44,10 @@ class Encoder:
         outputs = [node.name for node in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
 
-    def queries(self, texts: Sequence[str]) -> Vectors:
-        prefixed = [self._card.query_prefix + text for text in texts]
-        return np.array([*self._map(self._encode, prefixed)], np.float32)
+    def embed_query(self, text: str) -> Vectors:
+        return self._encode(self._card.query_prefix + text)
 
-    def passages(self, texts: Sequence[str]) -> Vectors:
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
         prefixed = [self._card.passage_prefix + text for text in texts]
         return np.array([*self._map(self._encode, prefixed)], np.float32)
 
@@ -87,3 +63,19 @@ class Encoder:
         if states.ndim == 2:
             states = states[0] if self._card.first_token_pooling else states.mean(axis=0)
         return np.asarray(states / max(float(np.linalg.norm(states)), 1e-12), np.float32)
+
+
+class Embedder(Encoder):
+    """The encoder of an installed model, with its calibration."""
+
+    def __init__(self, name: str, cache: Path, *, threads: int = 1) -> None:
+        self.name = canonical(name)
+        if not (model := model_cache.find(self.name, cache)):
+            raise EngineError(f"the model {name} is missing or damaged; run `memnest-mcp warm`")
+        try:
+            super().__init__(model, threads)
+            self.calibration = Calibration.load(model.folder)
+        except Exception as error:  # Neither library has a root class for its errors.
+            raise EngineError(f"cannot load the model {name}: {error}") from error
+        self.dimensions: int = self.calibration.nuisances.shape[1]
+        self.batch_size = 1 if threads == 1 else threads * _TEXTS_PER_THREAD

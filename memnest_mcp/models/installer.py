@@ -48,7 +48,7 @@ def install(name: str, folder: Path) -> None:
 def _measure(model: model_cache.Model) -> None:
     """Also proves that the model runs. Its files are unmapped on return, as Windows requires."""
     encoder = Encoder(model)
-    Calibration.measure(encoder.queries, encoder.passages).save(model.folder)
+    Calibration.measure(encoder.embed_query, encoder.embed_passages).save(model.folder)
 
 
 def _end_with_parent() -> None:
