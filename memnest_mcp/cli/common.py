@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from ..nest import Nest
-from ..records import SCOPES, Shown
+from ..records import SCOPES, WRITE_SCOPES, Shown
 from ..settings import Settings
 
 # Control characters but for newline and tab, lone surrogates, and marks that reorder text.
@@ -40,6 +40,7 @@ scope_options = together(
     click.option("--scope", type=click.Choice(SCOPES), default="both", help=_SCOPE_HELP),
     project_option,
 )
+write_scope_option = partial(click.option, "--scope", type=click.Choice(WRITE_SCOPES))
 period_options = together(
     click.option("--since", metavar="DATE", help="From then on: 2026-03-15, Monday."),
     click.option("--until", metavar="DATE", help="Up to and including then."),

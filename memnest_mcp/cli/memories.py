@@ -29,6 +29,7 @@ from .common import (
     scope_options,
     together,
     warn,
+    write_scope_option,
 )
 
 _PREVIEW = 400
@@ -48,11 +49,7 @@ _guard_option = click.option(
 @click.command()
 @click.argument("text", nargs=-1)
 @click.option("--kind", type=click.Choice(records.MEMORY_KINDS), help="Default: fact.")
-@click.option(
-    "--scope",
-    type=click.Choice(records.WRITE_SCOPES),
-    help="Default: project. `user` follows you into every project.",
-)
+@write_scope_option(help="Default: project. `user` follows you into every project.")
 @project_option
 @click.option("--tag", "tags", multiple=True, help="Add a tag; repeatable.")
 @click.option(

@@ -2,20 +2,15 @@
 
 import click
 
-from ..records import WRITE_SCOPES
 from ..tree.nodes import Caller
-from .common import find_all, open_nest, project_option, say, say_notices
+from .common import find_all, open_nest, project_option, say, say_notices, write_scope_option
 
 _EVERYTHING = 1_000_000  # Tokens.
 
 
 @click.command()
 @click.argument("text", nargs=-1)
-@click.option(
-    "--scope",
-    type=click.Choice(WRITE_SCOPES),
-    help="Default: add to the project's, and list the user's too.",
-)
+@write_scope_option(help="Default: add to the project's, and list the user's too.")
 @project_option
 def todo(text: tuple[str, ...], scope: str | None, project: str | None) -> None:
     """Add an open item, or list them.

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import click
 
 from ..errors import InputError
-from ..records import Record
+from ..records import WRITE_SCOPES, Record
 from ..system.files import replacing
 from ..text.plurals import counted
 from ..transfer.exporting import is_export
@@ -25,17 +25,14 @@ _NOT_SYNCED = """\
 The vault and the settings do not travel. On each machine, store your secrets with `secret set`,
 or they are not masked there, and repeat your exclusions (capture_exclude, disabled_projects,
 enabled_projects), or what they cover is captured there and synced."""
+_SCOPE = click.Choice(WRITE_SCOPES, case_sensitive=False)
 _PATH = click.Path(path_type=Path, allow_dash=True)
 
 
 @click.command("import")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_PATH)
 @project_option_for(help="The project for records that name none.")
-@click.option(
-    "--scope",
-    type=click.Choice(["project", "user"], case_sensitive=False),
-    help="The scope for records that name none.",
-)
+@click.option("--scope", type=_SCOPE, help="The scope for records that name none.")
 @click.option("--encoding", metavar="NAME", help="The files' encoding, if it is not detected.")
 @click.option("--dry-run", is_flag=True, help="Show what would be imported, and change nothing.")
 @json_option
