@@ -76,7 +76,7 @@ def _story(story: Story, found: Explanation) -> None:
     for role, record, text in story.parts:
         mark = f"(Since corrected: see {record.outdated_by}.) " if record.outdated_by else ""
         _row(_LABELS.get(role, role.capitalize()), mark + text)
-    _row("Did", story.deeds(found.path))
+    _row("Did", story.work_done(found.path))
     if label := found.code_changed.get(work.id):
         _row("Since", label)
     last = story.parts[-1].record if story.parts else work

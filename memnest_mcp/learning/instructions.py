@@ -29,9 +29,6 @@ class DeadPath(NamedTuple):
     path: str  # From the top of the project.
     source: Path  # The instruction file that names it.
 
-    def __str__(self) -> str:
-        return self.sentence
-
 
 def loaded(location: Location) -> set[Path]:
     """The files that the caller's host has put into its context."""
@@ -78,13 +75,18 @@ def dead_paths(location: Location) -> list[DeadPath]:
         if full in ignored or f"{full}/" in ignored or repository.branch_tip(path):
             continue
         anchored = full.partition("/")[0] in known  # Or it may be an example, or another project's.
-        heir, (source, line) = _successor(full, known, anchored, history), absent[path]
-        denials = languages.pattern("rejected").finditer(line.lower())  # As in "Never create `x`".
-        if heir or (anchored and not any(path.lower() in denial[0] for denial in denials)):
-            guess = f"; it is probably `{heir}`" if heir else ""
+        successor, (source, line) = _successor(full, known, anchored, history), absent[path]
+        if successor or (anchored and not _is_forbidden(path, line)):
+            guess = f"; it is probably `{successor}`" if successor else ""
             sentence = f"{source} names `{path}`, which does not exist{guess}"
             found.append(DeadPath(sentence, full, top / source))
     return found
+
+
+def _is_forbidden(path: str, line: str) -> bool:
+    """As in "Never create `x`", where the path is meant to be absent."""
+    negations = languages.pattern("rejected").finditer(line.lower())
+    return any(path.lower() in negation[0] for negation in negations)
 
 
 def _located(path: str, known: list[str]) -> str | None:

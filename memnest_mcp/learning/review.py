@@ -21,7 +21,8 @@ from .pitfalls import Pitfall
 
 _BATCH_BYTES, _LESSONS_BYTES = 15_700, 4_000
 _MAX_LESSONS = 60  # In one answer.
-_ASIDES, _LINE = 3, 220  # Pitfalls and conflicts in a batch, and the characters of a stored text.
+_MAX_QUESTIONS = 3  # A batch asks about so many pitfalls, and as many conflicts.
+_LINE = 220  # Characters of a stored text.
 # Characters. What was typed stands at the ends of a long message, and a paste between them.
 _START, _END = 450, 250
 _SHORT, _CONTEXT = 80, 90  # A short message comes with the end of what the agent had said.
@@ -68,12 +69,13 @@ class Review:
 
         Only the `first` of a review asks about pitfalls and conflicts.
         """
-        asides = self._asides(here) if first else []
+        questions = self._questions(here) if first else []
         while True:
             waiting = self._reviews.waiting(here.scopes.conversations)
-            text, numbers = self._page([number for number, out in waiting if not out], here, asides)
+            free = [number for number, out in waiting if not out]
+            text, numbers = self._page(free, here, questions)
             if not text:
-                text, numbers = self._page([number for number, _ in waiting], here, asides)
+                text, numbers = self._page([number for number, _ in waiting], here, questions)
             if not text:
                 return "\n".join([_DONE, *self._conflicts(here.scopes)])
             with self._store.db.write(durable=False):
@@ -105,18 +107,18 @@ class Review:
             self._reviews.close(token)
         return saved
 
-    def _asides(self, here: Location) -> list[str]:
-        traps = [_line(f"[{name}]", one.text) for name, one in self._pitfalls(here).items()]
-        return [*self._conflicts(here.scopes), *([_PITFALLS, *traps] if traps else [])]
+    def _questions(self, here: Location) -> list[str]:
+        lines = [_line(f"[{name}]", one.text) for name, one in self._pitfalls(here).items()]
+        return [*self._conflicts(here.scopes), *([_PITFALLS, *lines] if lines else [])]
 
     def _page(
-        self, waiting: Sequence[int], here: Location, asides: Sequence[str]
+        self, waiting: Sequence[int], here: Location, questions: Sequence[str]
     ) -> tuple[str, list[int]]:
         """A batch, with the numbers of its turns. Empty if they are all small talk."""
         known = [_line(f"[{name}]", rule.text) for name, rule in self._rules(here).items()]
         known += (_line(_DROPPED, lesson.text) for lesson in self._rejected(here.scopes))
         reserved = min(_LESSONS_BYTES, _size(known))
-        room, session = _BATCH_BYTES - _size([_TASK, *asides]) - reserved, None
+        room, session = _BATCH_BYTES - _size([_TASK, *questions]) - reserved, None
         lines, numbers = list[str](), list[int]()
         for number, record in zip(waiting, self._store.records.in_order(waiting), strict=False):
             item = [line for r in self._gate.current([record]) for line in self._item(r, number)]
@@ -129,7 +131,7 @@ class Review:
             numbers.append(number)
         shown = _most_related(known, "\n".join(lines), reserved)
         title = f"## Lessons so far (the {len(shown)} of {len(known)} nearest to this batch)"
-        page = "\n".join([_TASK, *([title, *shown] if known else []), *asides, *lines])
+        page = "\n".join([_TASK, *([title, *shown] if known else []), *questions, *lines])
         return page if lines else "", numbers
 
     def _item(self, turn: Shown, number: int) -> Iterator[str]:
@@ -148,7 +150,7 @@ class Review:
 
     def _pitfalls(self, here: Location) -> dict[str, Pitfall]:
         """The most frequent that have no advice yet."""
-        found = pitfalls.find(self._store, self._gate, here.project, here.folder)[:_ASIDES]
+        found = pitfalls.find(self._store, self._gate, here.project, here.folder)[:_MAX_QUESTIONS]
         advised = self._store.records.by_id(one.key for one in found)
         return {f"p{int(one.key[:5], 16)}": one for one in found if one.key not in advised}
 
@@ -161,7 +163,7 @@ class Review:
         own = self._gate.show(memory for memory in stored if not memory.imported_from)
         lines = [
             _line(f"[{new.id}]", new.text) + _line(f"against the older [{old.id}]", old.text)[1:]
-            for new, old in conflicting_pairs(self._store, own)[-_ASIDES:]
+            for new, old in conflicting_pairs(self._store, own)[-_MAX_QUESTIONS:]
         ]
         return [_CONFLICTS, *lines] if lines else []
 

@@ -120,7 +120,7 @@ class _Checks:
 
     def instructions(self) -> Finding:
         dead = instructions.dead_paths(self._services.projects.resolve())
-        return Finding("no dead paths", [f"{one}; correct that file" for one in dead])
+        return Finding("no dead paths", [f"{one.sentence}; correct that file" for one in dead])
 
     def team(self) -> Finding:
         state = self._services.team.state(self._services.projects.resolve())

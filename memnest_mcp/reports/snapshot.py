@@ -102,7 +102,7 @@ class _Snapshot:
             "made": to_millis(self._reader.now),
             "scopes": scopes,
             "topics": list(self._topics.values()),
-            "memories": self._memories() + self._summaries(),
+            "memories": self._memories([*self.memories, *self._summaries()]),
             "conflicts": [[newer.id, older.id] for newer, older in conflicts],
             "conversations": self._conversations(),
             "threads": self._threads(),
@@ -152,14 +152,9 @@ class _Snapshot:
 
     # Memories
 
-    def _memories(self) -> list[Json]:
+    def _memories(self, records: list[Shown]) -> list[Json]:
         mentions = self._services.store.lookups.mentions([memory.id for memory in self.memories])
-        memories = []
-        for record in self.memories:
-            text = _composed(record.text).lower()
-            named = [name for name in mentions.get(record.id, ()) if name.lower() in text]
-            memories.append(self._memory(record) | _given({"mentions": named}))
-        return memories
+        return [self._memory(record, mentions.get(record.id, ())) for record in records]
 
     def _team_memories(self, shards: tuple[Shard, ...]) -> list[Shown]:
         """Without those that the user has too."""
@@ -167,17 +162,13 @@ class _Snapshot:
         found = self._gate.show(self._records.newest(Selection(shards), "active", MAX_RECORDS))
         return [record for record in found if (record.project, record.text.strip()) not in own]
 
-    def _summaries(self) -> list[Json]:
+    def _summaries(self) -> list[Shown]:
         """Those that agents wrote for the tree's nodes. They belong to no conversation."""
         written = [r for r in self._in_state("active", "summary") if r.summarizes]
-        return [
-            self._memory(record) | {"summarizes": record.summarizes}
-            for record in self._gate.show(written)
-            if record.text != WITHHELD
-        ]
+        return [record for record in self._gate.show(written) if record.text != WITHHELD]
 
-    def _memory(self, record: Shown) -> Json:
-        expired = record.expired(self._reader.now)
+    def _memory(self, record: Shown, mentions: Sequence[str]) -> Json:
+        expired, text = record.expired(self._reader.now), _composed(record.text).lower()
         fields = {
             "at": to_millis(record.created_at),
             "edited": record.history and to_millis(record.history[-1].replaced_at),
@@ -185,6 +176,8 @@ class _Snapshot:
             "branch": record.branch,
             "tags": record.tags,
             "paths": record.paths,
+            "mentions": [name for name in mentions if name.lower() in text],
+            "summarizes": record.summarizes,
             "author": record.team and (record.speaker or "unknown"),
             "pinned": record.pinned,
             "guard": record.guard,

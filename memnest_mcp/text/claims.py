@@ -21,7 +21,6 @@ _WORD = rf"(?<![\w`])[{languages.SCRIPTS}]+|[^\s{languages.SCRIPTS}]+"
 _QUANTITY = re.compile(r"v?(\d+(?:\.\d+)*)[a-z]{1,3}")  # 256px, v2.1a
 _NAME = re.compile(r".*\w[_./:]\w|.*[A-Z].*[a-z]|.*[a-z].*[A-Z]")  # deny.toml, MySQL; not API.
 _DISTINCTIVE = re.compile(r"(?=.{4}).*[\d_./:]")  # Such as 8080: seldom met by chance.
-_NUMBERS = {word: digits for one in languages.LANGUAGES for word, digits in one.NUMBERS.items()}
 _WEEKDAYS = {analyzer.terms(day)[0] for one in languages.LANGUAGES for day in one.WEEKDAYS}
 
 
@@ -120,7 +119,7 @@ def _words(sentence: str) -> Iterator[tuple[str, list[str]]]:
     for match in re.finditer(_WORD, sentence):
         word = match[0].strip(".,;:!?()`'\"*")
         plain = quantity[1] if (quantity := _QUANTITY.fullmatch(word.lower())) else word
-        plain = _NUMBERS.get(plain.lower(), plain)
+        plain = languages.NUMBERS.get(plain.lower(), plain)
         if found := languages.of(word).claim_terms(plain, analyzer.content_terms):
             denied = match.start() in rejected
             yield word, [_DENIED * denied + term for term in found]

@@ -15,7 +15,6 @@ _MAX_LENGTH = 600  # Characters. A longer memory is only ever the same as its ow
 _VALUE = r".*\d|.*\w[_./:]\w|.+[A-Z]"  # 8080, deny.toml, MySQL
 OTHER_NAME = re.compile(r"“(?!\W*v?\d)")  # A `disagreement` in a name, where both may be right.
 _MARKS = ".,;:!?()`'\"*“”‘’—"
-_NUMBERS = {word: digits for one in languages.LANGUAGES for word, digits in one.NUMBERS.items()}
 
 
 class _Word(NamedTuple):
@@ -76,7 +75,7 @@ def _words(text: str) -> tuple[_Word, ...]:
     tokens, in_subject = list(re.finditer(r"\S+", text)), True
     for token in tokens:
         word = token[0].strip(_MARKS) or token[0]
-        word = _NUMBERS.get(word.lower(), word)
+        word = languages.NUMBERS.get(word.lower(), word)
         terms = analyzer.content_terms(word)
         opens_denial = any(token.start() == start for start, _ in denials)
         is_plain = re.fullmatch(r"\w[\w'’]*", word)  # In a flag or a path, each character counts.

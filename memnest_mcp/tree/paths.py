@@ -56,7 +56,7 @@ def _memory(memory: Shown) -> Line:
 def _story(story: Story, found: Explanation) -> Line:
     work = story.work
     branch = f" on {work.branch}" if work.branch else ""
-    line = stored(work, f"{frame.label(work)}{branch}: {story.deeds(found.path)}")
+    line = stored(work, f"{frame.label(work)}{branch}: {story.work_done(found.path)}")
     for role, record, text in story.parts:
         mark = f" (outdated by [{record.outdated_by}])" if record.outdated_by else ""
         said = stored(record, f"[{record.id}] {role}{mark}: {text}", whole=text == record.text)

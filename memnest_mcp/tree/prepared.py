@@ -64,7 +64,7 @@ def work_out(reader: TreeReader, location: Location) -> Prepared:
     ]
     return Prepared(
         pitfalls=traps,
-        dead_paths=[f"{one}." for one in dead],
+        dead_paths=[f"{one.sentence}." for one in dead],
         parts=reader.parts,
         exists={str(top / path): os.path.lexists(top / path) for path in named} if top else {},
         sources=[str(one.source) for one in dead],

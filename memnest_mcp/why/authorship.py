@@ -41,7 +41,7 @@ class Authorship:
 
     def of_hash(self, hash_: str) -> Authors:
         """For a commit that git does not know here."""
-        return Authors(self._leading_to(self._makers(hash_), ()), "hash")
+        return Authors(self._leading_to(self._committers(hash_), ()), "hash")
 
     def of_uncommitted(self, path: str) -> Authors:
         if not (history := self._history):
@@ -51,7 +51,7 @@ class Authorship:
         pending = [
             work
             for work in recent[:_MAX_CHECKED]
-            if _left_open(work, path)
+            if _left_uncommitted(work, path)
             # Its session may have committed it on another branch.
             and not any(
                 history.lines_changed(f"{hash_}^!", [path])
@@ -68,14 +68,14 @@ class Authorship:
         """With `path` and `line`, only the work that may have written that line of the file."""
         paths = [path] if path else [change.path for change in commit.changes][:_MAX_FILES]
         merged = self._history.merged_by(commit.hash) if self._history else []
-        makers = self._makers(commit.hash, *merged)
-        if work := [w for w in self._leading_to(makers, paths) if w.paths]:
+        committers = self._committers(commit.hash, *merged)
+        if work := [w for w in self._leading_to(committers, paths) if w.paths]:
             # The user may have committed some of it by hand in between.
             latest = work if merged else self._since_last_commit(work, commit, paths)
             return Authors(latest or work, "hash")
         evidence = self._evidence(commit, paths, line)
         verdict = partial(self._went_into, commit=commit, paths=paths, evidence=evidence)
-        rewritten = [] if makers else self._leading_to(self._rewritten_into(commit), paths)
+        rewritten = [] if committers else self._leading_to(self._rewritten_into(commit), paths)
         if work := [one for one in rewritten if verdict(one) is not False]:
             return Authors(work, "subject")
         # The commit was made by hand, or squashed under a new message.
@@ -87,9 +87,9 @@ class Authorship:
             # A squashed branch is older than what reached its files from elsewhere in the meantime.
             or [one for one in possible if self._was_squashed(one, commit)]
         )
-        return Authors(work, "time") if work or not makers else Authors(makers, "hash")
+        return Authors(work, "time") if work or not committers else Authors(committers, "hash")
 
-    def _makers(self, *hashes: str) -> list[Record]:
+    def _committers(self, *hashes: str) -> list[Record]:
         """The work that recorded one of these commits."""
         found = self._store.lookups.find("commit", (h[:HASH_PREFIX].lower() for h in hashes))
         return [
@@ -106,14 +106,14 @@ class Authorship:
         found = self._work.committing(listed, self._shards, commit.committed + _SECOND)
         return found[:_MAX_CHECKED]
 
-    def _leading_to(self, makers: Sequence[Record], paths: Collection[str]) -> list[Record]:
-        """In each maker's session, the work on `paths` since the commit before its own."""
+    def _leading_to(self, committers: Sequence[Record], paths: Collection[str]) -> list[Record]:
+        """In each committer's session, the work on `paths` since the commit before its own."""
         found = []
-        for maker in makers:
-            session = self._work.in_session(maker.session, maker.shard)
-            for work in reversed([w for w in session if w.created_at <= maker.created_at]):
-                own = work.id == maker.id
-                files = [p for p in work.paths if own or _left_open(work, p)]
+        for committer in committers:
+            session = self._work.in_session(committer.session, committer.shard)
+            for work in reversed([w for w in session if w.created_at <= committer.created_at]):
+                own = work.id == committer.id
+                files = [p for p in work.paths if own or _left_uncommitted(work, p)]
                 if any(p in paths for p in files) if paths else own or files:
                     found.append(work)
                 if not own and Work.parse(work.text).commits:
@@ -173,7 +173,7 @@ class Authorship:
     def _commits_of(self, work: Record, paths: Sequence[str], until: datetime) -> Iterator[str]:
         """Its own and, if it left one of the files uncommitted, the next ones in its session."""
         yield from filter(str.isalnum, work.commits)
-        if any(_left_open(work, path) for path in work.paths if path in paths):
+        if any(_left_uncommitted(work, path) for path in work.paths if path in paths):
             yield from self._next_commits(work, until)
 
     def _next_commits(self, work: Record, until: datetime) -> Iterator[str]:
@@ -192,7 +192,7 @@ def newest_first(records: Iterable[Record]) -> list[Record]:
     return sorted({r.id: r for r in records}.values(), key=lambda r: r.created_at, reverse=True)
 
 
-def _left_open(record: Record, path: str) -> bool:
+def _left_uncommitted(record: Record, path: str) -> bool:
     """Whether the work changed a file and did not commit that."""
     work = Work.parse(record.text)
     return not work.commits or path in work.uncommitted
@@ -200,5 +200,4 @@ def _left_open(record: Record, path: str) -> bool:
 
 def _same(one: str, other: str) -> bool:
     """Either hash may be abbreviated."""
-    length = min(len(one), len(other))
-    return one[:length].lower() == other[:length].lower()
+    return one.lower().startswith(other.lower()[: len(one)])

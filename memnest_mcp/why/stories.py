@@ -26,19 +26,19 @@ class Story(NamedTuple):
     work: Shown
     parts: list[StoryPart]  # In the order in which they were said.
 
-    def deeds(self, path: str | None) -> str:
+    def work_done(self, path: str | None) -> str:
         """Its changes, those to `path` first, and its commits, on one line."""
         work = Work.parse(self.work.text)
         changes = sorted(work.changes, key=lambda change: f"/{path}/" not in f"/{change.path}/")
         named = 1 if path else _FILES_NAMED
-        deeds = [", ".join(map(str, changes[:named]))] if changes else []
+        facts = [", ".join(map(str, changes[:named]))] if changes else []
         if changes[named:]:
-            deeds[0] += f" and changed {counted(len(changes) - named, 'more file')}"
-        deeds += (
+            facts[0] += f" and changed {counted(len(changes) - named, 'more file')}"
+        facts += (
             f'Committed {hash_} "{subject}"'.replace("  ", " ")
             for hash_, subject in work.commits[-3:]
         )
-        return ". ".join(deeds)
+        return ". ".join(facts)
 
 
 def story(reader: SessionReader, work: Record, focus: Collection[str]) -> Story:

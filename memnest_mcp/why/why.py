@@ -79,7 +79,7 @@ class Explanation:
         return self.symbol or f"commit {commit[:10]}"
 
 
-# An explanation that has no stories yet, and the work to tell them of.
+# An explanation without its stories, and the work records that they will be made from.
 Draft = tuple[Explanation, list[Record]]
 
 
@@ -109,7 +109,7 @@ class Why:
 
     def explain(self, target: str, limit: int, offset: int = 0) -> Explanation:
         """With `limit` exchanges, from `offset` on."""
-        found, work = self._read(well_formed(target).strip())
+        found, work = self._look_up(well_formed(target).strip())
         focus = analyzer.content_terms(found.code or (found.commit and found.commit.subject) or "")
         if found.basis and len(work) > 1:
             work = self._likeliest_first(work[:_MAX_RANKED], {*focus}) + work[_MAX_RANKED:]
@@ -124,7 +124,7 @@ class Why:
         found.code_changed = self._changes.labels(shown, self._location)
         return found
 
-    def _read(self, target: str) -> Draft:
+    def _look_up(self, target: str) -> Draft:
         """A file that exists goes before a commit of the same name."""
         if not target or len(target) > MAX_PATH_LENGTH:
             raise InputError("give a path, a line as in src/app.py:12, a symbol, a commit or #12")

@@ -9,6 +9,7 @@ from .interface import Cue, Language, Rewrite
 LANGUAGES: tuple[Language, ...] = (english, korean)
 DEFAULT = english  # It reads code, and every script that no other language claims.
 SCRIPTS = "".join(language.SCRIPT for language in LANGUAGES)
+NUMBERS = {word: digits for one in LANGUAGES for word, digits in one.NUMBERS.items()}
 
 
 def of(text: str) -> Language:
