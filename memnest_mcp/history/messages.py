@@ -9,7 +9,6 @@ from ..projects.patterns import ProjectPatterns, Switch
 from ..projects.projects import Location, Projects
 from ..records import MAX_PATH_LENGTH, Project, Record, derived_id
 from ..settings import Settings
-from ..store.derived import DerivedRecords
 from ..store.history import INDEXED, HistoryQueries
 from ..store.records import BATCH
 from ..store.store import Store
@@ -64,9 +63,7 @@ class CommitMessages:
         known = HistoryQueries(self._store).commits(project) if project else {}
         recent = history.recent(head)
         if rewritten := history.unreachable(known.keys() - set(recent)):
-            DerivedRecords(self._store.db).delete(
-                known[hash_] for hash_ in rewritten if hash_ in known
-            )
+            records.delete_derived(known[hash_] for hash_ in rewritten if hash_ in known)
         new = [hash_ for hash_ in recent if hash_ not in known]
         for start in range(0, len(new), BATCH):
             drafts = (as_record(c, project) for c in history.commits(new[start : start + BATCH]))

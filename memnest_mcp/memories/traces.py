@@ -11,7 +11,6 @@ from pathlib import Path
 from ..records import LABELS, LISTS, Record
 from ..redaction import invariant_part, mask_known, worth_masking
 from ..settings import PAGE
-from ..store import copies
 from ..store.erasure import Erasure
 from ..store.schema import BACKUPS
 from ..store.store import Store
@@ -54,7 +53,7 @@ def remove_copies(store: Store, all_backups: bool) -> list[str]:
     drafts = [*store.home.glob(f".{PAGE}.*.tmp"), *(store.home / BACKUPS).glob(".*.tmp*")]
     to_delete = [*store.home.glob(PAGE), *drafts]
     for backup in automatic_backups(store):
-        if all_backups or copies.contains_removed_text(store, backup):
+        if all_backups or Erasure(store).has_leftovers_in(backup):
             to_delete.append(backup)
     return _delete(to_delete) + remove_leftovers(store)
 

@@ -15,6 +15,7 @@ import apsw
 
 from ..errors import StoreError
 from ..records import Project
+from ..system.files import move
 from ..system.times import to_millis
 from . import schema
 
@@ -31,6 +32,11 @@ def array(values: Iterable[object]) -> str:
     return json.dumps(list(values), ensure_ascii=False)
 
 
+def connected(path: Path, flags: int = apsw.SQLITE_OPEN_READWRITE) -> closing[apsw.Connection]:
+    """A bare connection to an existing file: it neither migrates it nor waits for locks."""
+    return closing(apsw.Connection(str(path), flags=flags))
+
+
 def _bound(_cursor: apsw.Cursor, _position: int, value: datetime | Project) -> int:
     return value.number if isinstance(value, Project) else to_millis(value)
 
@@ -38,6 +44,13 @@ def _bound(_cursor: apsw.Cursor, _position: int, value: datetime | Project) -> i
 def _caseless(*values: Any) -> str:
     """For comparing without regard to case. SQLite's own `lower` knows only ASCII."""
     return unicodedata.normalize("NFD", values[0]).casefold()
+
+
+class _ThreadState(threading.local):
+    connection: apsw.Connection | None = None
+    frozen_at: list[int] | None = None  # For a read-only connection: the files' times at opening.
+    short_wait = False
+    deadline = 0.0  # Of the present wait for the write lock.
 
 
 class Database:
@@ -49,7 +62,7 @@ class Database:
         self.path = path
         self.lock_wait = lock_wait
         self._after_migration = after_migration
-        self._thread = threading.local()
+        self._thread = _ThreadState()
         self._used = False
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
@@ -87,8 +100,8 @@ class Database:
         """
         with self._translating_errors():
             if outermost := not self._connection.in_transaction:
-                if vars(self._thread).pop("frozen_at", None):
-                    del self._thread.connection
+                if self._thread.frozen_at:
+                    self._thread.connection = self._thread.frozen_at = None
                 self._connection.pragma("synchronous", "full" if durable else "normal")
         with self._transaction("BEGIN IMMEDIATE"):
             if outermost:
@@ -98,7 +111,7 @@ class Database:
     @contextmanager
     def short_lock_wait(self) -> Iterator[None]:
         """For a read that also writes what it can do without: wait only briefly for the lock."""
-        before, self._thread.short_wait = getattr(self._thread, "short_wait", False), True
+        before, self._thread.short_wait = self._thread.short_wait, True
         try:
             yield
         finally:
@@ -116,6 +129,39 @@ class Database:
         with self.write():
             pass
 
+    def is_damaged(self) -> bool:
+        """As `check`, but corruption is an answer and not an error."""
+        try:
+            self.check()
+        except StoreError as error:
+            if isinstance(error.__cause__, apsw.CorruptError | apsw.NotADBError):
+                return True
+            raise
+        return False
+
+    def overwrite(self, copy: Path, previous: Path) -> None:
+        """Take the content of `copy` in one transaction, and keep the old content at `previous`."""
+        try:
+            with connected(copy) as source, connected(self.path) as target:
+                target.set_busy_timeout(int(LOCK_WAIT * 1000))
+                with target.backup("main", source, "main") as backup:
+                    backup.step(1)  # Writers are now shut out, and readers see the old content.
+                    self.copy_to(previous)
+                    backup.step()
+        except apsw.Error as error:
+            raise StoreError(
+                f"cannot write {self.path} ({error}), so it was left as it is; free some disk "
+                "space, or end the process that holds it, then try again"
+            ) from error
+
+    def replace_file(self, copy: Path, previous: Path) -> None:
+        """As `overwrite`, for a damaged file. Running servers do not follow."""
+        self.close()
+        for end in ("", "-wal", "-shm"):
+            if (part := Path(f"{self.path}{end}")).exists():
+                move(part, Path(f"{previous}{end}"))
+        move(copy, self.path)
+
     def close(self) -> None:
         """Close this thread's connection, and empty the log unless someone is using it."""
         if self._used:
@@ -127,34 +173,31 @@ class Database:
     @property
     def _connection(self) -> apsw.Connection:
         thread = self._thread
-        frozen_at = getattr(thread, "frozen_at", None)
-        if frozen_at and not thread.connection.in_transaction and frozen_at != self._last_change():
-            del thread.connection, thread.frozen_at
-        if "connection" not in vars(thread):
-            self._connect()
-            self._used = True
-        connection: apsw.Connection = thread.connection
-        return connection
+        idle = thread.frozen_at and thread.connection and not thread.connection.in_transaction
+        if idle and thread.frozen_at != self._last_change():
+            thread.connection = thread.frozen_at = None
+        return thread.connection or self._connect()
 
-    def _connect(self) -> None:
+    def _connect(self) -> apsw.Connection:
         if not self.path.exists():
             schema.create(self.path, self.lock_wait)
         try:
-            self._open(str(self.path))
+            return self._open(str(self.path))
         except (apsw.ReadOnlyError, apsw.CantOpenError, apsw.FullError, apsw.IOError):
             # In a read-only folder or on a full disk SQLite cannot create the index of its log. It
             # then keeps the index in memory or, with nothing in the log, reads the file alone. The
             # connection lasts until something changes or this thread tries to write.
             frozen_at, log = self._last_change(), Path(f"{self.path}-wal")
             how = "readonly_shm" if log.exists() and log.stat().st_size else "immutable"
-            self._open(f"{self.path.as_uri()}?mode=ro&{how}=1")
+            connection = self._open(f"{self.path.as_uri()}?mode=ro&{how}=1")
             self._thread.frozen_at = frozen_at
+            return connection
 
     def _last_change(self) -> list[int]:
         paths = (self.path.parent, self.path, Path(f"{self.path}-wal"))
         return [path.stat().st_ctime_ns for path in paths if path.exists()]
 
-    def _open(self, name: str) -> None:
+    def _open(self, name: str) -> apsw.Connection:
         flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI
         self._thread.connection = connection = apsw.Connection(name, flags=flags)
         connection.set_busy_handler(self._wait_for_lock)
@@ -169,9 +212,11 @@ class Database:
                 "PRAGMA journal_size_limit = 16777216; PRAGMA fullfsync = on"
             ).fetchall()
         except BaseException:
-            del self._thread.connection
+            self._thread.connection = None
             connection.close()
             raise
+        self._used = True
+        return connection
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
@@ -218,11 +263,10 @@ class Database:
     def _wait_for_lock(self, attempts: int) -> bool:
         # SQLite's own handler backs off to 100 ms, and misses the gaps that a bulk writer leaves.
         if attempts == 0:
-            brief = getattr(self._thread, "short_wait", False)
-            wait = min(self.lock_wait, _BRIEF_WAIT) if brief else self.lock_wait
+            wait = min(self.lock_wait, _BRIEF_WAIT) if self._thread.short_wait else self.lock_wait
             self._thread.deadline = time.monotonic() + wait
         time.sleep(0.001 + os.urandom(1)[0] / 128_000)
-        return bool(time.monotonic() < self._thread.deadline)
+        return time.monotonic() < self._thread.deadline
 
 
 class Table:

@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 
 import apsw
 
 from ..records import LABELS, LISTS, Project, Record, new_id
-from .database import AMONG, array
+from ..redaction import MASK
+from .database import AMONG, array, connected
 from .store import Queries
 
 _PENDING = "erasure_owed"  # The name that released stores have.
@@ -61,7 +63,7 @@ class Erasure(Queries):
         )
 
     def remove_if_empty(self, project: Project) -> None:
-        """Its name and paths go with its last record."""
+        """Delete a project that has no records left, since its name and paths are text too."""
         with self._db.write():
             if not self._records.in_project(project, 1):
                 self._store.projects.remove(project)
@@ -91,11 +93,23 @@ class Erasure(Queries):
             # Our connections zero what they free, but another program's may not have.
             self._db.rows("PRAGMA temp_store = file; VACUUM; PRAGMA temp_store = memory")
 
+    def has_leftovers_in(self, copy: Path) -> bool:
+        """Whether a copy of the store has text that was purged or masked since, or may have."""
+        sql = "SELECT id, text FROM records WHERE state = 'purged' OR instr(text, ?)"
+        now: dict[object, str] = dict(self._db.rows(sql, (MASK,)))
+        try:
+            with connected(copy, apsw.SQLITE_OPEN_READONLY) as connection:
+                sql = f"SELECT id, text FROM records WHERE state != 'purged' AND id {AMONG}"
+                then = connection.execute(sql, (array(now),)).fetchall()
+        except apsw.Error:
+            return True
+        return any(not now[key] or now[key].count(MASK) > str(old).count(MASK) for key, old in then)
+
     def empty_log(self, wait: float) -> bool:
         """Whether the write-ahead log could be emptied. A reader in mid-transaction prevents it."""
         deadline = time.monotonic() + wait
         # A connection of its own, which never waits: a waiting checkpoint shuts out all writers.
-        with closing(apsw.Connection(str(self._db.path), flags=apsw.SQLITE_OPEN_READWRITE)) as db:
+        with connected(self._db.path) as db:
             while time.monotonic() < deadline:
                 with suppress(apsw.Error):
                     if not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:

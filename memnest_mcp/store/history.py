@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..records import Project, Shard, derived_id
 from ..system.times import from_millis
 from .database import AMONG, array
-from .derived import COMMITS, DerivedRecords
+from .records import COMMITS
 from .store import Queries
 
 INDEXED = "commits indexed:"  # Starts the keys in `meta` that say how far each worktree was read.
@@ -29,7 +29,7 @@ class HistoryQueries(Queries):
         shard = project and Shard.of(project, captured=True)
         if ids := self._db.column(f"SELECT id {COMMITS} AND shard = coalesce(?, shard)", (shard,)):
             with self._db.write():
-                DerivedRecords(self._db).delete(ids)
+                self._records.delete_derived(ids)
                 self._db.execute("DELETE FROM meta WHERE key GLOB ?", (f"{INDEXED}*",))
 
     def add_removals(self, project: Project, removals: Mapping[str, Removal]) -> None:

@@ -12,9 +12,7 @@ from collections.abc import Iterable, Iterator
 from ..records import Record, derived_id
 from ..system.times import to_millis
 from .database import AMONG, Table, array
-from .projects import ProjectTable
 
-_SHARED_ALIASES = ("root", "workspace")  # Several projects may have the same one.
 _MARKUP = r"""(?mx)
     ^[ \t>]*+ (?:\#{1,6}\ |[-*+•]\ (?:\[[ xX]\]\ )?|\d{1,3}[.)]\ )?  # quotes, headings and lists
   | [*`] | ~~ | (?<![\w\\])_++ | (?<!_)_++(?!\w) | \\(?=[^\w\s]|_)  # emphasis, code and escapes
@@ -59,8 +57,8 @@ class Purged(Table):
         if record.captured:
             contexts = [str(to_millis(record.created_at))]
         elif record.project:
-            aliases = ProjectTable(self._db).aliases(record.project)
-            contexts = [value for kind, value in aliases if kind not in _SHARED_ALIASES]
+            own = "project = ? AND kind NOT IN ('root', 'workspace')"  # Projects may share these.
+            contexts = self._db.column(f"SELECT value FROM aliases WHERE {own}", (record.project,))
         else:
             contexts = ["user"]
         texts = record.texts

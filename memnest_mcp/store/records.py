@@ -7,7 +7,6 @@ from ..records import MIN_PREFIX, Entry, Project, Record, Shard, State, off_reco
 from . import numbering
 from .changes import Changes
 from .database import AMONG, Parameters, Table, array
-from .derived import COMMITS, DERIVED
 from .embeddings import Embeddings
 from .lookups import Lookups
 from .passages import Passages, StoredPassage, key_of
@@ -16,6 +15,8 @@ from .rows import SELECT, UPSERT, comparable, digest, from_row, to_row
 from .selection import Selection
 
 BATCH = 200  # Records to read, or to rewrite, at a time.
+COMMITS = "FROM records INDEXED BY records_of_commits WHERE kind = 'commit' AND state = 'active'"
+_DERIVED = "(worktree IS NOT NULL OR kind = 'commit')"  # As `Record.is_derived`.
 _MAX_TYPED = 400  # Characters. No id is as long.
 _LAST_CHARACTER = "\U0010ffff"
 
@@ -68,6 +69,19 @@ class Records(Table):
             self.put(*fresh)
         return len(fresh)
 
+    def delete_derived(self, ids: Iterable[str]) -> None:
+        """Only team memories and commits can be deleted without leaving a tombstone."""
+        wanted = (array(ids),)
+        sql = f"DELETE FROM records WHERE id {AMONG} AND {_DERIVED} RETURNING number"
+        with self._db.write():
+            if numbers := self._db.column(sql, wanted):
+                Passages(self._db).replace(numbers, ())
+                Embeddings(self._db).requeue(numbers, outdated=numbers)
+                for table in ("lookups", "recalled"):  # A later record may get the same number.
+                    self._db.execute(f"DELETE FROM {table} WHERE record {AMONG}", (array(numbers),))
+                self._db.execute(f"DELETE FROM git_answers WHERE subject {AMONG}", wanted)
+                Changes(self._db).append(numbers)
+
     def select(self, clauses: str, parameters: Parameters = ()) -> list[Record]:
         """For the store's other modules: `clauses` follow `FROM records`."""
         return list(map(from_row, self._db.rows(f"{SELECT} {clauses}", parameters)))
@@ -89,27 +103,27 @@ class Records(Table):
 
     def is_session(self, typed: str) -> bool:
         """Whether it is the start of one session's id, and too long to be that by chance."""
-        sql = "SELECT DISTINCT session FROM records WHERE session BETWEEN ?1 AND ?1 || ?2 LIMIT 2"
-        return len(typed) >= MIN_PREFIX and len(self._db.column(sql, (typed, _LAST_CHARACTER))) == 1
+        return len(typed) >= MIN_PREFIX and len(self._starting_with("session", typed, 2)) == 1
 
     def short_session(self, session: str) -> str:
         """The shortest start of its id that no other session shares."""
-        sql = "SELECT DISTINCT session FROM records WHERE session BETWEEN ?1 AND ?1 || ?2"
-        others = set(self._db.column(sql, (session[:MIN_PREFIX], _LAST_CHARACTER))) - {session}
+        others = set(self._starting_with("session", session[:MIN_PREFIX])) - {session}
         starts = (session[:length] for length in range(MIN_PREFIX, len(session)))
         return next((s for s in starts if not any(o.startswith(s) for o in others)), session)
 
     def _completed(self, column: str, start: str) -> str:
         """The value that is `start`, or the only one that begins with it, or ""."""
         start = well_formed(start[:_MAX_TYPED]).strip().removeprefix("[").removesuffix("]").strip()
-        found: list[str] = self._db.column(
-            f"SELECT DISTINCT {column} FROM records WHERE {column} BETWEEN ? AND ? "
-            "ORDER BY 1 LIMIT 5",
-            (start, start + _LAST_CHARACTER * (len(start) >= MIN_PREFIX)),
-        )
+        found = self._starting_with(column, start, 5)
         if found[1:] and found[0] != start:
             raise InputError(f"several ids start with {start!r}; give one of {', '.join(found)}")
         return found[0] if found else ""
+
+    def _starting_with(self, column: str, start: str, limit: int = -1) -> list[str]:
+        """In order. A `start` that is too short to be an abbreviation matches only itself."""
+        end = start + _LAST_CHARACTER * (len(start) >= MIN_PREFIX)
+        sql = f"SELECT DISTINCT {column} FROM records WHERE {column} BETWEEN ? AND ? ORDER BY 1"
+        return self._db.column(f"{sql} LIMIT {limit}", (start, end))
 
     def is_off_record(self, session: str) -> bool:
         sql = "SELECT state IN ('trashed', 'purged') FROM records WHERE id = ?"
@@ -136,11 +150,10 @@ class Records(Table):
     def every(self) -> Iterator[Record]:
         """The user's own, in an order that stores with the same records agree on.
 
-        Call it within `db.read()`. Only their place in the table orders turns of the same
-        instant, so this keeps that.
+        Call it within `db.read()`. Turns of the same instant keep the order of their rows.
         """
         order = "created_at, session, iif(kind = 'turn' AND state != 'purged', number, 0), id"
-        sql = f"SELECT number FROM records WHERE NOT {DERIVED} ORDER BY {order}"
+        sql = f"SELECT number FROM records WHERE NOT {_DERIVED} ORDER BY {order}"
         return self.in_order(self._db.column(sql))
 
     def number(self, record_id: str) -> int:
@@ -201,18 +214,17 @@ class Records(Table):
             (record.supersedes, record.id),
         )
 
-    def rivals(self, record: Record) -> list[str]:
-        """The ids of other active records that are versions of the same memory."""
-        return [] if record.captured or record.state != "active" else self._rivals(record.id)
-
     def conflicts(self) -> list[list[str]]:
-        """The ids of active records that are versions of one memory, in groups."""
-        sql = "SELECT id FROM records WHERE supersedes IS NOT NULL AND state = 'active'"
-        groups = {frozenset([one, *self._rivals(one)]) for one in self._db.column(sql)}
+        """The ids of active memories that are versions of one memory, in groups."""
+        corrections = self.select("WHERE supersedes IS NOT NULL AND state = 'active'")
+        groups = {frozenset([one.id, *self.rivals(one)]) for one in corrections}
         return sorted(sorted(group) for group in groups if len(group) > 1)
 
-    def _rivals(self, record_id: str) -> list[str]:
-        """Several memories may each correct a part of one turn, so a turn relates none."""
+    def rivals(self, record: Record) -> list[str]:
+        """The ids of the other active records that are versions of the same memory."""
+        if record.captured or record.state != "active":
+            return []
+        # Several memories may each correct a part of one turn, so a turn does not relate them.
         return self._db.column(
             """
             WITH RECURSIVE
@@ -225,7 +237,7 @@ class Records(Table):
             SELECT id FROM newer JOIN records USING (id)
             WHERE state = 'active' AND id != ?1 ORDER BY id
             """,
-            (record_id,),
+            (record.id,),
         )
 
     def neighbors(self, turn: Record, count: int) -> tuple[list[Record], list[Record]]:

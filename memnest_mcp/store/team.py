@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..records import Project
 from .database import AMONG, Table, array
-from .derived import DerivedRecords
+from .records import Records
 
 
 class TeamFile(NamedTuple):
@@ -39,7 +39,7 @@ class TeamFiles(Table):
     def drop(self, ids: Iterable[str]) -> None:
         """Forget these files and their records, leaving no tombstone. Call it within a write."""
         ids = list(ids)
-        DerivedRecords(self._db).delete(ids)
+        Records(self._db).delete_derived(ids)
         self._db.execute(f"DELETE FROM team_files WHERE id {AMONG}", (array(ids),))
 
     def _select(self, clauses: str, parameter: object) -> list[TeamFile]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..records import CAPTURED_KINDS, PLAN, TODOS, Shard
-from .database import AMONG, array
+from .database import Row, array
 from .store import Queries, Store
 
 Span = tuple[int, int]  # The first and the last millisecond.
@@ -16,34 +16,30 @@ ALWAYS: Span = (-(1 << 62), 1 << 62)
 # An agent's summary of a node is shown with that node, and is a source of none. Nor is a commit,
 # or a team memory, whose shard is negative.
 _SOURCE = "state = 'active' AND summarizes IS NULL AND shard >= 0 AND kind != 'commit'"
-_WITHIN = f"shard {AMONG} AND created_at BETWEEN ? AND ?"
-_IN_SPAN = f"INDEXED BY records_by_time WHERE {_WITHIN}"
-_CAPTURED = f"FROM records INDEXED BY records_captured WHERE {_SOURCE} AND shard % 2 = 1"
+_IN = "IN (SELECT value FROM json_each(:{}))"
+# Every query is given the parameters of these four.
+_SHARDS = f"shard {_IN.format('shards')}"
+_MEMORIES = f"shard {_IN.format('memories')}"
+_CONVERSATIONS = f"shard {_IN.format('conversations')}"
+_DURING = "created_at BETWEEN :first AND :last"
+
+_BY_TIME = f"INDEXED BY records_by_time WHERE {_SOURCE} AND {_DURING}"
+_BY_SESSION = f"INDEXED BY records_by_session WHERE {_SOURCE}"
+_CAPTURED = f"INDEXED BY records_captured WHERE {_SOURCE} AND shard % 2 = 1 AND {_CONVERSATIONS}"
+_OLDEST = "ORDER BY created_at, number"
+_NEWEST = "ORDER BY created_at DESC, number DESC"
 _HEADER = (
     "SELECT number, id, shard / 2, kind, session, exchange, speaker, created_at, updated_at, "
     "role, agent, branch, tags FROM records"
 )
-_UNDER = "EXISTS (SELECT 1 FROM json_each(paths) WHERE instr(value || '/', ?) = 1)"
-_STANDING = (
-    f"FROM records INDEXED BY records_standing WHERE shard {AMONG} AND state = 'active' "
-    "AND (pinned OR kind IN ('preference', 'correction')) AND NOT done"
-)
-_TODO_LISTS = (
-    f"shard {AMONG} AND state = 'active' AND tags = '{array([TODOS])}' "
-    "AND updated_at BETWEEN ? AND ?"
-)
-# These two take the shards and a span.
-_OVERLAPPING = (
-    "FROM sessions WHERE shard IN (SELECT value FROM json_each(?1)) "
-    "AND ended >= ?2 AND started <= ?3"
-)
-_LAST_IN_SPAN = (
-    "SELECT number FROM records INDEXED BY records_by_session WHERE session = sessions.id "
-    f"AND shard = sessions.shard AND {_SOURCE} AND created_at BETWEEN ?2 AND ?3 "
-    "ORDER BY created_at DESC, number DESC"
+_UNDER = "EXISTS (SELECT 1 FROM json_each(paths) WHERE instr(value || '/', :folder || '/') = 1)"
+_OVERLAPPING = f"FROM sessions WHERE {_CONVERSATIONS} AND ended >= :first AND started <= :last"
+_LAST_OF_SESSION = (
+    f"SELECT number FROM records {_BY_SESSION} AND session = sessions.id "
+    f"AND shard = sessions.shard AND {_DURING} {_NEWEST}"
 )
 _SESSIONS_TRACED = 400  # The latest.
-_MEMORIES_SEARCHED = 5000  # The newest. A hook has no time to read the text of more.
+_SEARCHED = 5000  # The newest memories. A hook has no time to read the text of more.
 
 
 class Header(NamedTuple):
@@ -88,114 +84,94 @@ class Timeline(Queries):
     def __init__(self, store: Store, shards: Sequence[Shard] = ()) -> None:
         super().__init__(store)
         self._shards = shards
-        self._memories = array(shard for shard in shards if not shard.captured)
-        self._conversations = array(shard for shard in shards if shard.captured)
+        self._parameters = {
+            "shards": array(shards),
+            "memories": array(shard for shard in shards if not shard.captured),
+            "conversations": array(shard for shard in shards if shard.captured),
+        }
 
     def headers(self, numbers: Iterable[int]) -> list[Header]:
-        return self._select(f"WHERE number {AMONG} AND {_SOURCE}", array(numbers))
+        return self._select(f"WHERE number {_IN.format('of')} AND {_SOURCE}", of=array(numbers))
 
     def header(self, record_id: str) -> Header | None:
-        return next(iter(self._select(f"WHERE id = ? AND {_SOURCE}", record_id)), None)
+        return next(iter(self._select(f"WHERE id = :id AND {_SOURCE}", id=record_id)), None)
 
     def exchanges(self, numbers: Iterable[int]) -> list[Header]:
         """All records of the exchanges that these records belong to, oldest first."""
-        return self._select(
-            f"WHERE exchange IN (SELECT exchange FROM records WHERE number {AMONG}) "
-            f"AND {_SOURCE} ORDER BY created_at, number",
-            array(numbers),
-        )
+        wanted = f"exchange IN (SELECT exchange FROM records WHERE number {_IN.format('of')})"
+        return self._select(f"WHERE {wanted} AND {_SOURCE} {_OLDEST}", of=array(numbers))
 
     def session(self, session: str) -> list[Header]:
         """Oldest first. A session is found by its id in any scope whose memories are in view."""
-        return self._select(
-            f"INDEXED BY records_by_session WHERE session = ? AND shard {AMONG} AND {_SOURCE} "
-            "ORDER BY created_at, number",
-            session,
-            array(shard | 1 for shard in self._shards),
-        )
+        clauses = f"{_BY_SESSION} AND session = :session AND {_SHARDS} {_OLDEST}"
+        return self._select(clauses, session=session, shards=array(s | 1 for s in self._shards))
 
     def on_file(self, path: str, limit: int) -> list[Header]:
         """The latest work that changed a file."""
-        changing = "SELECT record FROM lookups WHERE kind = 'path' AND value = ?"
-        return self._select(
-            f"WHERE number IN ({changing}) AND +shard {AMONG} AND kind = 'work' "
-            "ORDER BY created_at DESC LIMIT ?",
-            *(path, self._conversations, limit),
-        )
+        changing = "SELECT record FROM lookups WHERE kind = 'path' AND value = :path"
+        clauses = f"WHERE number IN ({changing}) AND +{_CONVERSATIONS} AND kind = 'work'"
+        return self._select(f"{clauses} {_NEWEST}", limit=limit, path=path)
 
     def between(self, span: Span) -> list[Header]:
         """Oldest first."""
-        clauses = f"{_IN_SPAN} AND {_SOURCE} ORDER BY created_at, number"
-        return self._select(clauses, array(self._shards), *span)
+        return self._select(f"{_BY_TIME} AND {_SHARDS} {_OLDEST}", span)
 
     def newest(self, limit: int, *, captured: bool) -> list[Header]:
-        clauses = f"WHERE shard = ? AND {_SOURCE} ORDER BY created_at DESC, number DESC LIMIT ?"
+        clauses = f"WHERE shard = :shard AND {_SOURCE} {_NEWEST}"
         shards = (shard for shard in self._shards if shard.captured == captured)
-        found = [header for shard in shards for header in self._select(clauses, shard, limit)]
+        found = [header for s in shards for header in self._select(clauses, limit=limit, shard=s)]
         return sorted(found, key=lambda header: header.order, reverse=True)[:limit]
 
     def session_ends(self, span: Span, limit: int = -1, *, automated: bool = True) -> list[Header]:
         """Each session's last record in `span`, newest first."""
-        latest = f"{_OVERLAPPING} AND automated <= ?4 ORDER BY min(ended, ?3) DESC LIMIT ?5"
-        numbers = self._db.column(
-            f"SELECT ({_LAST_IN_SPAN}) FROM (SELECT shard, id {latest}) AS sessions",
-            (self._conversations, *span, automated, limit),
-        )
+        latest = f"{_OVERLAPPING} AND automated <= :automated ORDER BY min(ended, :last) DESC"
+        lasts = f"SELECT ({_LAST_OF_SESSION}) FROM (SELECT shard, id {latest} LIMIT :n) AS sessions"
+        clauses = f"WHERE number IN ({lasts}) {_NEWEST}"
         ends: dict[str, Header] = {}
-        for end in sorted(self.headers(numbers), key=lambda header: header.order, reverse=True):
+        for end in self._select(clauses, span, automated=automated, n=limit):
             ends.setdefault(end.session, end)
         return list(ends.values())
 
     def count_sessions(self, span: Span) -> int:
-        active = f"started >= ?2 OR ended <= ?3 OR EXISTS ({_LAST_IN_SPAN})"
-        sql = f"SELECT count(DISTINCT id) {_OVERLAPPING} AND ({active})"
-        return int(self._db.value(sql, (self._conversations, *span)))
+        active = f"started >= :first OR ended <= :last OR EXISTS ({_LAST_OF_SESSION})"
+        return self._count(f"SELECT count(DISTINCT id) {_OVERLAPPING} AND ({active})", span)
 
     def count_captured(self, span: Span, *, turns: bool = False) -> int:
-        sql = f"SELECT count(*) {_CAPTURED} AND {_WITHIN}" + " AND kind = 'turn'" * turns
-        return int(self._db.value(sql, (self._conversations, *span)))
+        kind = "AND kind = 'turn'" if turns else ""
+        return self._count(f"SELECT count(*) FROM records {_CAPTURED} AND {_DURING} {kind}", span)
 
     def count_memories(self, span: Span) -> int:
-        sql = f"SELECT count(*) FROM records {_IN_SPAN} AND state = 'active'"
-        return int(self._db.value(sql, (self._memories, *span)))
+        active = f"INDEXED BY records_by_time WHERE {_MEMORIES} AND state = 'active' AND {_DURING}"
+        return self._count(f"SELECT count(*) FROM records {active}", span)
 
     def todos(self) -> list[Header]:
         """The memories of that kind that are not done, newest first."""
-        return self._select(
-            f"INDEXED BY records_todos WHERE shard {AMONG} AND state = 'active' AND kind = 'todo' "
-            "AND NOT done ORDER BY created_at DESC, number DESC",
-            self._memories,
-        )
+        is_open = "state = 'active' AND kind = 'todo' AND NOT done"
+        return self._select(f"INDEXED BY records_todos WHERE {_MEMORIES} AND {is_open} {_NEWEST}")
 
     def todo_lists(self, span: Span) -> list[Header]:
         """The to-do lists of the user's sessions that last changed in `span`, newest first."""
-        return self._select(
-            f"INDEXED BY records_todos WHERE {_TODO_LISTS} ORDER BY updated_at DESC",
-            self._conversations,
-            *span,
-        )
+        lists = f"{_CONVERSATIONS} AND state = 'active' AND tags = '{array([TODOS])}'"
+        changed = "updated_at BETWEEN :first AND :last ORDER BY updated_at DESC"
+        return self._select(f"INDEXED BY records_todos WHERE {lists} AND {changed}", span)
 
     def work(self, span: Span, *, committing: bool = False) -> list[Header]:
         """The work records in `span`, or only those that name a commit. Oldest first."""
-        work = f"SELECT number {_CAPTURED} AND {_WITHIN} AND kind = 'work'"
-        return self._select(
-            f"WHERE number IN ({work}) AND (commits IS NOT NULL) >= ? ORDER BY created_at",
-            *(self._conversations, *span, committing),
-        )
+        commits = "AND commits IS NOT NULL" if committing else ""
+        work = f"SELECT number FROM records {_CAPTURED} AND {_DURING} AND kind = 'work'"
+        return self._select(f"WHERE number IN ({work}) {commits} {_OLDEST}", span)
 
     def traces(self) -> list[Trace]:
         """Of the user's latest sessions."""
-        own = f"INDEXED BY records_by_session WHERE session = latest.id AND {_SOURCE}"
-        rows = self._db.rows(
-            "SELECT latest.id, ended, "
-            f"(SELECT branch FROM records {own} ORDER BY created_at DESC), "
+        rows = self._rows(
+            f"SELECT latest.id, ended, (SELECT branch FROM records {_BY_SESSION} "
+            "AND session = latest.id ORDER BY created_at DESC), "
             "json_group_array(json(paths)) FILTER (WHERE paths IS NOT NULL), "
             "group_concat(text, char(10)) FILTER (WHERE commits IS NOT NULL) "
-            f"FROM (SELECT id, ended FROM sessions WHERE shard {AMONG} AND NOT automated "
+            f"FROM (SELECT id, ended FROM sessions WHERE {_CONVERSATIONS} AND NOT automated "
             f"ORDER BY ended DESC LIMIT {_SESSIONS_TRACED}) AS latest "
-            f"LEFT JOIN (SELECT * FROM records WHERE number IN (SELECT number {_CAPTURED} "
-            f"AND shard {AMONG} AND kind = 'work')) ON session = latest.id GROUP BY latest.id",
-            (self._conversations,) * 2,
+            "LEFT JOIN (SELECT * FROM records WHERE number IN (SELECT number FROM records "
+            f"{_CAPTURED} AND kind = 'work')) ON session = latest.id GROUP BY latest.id"
         )
         return [
             Trace(session, ended, branch, [p for own in json.loads(paths) for p in own], commits)
@@ -205,64 +181,60 @@ class Timeline(Queries):
     def deciding(self) -> list[Header]:
         """Saved decisions, approved plans, and the user's turns."""
         kinds = f"kind = 'decision' OR speaker = 'user' OR instr(tags, '\"{PLAN}\"')"
-        return self._select(f"{_IN_SPAN} AND {_SOURCE} AND ({kinds})", array(self._shards), *ALWAYS)
+        return self._select(f"{_BY_TIME} AND {_SHARDS} AND ({kinds})")
 
     def of_kind(self, kind: str, limit: int, *, oldest: bool = False) -> list[Header]:
         """The newest memories of a kind, or the oldest."""
-        order = f"ORDER BY created_at {'ASC' if oldest else 'DESC'} LIMIT ?"
-        clauses = f"WHERE shard {AMONG} AND kind = ? AND {_SOURCE} {order}"
-        return self._select(clauses, self._memories, kind, limit)
+        clauses = f"{_BY_TIME} AND {_MEMORIES} AND kind = :kind {_OLDEST if oldest else _NEWEST}"
+        return self._select(clauses, limit=limit, kind=kind)
 
     def memories_naming(self, name: str, limit: int) -> list[Header]:
         """Those that have the name as a word of their text, paths or tags. Newest first."""
         words = "lower(' ' || text || coalesce(paths, '') || coalesce(tags, '') || ' ')"
-        return self._select(
-            f"{_IN_SPAN} AND {_SOURCE} AND {words} GLOB ? ORDER BY created_at DESC LIMIT ?",
-            *(
-                self._memories,
-                *ALWAYS,
-                f"*[^a-z]{re.sub('[][*?]', '?', name.lower())}[^a-z]*",
-                limit,
-            ),
-        )
+        clauses = f"{_BY_TIME} AND {_MEMORIES} AND {words} GLOB '*[^a-z]' || :word || '[^a-z]*'"
+        word = re.sub("[][*?]", "?", name.lower())
+        return self._select(f"{clauses} {_NEWEST}", limit=limit, word=word)
 
     def changed_under(self, session: str, folder: str) -> bool:
-        sql = "SELECT 1 FROM records INDEXED BY records_by_session WHERE session = ? AND "
-        sql += f"kind = 'work' AND {_SOURCE} AND {_UNDER} LIMIT 1"
-        return bool(self._db.value(sql, (session, f"{folder}/")))
+        clauses = f"{_BY_SESSION} AND session = :session AND kind = 'work' AND {_UNDER}"
+        return bool(self._select(clauses, limit=1, session=session, folder=folder))
 
     def memories_about(self, folder: str, limit: int) -> list[Header]:
         """Those that have a path in the folder, name it, or are tagged with a part of its path."""
-        newest = f"SELECT number FROM records {_IN_SPAN} AND state = 'active' "
-        newest += f"ORDER BY created_at DESC LIMIT {_MEMORIES_SEARCHED}"
-        tagged = f"EXISTS (SELECT 1 FROM json_each(tags) WHERE lower(value) {AMONG})"
-        return self._select(
-            f"WHERE number IN ({newest}) AND ({_UNDER} OR {tagged} OR instr(text, ?)) "
-            "ORDER BY created_at DESC LIMIT ?",
-            *(self._memories, *ALWAYS, f"{folder}/", array(folder.lower().split("/"))),
-            *(folder if "/" in folder else f"{folder}/", limit),
-        )
+        newest = f"SELECT number FROM records WHERE {_MEMORIES} AND state = 'active' {_NEWEST}"
+        tagged = f"EXISTS (SELECT 1 FROM json_each(tags) WHERE lower(value) {_IN.format('parts')})"
+        named = "instr(text, iif(instr(:folder, '/'), :folder, :folder || '/'))"
+        about = f"number IN ({newest} LIMIT {_SEARCHED}) AND ({_UNDER} OR {tagged} OR {named})"
+        parts = array(folder.lower().split("/"))
+        return self._select(f"WHERE {about} {_NEWEST}", limit=limit, folder=folder, parts=parts)
 
     def latest(self, span: Span) -> int | None:
         """When the last record in `span` was made."""
-        moment: int | None = self._db.value(
-            "SELECT max((SELECT created_at FROM records INDEXED BY records_by_time "
-            f"WHERE shard = value AND {_SOURCE} AND created_at BETWEEN ?2 AND ?3 "
-            "ORDER BY created_at DESC LIMIT 1)) FROM json_each(?1)",
-            (array(self._shards), *span),
-        )
+        last = f"SELECT created_at FROM records {_BY_TIME} AND shard = value {_NEWEST} LIMIT 1"
+        moment: int | None = self._rows(f"SELECT max(({last})) FROM json_each(:shards)", span)[0][0]
         return moment
 
     def standing(self, limit: int) -> list[int]:
         """The numbers of pinned memories, then of lessons, corrections and preferences."""
-        return self._db.column(
-            f"SELECT number {_STANDING} ORDER BY pinned DESC, json_array_length(sources) DESC, "
-            "kind = 'correction' DESC, created_at DESC, number DESC LIMIT ?",
-            (self._memories, limit),
+        clauses = (
+            f"INDEXED BY records_standing WHERE {_MEMORIES} AND state = 'active' AND NOT done "
+            "AND (pinned OR kind IN ('preference', 'correction')) "
+            "ORDER BY pinned DESC, json_array_length(sources) DESC, kind = 'correction' DESC, "
+            "created_at DESC, number DESC"
         )
+        return [header.number for header in self._select(clauses, limit=limit)]
 
-    def _select(self, clauses: str, *parameters: object) -> list[Header]:
-        rows = self._db.rows(f"{_HEADER} {clauses}", parameters)
+    def _select(
+        self, clauses: str, span: Span = ALWAYS, limit: int = -1, **parameters: object
+    ) -> list[Header]:
+        rows = self._rows(f"{_HEADER} {clauses} LIMIT {limit:d}", span, **parameters)
         return [
             Header._make((*row, tuple(json.loads(tags)) if tags else ())) for *row, tags in rows
         ]
+
+    def _count(self, sql: str, span: Span) -> int:
+        return int(self._rows(sql, span)[0][0])
+
+    def _rows(self, sql: str, span: Span = ALWAYS, **parameters: object) -> list[Row]:
+        during = {"first": span[0], "last": span[1]}
+        return self._db.rows(sql, self._parameters | during | parameters)

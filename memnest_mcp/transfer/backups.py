@@ -2,7 +2,8 @@
 
 import shutil
 import tempfile
-from contextlib import nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,12 +11,12 @@ from ..errors import InputError, StoreError
 from ..memories import traces
 from ..memories.gate import Gate
 from ..records import Entry
-from ..store import copies, erasure_log
+from ..store import erasure_log
 from ..store.erasure import Erasure
 from ..store.schema import BACKUPS, SQLITE_MAGIC
 from ..store.store import Store
 from ..system import times
-from ..system.files import move, private_folder, remove_drafts, replacing
+from ..system.files import private_folder, remove_drafts, replacing
 from ..system.locks import locked
 from ..vault import Vault
 
@@ -29,11 +30,11 @@ class Restored(NamedTuple):
     in_place: bool  # Whether running servers have followed.
 
 
+@dataclass
 class Backups:
-    def __init__(self, store: Store, gate: Gate, vault: Vault) -> None:
-        self._store = store
-        self._gate = gate
-        self._vault = vault
+    _store: Store
+    _gate: Gate
+    _vault: Vault
 
     def create(self, target: Path) -> Path:
         """Copy the store to a new file, or into a folder, while others go on writing."""
@@ -54,35 +55,22 @@ class Backups:
 
     def restore(self, backup: Path) -> Restored:
         """Replace the store's content with the backup's. What was erased since stays so."""
-        live, folder = self._store.db.path, private_folder(self._store.home / BACKUPS)
+        db, folder = self._store.db, private_folder(self._store.home / BACKUPS)
         previous = folder / f"before-restore-{_stamp()}.db"
-        if backup.resolve() == live.resolve():
+        if backup.resolve() == db.path.resolve():
             raise InputError(f"{backup} is the store itself; give a file that `backup` wrote")
         busy = InputError("another process is erasing or restoring; try again in a moment")
-        with (
-            locked(self._store.home, traces.LOCK, wait=_LOCK_WAIT, or_raise=busy),
-            self._scratch(folder) as scratch,
-        ):
-            staged = _checked_copy(backup, Store(Path(scratch)))
-            try:
-                in_place = copies.is_sound(self._store)
-                still_purged = self._erase_again(staged, in_place)
-                records = sum(staged.records.counts().values())
-            finally:
-                staged.db.close()
-            if in_place:
-                copies.overwrite(live, staged.db.path, lambda: self._store.db.copy_to(previous))
-            else:
-                self._store.db.close()
-                for end in ("", "-wal", "-shm"):
-                    if (part := Path(f"{live}{end}")).exists():
-                        move(part, Path(f"{previous}{end}"))
-                move(staged.db.path, live)
-        return Restored(records, still_purged, previous, in_place)
-
-    def _scratch(self, folder: Path) -> tempfile.TemporaryDirectory[str]:
-        traces.remove_leftovers(self._store)
-        return tempfile.TemporaryDirectory(dir=folder, prefix=traces.RESTORING)
+        with locked(self._store.home, traces.LOCK, wait=_LOCK_WAIT, or_raise=busy):
+            traces.remove_leftovers(self._store)
+            with tempfile.TemporaryDirectory(dir=folder, prefix=traces.RESTORING) as scratch:
+                staged = Store(Path(scratch))
+                with closing(staged.db):
+                    _stage(backup, staged)
+                    sound = not db.is_damaged()
+                    still_purged = self._erase_again(staged, sound)
+                    records = sum(staged.records.counts().values())
+                (db.overwrite if sound else db.replace_file)(staged.db.path, previous)
+        return Restored(records, still_purged, previous, in_place=sound)
 
     def _erase_again(self, staged: Store, sound: bool) -> int:
         """Purge and mask in `staged` what the log names. Returns how many records go."""
@@ -109,8 +97,8 @@ class Backups:
         return len(revived)
 
 
-def _checked_copy(backup: Path, staged: Store) -> Store:
-    """`backup` as a store of its own, in the current format. The file itself is only read."""
+def _stage(backup: Path, staged: Store) -> None:
+    """Copy `backup` into an empty store, and check and migrate the copy."""
     try:
         with backup.open("rb") as source:
             if source.read(len(SQLITE_MAGIC)) != SQLITE_MAGIC:
@@ -126,10 +114,8 @@ def _checked_copy(backup: Path, staged: Store) -> Store:
     try:
         staged.db.check()
     except StoreError as error:
-        staged.db.close()
         cause = str(error).replace(str(staged.db.path), str(backup)).partition(";")[0]
         raise InputError(f"{cause}; give another backup. Nothing was changed") from None
-    return staged
 
 
 def _stamp() -> str:
