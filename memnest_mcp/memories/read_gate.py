@@ -72,6 +72,8 @@ class ReadGate:
         return (record.masked(mask) if mask else record for record in records)
 
     def _masked_or_withheld(self, records: Iterable[Record]) -> list[Record]:
+        if not self._store.secrets.ever():
+            return list(records)
         if not (ids := self._unmaskable()):
             return list(self.masked(records))
         blank: dict[str, Any] = {"text": WITHHELD, "history": (), "tags": (), "paths": ()}

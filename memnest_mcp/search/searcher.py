@@ -82,9 +82,11 @@ class Searcher:
         weights = TermWeights(self._store, selection.shards)
         finder = LaterFinder(reader, weights, self._indexes, query)
         shown, hits = {hit.record.id for hit in found.hits}, []
-        for hit in found.hits:
-            later = likeliest(finder.after(hit.record, hit.text))
-            hits.append(replace(hit, later=later, in_reply_to=self._question(hit.record, shown)))
+        with self._store.db.read():
+            for hit in found.hits:
+                later = likeliest(finder.after(hit.record, hit.text))
+                question = self._question(hit.record, shown)
+                hits.append(replace(hit, later=later, in_reply_to=question))
         return replace(found, hits=hits)
 
     def similar(self, record: Record) -> list[Shown]:

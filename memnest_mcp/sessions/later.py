@@ -15,7 +15,7 @@ from typing import NamedTuple
 from ..index.indexes import Indexes
 from ..index.vectors import decode
 from ..models.calibration import Vectors
-from ..records import AUTOMATED, Shard, Shown
+from ..records import AUTOMATED, Record, Shard, Shown
 from ..store.passages import key_of, record_of
 from ..store.selection import Selection
 from ..text import claims, intent, languages, sentences, tokens
@@ -88,7 +88,7 @@ class LaterFinder:
         if not thread.remarks:
             return None
         first, seeds = thread.said[0], dict[str | None, Shown]()
-        for record in self._matching(first, thread.terms):
+        for record in map(self._reader.gate.one, self._matching(first, thread.terms)):
             if record.session not in (None, first.session) and self._reader.is_current(record):
                 seeds.setdefault(record.session, record)
             if len(seeds) == _SESSIONS:
@@ -101,15 +101,16 @@ class LaterFinder:
         others = [thread_of(self._reader, self._weights, one).current() for one in seeds.values()]
         return max((o for o in others if likeness(o) >= _SAME_MATTER), key=likeness, default=None)
 
-    def statement(self, record: Shown) -> Statement:
+    def statement(self, record: Record) -> Statement:
         """That of its exchange, or else of the record alone."""
         headers = self._reader.exchange(record).headers
         if headers and record.kind != "commit":
             return self._exchange(headers[0].exchange)
-        return Statement((record,), frozenset(record.paths))
+        shown = self._reader.gate.one(record)
+        return Statement((shown,), frozenset(shown.paths))
 
     def evidence(self, origin: Statement) -> tuple[list[Statement], Matrix]:
-        """The short statements on its subject or its files, in order, and their signals."""
+        """The short statements on its subject or files, in order, and the later ones' signals."""
         first, vectors = origin.said[0], self._vectors(origin)
         mean = vectors.mean(axis=0) if len(vectors) else None
         near = self._indexes.vector_hits(Selection((_conversations(first),)), mean, _CANDIDATES)
@@ -121,7 +122,8 @@ class LaterFinder:
         ordered = sorted(distinct.values(), key=lambda one: one.said[-1].created_at)
         calibration = self._embedder.calibration if self._embedder else None
         closeness = revisions.closeness_of(list(map(self._vectors, ordered)), calibration)
-        return ordered, revisions.signals(ordered, self._weights, closeness)
+        start = ordered.index(origin) + 1
+        return ordered, revisions.signals(ordered, start, self._weights, closeness)
 
     def _revisions_of(self, origin: Statement) -> list[Later]:
         statements, evidence = self.evidence(origin)
@@ -129,7 +131,9 @@ class LaterFinder:
         found = (
             Later(one.said[0], _in_brief(one), chance)
             for one, chance in zip(statements, chances[statements.index(origin)], strict=True)
-            if chance >= _MIN_CHANCE and not one.only_asks and self._follows(origin.said[-1], one)
+            if chance >= _MIN_CHANCE and not one.only_asks
+            if _is_after(one.said[-1], origin.said[-1])
+            if all(map(self._reader.is_current, one.said))
         )
         best = heapq.nlargest(_MAX_REVISIONS, found, key=lambda one: one.score)
         return sorted(best, key=lambda one: one.record.created_at)
@@ -137,9 +141,9 @@ class LaterFinder:
     def _told_changes(self, origin: Shown, passage: str, own: Set[str]) -> Iterator[Later]:
         """Later sentences that tell of a change to what was asked about."""
         subject, asked = subject_of([passage]), self._weights.of(self._asked)
-        others = (record for record in self._matching(origin, subject) if record.id not in own)
-        later = (record for record in others if self._follows(origin, Statement((record,))))
-        for record in islice(later, _CANDIDATES):
+        later = (one for one in self._matching(origin, subject) if _is_after(one, origin))
+        others = (self._reader.gate.one(one) for one in later if one.id not in own)
+        for record in islice(filter(self._reader.is_current, others), _CANDIDATES):
             for sentence in _changes(record.text):
                 shared = subject_of([sentence]) & subject
                 named = sum(asked.get(term, 0) for term in shared) / (sum(asked.values()) or 1)
@@ -149,13 +153,7 @@ class LaterFinder:
                     if similarity >= _SAME_SUBJECT:
                         yield Later(record, _clipped(sentence, _SHOWN), named + similarity)
 
-    def _follows(self, origin: Shown, statement: Statement) -> bool:
-        """Whether it is later, and may itself be given as fact."""
-        last = statement.said[-1]
-        is_later = last.created_at > origin.created_at + _CARRYING_OUT * (last.kind == "commit")
-        return is_later and all(map(self._reader.is_current, statement.said))
-
-    def _matching(self, origin: Shown, terms: Set[str]) -> Iterator[Shown]:
+    def _matching(self, origin: Shown, terms: Set[str]) -> Iterator[Record]:
         """The records that have most of the rarest terms, above all of those asked about."""
         weights = self._weights.of(self._weights.known(terms, _MAX_PASSAGES))
         weights |= {term: 3 * weights[term] for term in self._asked & weights.keys()}
@@ -163,12 +161,12 @@ class LaterFinder:
         query, shard = {term: weights[term] for term in rarest}, _conversations(origin)
         return self._spoken(self._store.passages.matching(shard, query, _MATCHES, None))
 
-    def _spoken(self, keys: Iterable[int]) -> Iterator[Shown]:
+    def _spoken(self, keys: Iterable[int]) -> Iterator[Record]:
         """The turns and commits that these passages are from."""
         for record in self._store.records.in_order(list(dict.fromkeys(map(record_of, keys)))):
             is_talk = record.kind in ("turn", "commit") and record.role != "narration"
             if is_talk and AUTOMATED not in record.tags:
-                yield self._reader.gate.one(record)
+                yield record
 
     def _statement_of_exchange(self, number: int) -> Statement:
         """With the proposal before it, if it only says yes to that. A chore states nothing."""
@@ -187,6 +185,10 @@ class LaterFinder:
 
 def _conversations(record: Shown) -> Shard:
     return Shard.of(record.project, captured=True)
+
+
+def _is_after(record: Record, origin: Shown) -> bool:
+    return record.created_at > origin.created_at + _CARRYING_OUT * (record.kind == "commit")
 
 
 def _is_short(statement: Statement) -> bool:

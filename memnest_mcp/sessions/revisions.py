@@ -69,13 +69,18 @@ class Statement:
         return not self.files and "?" in self.said[0].text
 
 
-def signals(statements: Sequence[Statement], weights: TermWeights, closeness: Matrix) -> Matrix:
-    """For each weight, a matrix whose cell [i, j] is evidence that statement j revises i."""
+def signals(
+    statements: Sequence[Statement], start: int, weights: TermWeights, closeness: Matrix
+) -> Matrix:
+    """For each weight, a matrix whose cell [i, j] is evidence that statement j revises i.
+
+    Only the columns from `start` on are filled in.
+    """
     edits = Counter(path for one in statements for path in one.files)
     numeric = [bool(re.search(r"\d", one.text)) for one in statements]
-    changes = [languages.has("reversal", one.text) for one in statements]
     found = np.zeros((len(WEIGHTS), len(statements), len(statements)))
-    for j, new in enumerate(statements):
+    for j, new in enumerate(statements[start:], start):
+        tells_of_change = languages.has("reversal", new.text)
         for i, old in enumerate(statements[:j]):
             shared = old.files & new.files
             if np.isnan(close := closeness[i, j]):  # Without vectors, their terms have to tell.
@@ -86,7 +91,7 @@ def signals(statements: Sequence[Statement], weights: TermWeights, closeness: Ma
                 min(sum(1 / (edits[path] - 1) for path in shared), 1),
                 bool(old.units & new.units),
                 numeric[i] == numeric[j],
-                changes[j],
+                tells_of_change,
                 new.is_report,
                 min(len(new.topic - old.terms), 3),
             )

@@ -234,7 +234,7 @@ class Records(Table):
                     SELECT id FROM older WHERE id NOT IN (SELECT id FROM older
                         CROSS JOIN records USING (id) WHERE kind = 'turn')
                     UNION SELECT records.id FROM newer JOIN records ON supersedes = newer.id)
-            SELECT id FROM newer JOIN records USING (id)
+            SELECT id FROM newer CROSS JOIN records USING (id)
             WHERE state = 'active' AND id != ?1 ORDER BY id
             """,
             (record.id,),

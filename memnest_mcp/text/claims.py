@@ -6,6 +6,7 @@ A claim is one sentence of a fact. Its point is what makes it this fact and no o
 
 import re
 from collections.abc import Iterator, Set
+from functools import lru_cache
 from math import ceil
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ _FACT_READ = 20_000  # Characters.
 _WORD = rf"(?<![\w`])[{languages.SCRIPTS}]+|[^\s{languages.SCRIPTS}]+"
 _QUANTITY = re.compile(r"v?(\d+(?:\.\d+)*)[a-z]{1,3}")  # 256px, v2.1a
 _NAME = re.compile(r".*\w[_./:]\w|.*[A-Z].*[a-z]|.*[a-z].*[A-Z]")  # deny.toml, MySQL; not API.
+_DIGIT = re.compile(r"\d")
 _DISTINCTIVE = re.compile(r"(?=.{4}).*[\d_./:]")  # Such as 8080: seldom met by chance.
 _WEEKDAYS = {analyzer.terms(day)[0] for one in languages.LANGUAGES for day in one.WEEKDAYS}
 
@@ -50,7 +52,7 @@ class Claim(NamedTuple):
 
 def terms(sentence: str) -> set[str]:
     """Its terms, with a mark on those that it rejects. Small numbers are in digits."""
-    return {term for _, found in _words(sentence) for term in found}
+    return {sign + term for word, sign in _signed_words(sentence) for term in word.terms}
 
 
 def unsigned(signed: Set[str]) -> set[str]:
@@ -69,7 +71,7 @@ def made_by(fact: str, correction: str = "") -> Iterator[Claim]:
     addressed = [part for part in parts if unsigned(part[0]) & unsigned(kept)]
     for keys, specifics in addressed or parts:
         gone = keys - kept
-        numbers = {value for value in specifics & gone if re.search(r"\d", value)}
+        numbers = {value for value in specifics & gone if _DIGIT.search(value)}
         if not gone or len(keys) < (1 + (len(parts) > 1) + (not specifics)):
             continue  # As "This matters.", which anybody might say.
         point = numbers or specifics & gone or gone
@@ -80,7 +82,8 @@ def made_by(fact: str, correction: str = "") -> Iterator[Claim]:
 
 def values(text: str) -> set[str]:
     """The terms of its numbers and names."""
-    return unsigned({value for sentence in _sentences(text) for value in _keys(sentence)[1]})
+    words = ((_word(raw), part) for part in _sentences(text) for raw in re.findall(_WORD, part))
+    return {word.terms[0] for word, sentence in words if word.is_value_in(sentence)}
 
 
 def anchors(fact: str) -> set[str]:
@@ -97,29 +100,39 @@ def _sentences(text: str) -> list[str]:
 
 def _keys(sentence: str) -> tuple[set[str], set[str]]:
     """One term for each of its words, and those of them that are numbers or names."""
-    keys, specifics, language = set(), set(), languages.of(sentence)
-    for word, found in _words(sentence):
-        if found[0].removeprefix(_DENIED) in analyzer.listed("filler"):
-            continue
-        keys.add(found[0])
-        named = _NAME.match(word[: analyzer.MAX_TERM_LENGTH]) and not (
-            word.istitle() and sentence.startswith(word)
-        )
-        foreign = languages.of(word) is not language and not word.isupper()
-        if named or foreign or re.search(r"\d", found[0]) or found[0].lstrip(_DENIED) in _WEEKDAYS:
-            specifics.add(found[0])
-    return keys, specifics
+    words = {(word, sign + word.terms[0]) for word, sign in _signed_words(sentence) if word.counts}
+    return {key for _, key in words}, {key for word, key in words if word.is_value_in(sentence)}
 
 
-def _words(sentence: str) -> Iterator[tuple[str, list[str]]]:
-    """Each word that has terms, with its own term before those of its parts."""
+class _Word(NamedTuple):
+    text: str
+    terms: tuple[str, ...]  # Its own term comes before those of its parts.
+    counts: bool  # False for a stop word or a filler.
+
+    def is_value_in(self, sentence: str) -> bool:
+        """Whether it is a number or a name there."""
+        if not self.counts:
+            return False
+        text, term = self.text, self.terms[0]
+        opens = text.istitle() and sentence.startswith(text)
+        named = not opens and _NAME.match(text[: analyzer.MAX_TERM_LENGTH])
+        foreign = languages.of(text) is not languages.of(sentence) and not text.isupper()
+        return bool(named or foreign or _DIGIT.search(term) or term in _WEEKDAYS)
+
+
+def _signed_words(sentence: str) -> Iterator[tuple[_Word, str]]:
+    """Each word, with the mark of a rejected term or else with nothing."""
     cue = languages.pattern("rejected", sentence.isascii())
     matches = cue.finditer(sentence[:_FACT_READ].lower().replace("’", "'"))
     rejected = {at for match in matches for at in range(*match.span())}
     for match in re.finditer(_WORD, sentence):
-        word = match[0].strip(".,;:!?()`'\"*")
-        plain = quantity[1] if (quantity := _QUANTITY.fullmatch(word.lower())) else word
-        plain = languages.NUMBERS.get(plain.lower(), plain)
-        if found := languages.of(word).claim_terms(plain, analyzer.content_terms):
-            denied = match.start() in rejected
-            yield word, [_DENIED * denied + term for term in found]
+        yield _word(match[0]), _DENIED * (match.start() in rejected)
+
+
+@lru_cache(maxsize=8192)
+def _word(written: str) -> _Word:
+    text = written.strip(".,;:!?()`'\"*")
+    plain = quantity[1] if (quantity := _QUANTITY.fullmatch(text.lower())) else text
+    plain = languages.NUMBERS.get(plain.lower(), plain)
+    found = languages.of(text).claim_terms(plain, analyzer.content_terms)
+    return _Word(text, tuple(found), bool(found) and found[0] not in analyzer.listed("filler"))

@@ -14,10 +14,15 @@ NUMBERS = {word: digits for one in LANGUAGES for word, digits in one.NUMBERS.ite
 
 def of(text: str) -> Language:
     """The first language whose own script is in `text`."""
-    for language in () if text.isascii() else LANGUAGES:
-        if language.SCRIPT and re.search(f"[{language.SCRIPT}]", text):
+    for language, script in () if text.isascii() else _scripts():
+        if script.search(text):
             return language
     return DEFAULT
+
+
+@cache
+def _scripts() -> list[tuple[Language, re.Pattern[str]]]:
+    return [(one, re.compile(f"[{one.SCRIPT}]")) for one in LANGUAGES if one.SCRIPT]
 
 
 @cache
