@@ -10,8 +10,9 @@ from typing import NamedTuple
 from ..hosts.registry import HOSTS
 from ..hosts.transcripts import lines, rows
 from ..hosts.transcripts.authors import attributed
-from ..hosts.transcripts.cursors import Cursor, UnknownRecord
+from ..hosts.transcripts.cursors import Cursor
 from ..hosts.transcripts.messages import Command, Json, Message, Rewind, SessionEvent, Step
+from ..hosts.transcripts.reader import Reader, UnknownRecord
 from ..records import INTERJECTION
 from ..store.schema import SQLITE_MAGIC
 
@@ -21,13 +22,11 @@ BATCH_MESSAGES = 200
 BATCH_CHARACTERS = 1 << 20
 _MESSAGE_COST = 4  # A message is indexed, while a command's output is only read.
 
-# A reader of JSON lines has `recognizes` and `read`; one of SQLite, `SCHEMAS` and `read_database`.
-_READERS = {
-    name: import_module(f"{host.__module__}.transcript")
+_READERS: dict[str, type[Reader]] = {
+    name: getattr(import_module(f"{host.__module__}.transcript"), f"{type(host).__name__}Reader")
     for name, host in reversed(HOSTS.items())
     if host.transcripts()
 }
-_LINE_READERS = {name: reader for name, reader in _READERS.items() if hasattr(reader, "read")}
 _TIMESTAMP = re.compile(rb'"timestamp": ?"([^"]+)"')
 _COMPARED_TIMES = 50
 _FOLDER = re.compile(rb'"cwd": ?("[^"]+")')
@@ -96,28 +95,30 @@ def _from_lines(path: Path, cursor: Cursor) -> Iterator[Sequence[SessionEvent | 
             yield [Restart(before)]
         found: list[SessionEvent | Restart] = []
         with cursor.counting():
-            if cursor.agent is None:
-                agents = (a for a, r in _LINE_READERS.items() if r.recognizes(record, path))
-                cursor.agent = next(agents, None)
-            if cursor.agent is None:
-                raise UnknownRecord
-            found.extend(attributed(_LINE_READERS[cursor.agent].read(record, cursor.state, path)))
+            cursor.agent = cursor.agent or _recognized(record, path)
+            cursor.reader = cursor.reader or _READERS[cursor.agent](path, cursor.state)
+            found.extend(attributed(cursor.reader.read(record)))
         first = next((event for event in found if not isinstance(event, Rewind)), None)
         # At an interjection, calls that began before it still await their results.
         if isinstance(first, Message) and first.starts_work and first.form != INTERJECTION:
             found.insert(0, Restart(before))
-            cursor.state.pending = {}
+            cursor.reader = None
         before = cursor.saved()
         yield found
 
 
+def _recognized(record: Json, path: Path) -> str:
+    for agent, reader in _READERS.items():
+        if reader(path, {}).recognizes(record):
+            return agent
+    raise UnknownRecord
+
+
 def _from_database(path: Path, cursor: Cursor) -> Iterator[Sequence[SessionEvent]]:
-    """A reader yields the whole of a session that has new rows, and nothing is carried over."""
     with rows.opened(path) as db:
-        tables = rows.tables(db)
         for agent, reader in _READERS.items():
-            if any(needed <= tables for needed in getattr(reader, "SCHEMAS", {}).values()):
+            if issubclass(reader, rows.DatabaseReader) and reader.message_tables(db):
                 cursor.agent = agent
-                yield from (list(attributed(one)) for one in reader.read_database(db, cursor, path))
+                yield from (list(attributed(one)) for one in reader.sessions(db, cursor, path))
                 return
-        cursor.unknown = len(tables)
+        cursor.unknown = len(db.tables)

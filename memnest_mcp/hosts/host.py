@@ -65,7 +65,7 @@ class Host:
         raise NotImplementedError
 
     def transcripts(self) -> list[Glob]:
-        """A host that has any is a package, whose module `transcript` reads them."""
+        """A host that has any is a package, with the class NAMEReader in `transcript`."""
         return [(self.folder() / name, pattern) for name, pattern in self.transcript_files]
 
     def allows(self, settings: Settings, chat: str | None, session: str | None) -> bool:

@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..transcripts import lines
-from ..transcripts.cursors import ReaderState
-from ..transcripts.markup import text_blocks
+from ..transcripts.markup import Content, text_blocks
 from ..transcripts.messages import Json, checksum
 
 # Notifications, teammates' messages and slash commands wait in the same queue. "/data full" looks
@@ -32,53 +31,54 @@ class Queued(NamedTuple):
     is_prompt: bool
 
 
-def follow(record: Json, state: ReaderState) -> None:
-    waiting = _entries(state, "queued")
-    match record["operation"]:
-        case "enqueue":
-            text = _text(record.get("content"))
-            entry = Queued(record["timestamp"], checksum(text), not _NO_PROMPT.match(text))
-            state.pending[f"queued {entry.checksum}"] = text
-            state["queued"] = [*waiting, entry]
-        case "dequeue":
-            state["queued"] = waiting[1:]
-        case "remove":  # The turn takes all waiting prompts at once.
-            handed = [entry for entry in waiting if entry.is_prompt]
-            state["handed"] = [*_entries(state, "handed"), *handed]
-            state.update(queued=[], handed_at=record["timestamp"])
-        case "popAll":
-            state["queued"] = []
+class PromptQueue:
+    """Its entries are in the reader's state: "queued", and "handed" to the running turn."""
+
+    def __init__(self, path: Path, state: Json) -> None:
+        self._path, self._state = path, state
+        self._texts: dict[int, str] = {}  # By checksum, those queued in this exchange.
+
+    def follow(self, record: Json) -> None:
+        state, waiting = self._state, self._entries("queued")
+        match record["operation"]:
+            case "enqueue":
+                text = _text(record.get("content"))
+                entry = Queued(record["timestamp"], checksum(text), not _NO_PROMPT.match(text))
+                self._texts[entry.checksum] = text
+                state["queued"] = [*waiting, entry]
+            case "dequeue":
+                state["queued"] = waiting[1:]
+            case "remove":  # The turn takes all waiting prompts at once.
+                handed = [*self._entries("handed"), *(one for one in waiting if one.is_prompt)]
+                state.update(queued=[], handed=handed, handed_at=record["timestamp"])
+            case "popAll":
+                state["queued"] = []
+
+    def discard(self, content: Content) -> None:
+        """Drop a prompt that turned out to have a record of its own."""
+        for name in ("handed", "queued"):
+            entries = self._entries(name)
+            if same := [entry for entry in entries if entry.checksum == checksum(_text(content))]:
+                entries.remove(same[0])
+                self._state[name] = entries
+                return
+
+    def delivered(self, timestamp: str) -> Iterator[tuple[Queued, str]]:
+        """The prompts that were handed over before this time, and so will get no record."""
+        if (entries := self._entries("handed")) and timestamp >= self._state["handed_at"]:
+            self._state["handed"] = []
+            for entry in entries:
+                known = entry.checksum in self._texts
+                yield entry, self._texts[entry.checksum] if known else self._read_again(entry)
+
+    def _read_again(self, entry: Queued) -> str:
+        records = lines.containing(self._path, json.dumps(entry.timestamp).encode())
+        texts = (_text(one.get("content")) for one in records if one.get("operation") == "enqueue")
+        return next((text for text in texts if checksum(text) == entry.checksum), "")
+
+    def _entries(self, name: str) -> list[Queued]:
+        return [Queued(*entry) for entry in self._state.get(name, ())]
 
 
-def discard(content: str | list[Json] | None, state: Json) -> None:
-    """Drop a prompt that turned out to have a record of its own."""
-    for name in ("handed", "queued"):
-        entries = _entries(state, name)
-        if same := [entry for entry in entries if entry.checksum == checksum(_text(content))]:
-            entries.remove(same[0])
-            state[name] = entries
-            return
-
-
-def delivered(timestamp: str, state: ReaderState, path: Path) -> Iterator[tuple[Queued, str]]:
-    """The prompts that were handed over before this time, and so will get no record any more."""
-    if timestamp >= state["handed_at"]:
-        entries, state["handed"] = _entries(state, "handed"), []
-        for entry in entries:
-            text = state.pending.get(f"queued {entry.checksum}")
-            yield entry, _read_again(entry, path) if text is None else text
-
-
-def _read_again(entry: Queued, path: Path) -> str:
-    """For a prompt that was queued before the present exchange began."""
-    records = lines.containing(path, json.dumps(entry.timestamp).encode())
-    texts = (_text(one.get("content")) for one in records if one.get("operation") == "enqueue")
-    return next((text for text in texts if checksum(text) == entry.checksum), "")
-
-
-def _entries(state: Json, name: str) -> list[Queued]:
-    return [Queued(*entry) for entry in state.get(name, ())]
-
-
-def _text(content: str | list[Json] | None) -> str:
+def _text(content: Content) -> str:
     return "\n\n".join(text_blocks(content)).strip()

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
 
 from ...work import Todo
 from .. import edits
 from ..transcripts import calls
-from ..transcripts.markup import element, text_blocks, visible
+from ..transcripts.markup import Content, element, text_blocks, visible
 from ..transcripts.messages import Command, Json, TodoUpdate
 from . import ClaudeCode
 
@@ -21,58 +20,53 @@ _NOT_RUN = re.compile(
 )
 _UNFINISHED = ("interrupted", "backgroundTaskId", "isAsync")  # Flags in a result.
 _TRAILER = re.compile(r"agentId: |<usage>")
-_USERS_COMMAND = "user's command"  # Its key among the pending calls.
 
 
-def finished(
-    record: Json, content: str | list[Json] | None, pending: Json
-) -> Iterator[tuple[str, calls.Effect]]:
-    """By the call's id: what it did, or the fields of a message that it carried."""
-    for block in content if isinstance(content, list) else ():
-        if block.get("type") == "tool_use":
-            pending[block["id"]] = block["name"], block.get("input") or {}
-        elif block.get("type") == "tool_result" and (key := block.get("tool_use_id")) in pending:
-            name, given = pending.pop(key)
-            blocks, data = text_blocks(block.get("content")), record.get("toolUseResult")
-            if block.get("is_error"):
-                found = _failed(name, given, "\n".join(blocks), record, pending)
-            else:
-                found = _succeeded(name, given, blocks, data if isinstance(data, dict) else {})
-                found = chain(found, calls.worked(pending, name, given, key))
-            yield from ((key, effect) for effect in list(found)[:1])
+class ClaudeCodeTools(calls.ToolCalls):
+    _users_command: str | None = None
+
+    def finished(self, record: Json, content: Content) -> Iterator[tuple[str, calls.Effect]]:
+        """By the call's id: what it did, or the fields of a message that it carried."""
+        for block in content if isinstance(content, list) else ():
+            key = block.get("tool_use_id", "")
+            if block.get("type") == "tool_use":
+                self.pending[block["id"]] = block["name"], block.get("input") or {}
+            elif block.get("type") == "tool_result" and key in self.pending:
+                name, given = self.pending.pop(key)
+                blocks, data = text_blocks(block.get("content")), record.get("toolUseResult")
+                if block.get("is_error"):
+                    found = [*self._error(name, given, "\n".join(blocks), record)]
+                else:
+                    data = data if isinstance(data, dict) else {}
+                    found = [*_succeeded(name, given, blocks, data), *self.worked(name, given, key)]
+                yield from ((key, effect) for effect in found[:1])
+
+    def run_by_user(self, text: str) -> Command | None:
+        """A command typed after "!". The next record has its output, but no exit code."""
+        if text.startswith("<bash-input>"):
+            self._users_command = element(text, "bash-input")
+        elif text.startswith(("<bash-stdout>", "<bash-stderr>")) and self._users_command:
+            line, self._users_command = self._users_command, None
+            output = f"{element(text, 'bash-stdout')}\n{element(text, 'bash-stderr')}"
+            return Command(line, output.strip(), None)
+        return None
+
+    def _error(self, name: str, given: Json, text: str, record: Json) -> calls.Effects:
+        denial = record.get("toolDenialKind")  # Only newer versions note it.
+        error = element(text, "tool_use_error") or text
+        if name in _SHELLS and (code := _EXIT_CODE.match(text)):
+            if "[Request interrupted" not in text[:200] + text[-200:]:
+                yield Command(given["command"], text[code.end() :], int(code[1]))
+        elif (refusal := _USER_SAID.match(text)) and _CLARIFY not in text:
+            # An MCP server words its own errors, and older versions record them like a refusal.
+            verified = denial == "user-rejected" or "mcp" not in name.lower()
+            words = visible([text[refusal.end() :]], "system-reminder")
+            yield calls.reply(words, verified=verified)
+        elif not (denial or name in (*_SHELLS, *_EDITORS) or _NOT_RUN.match(error)):
+            yield from self.failed(name, given, error)
 
 
-def has_result(content: str | list[Json]) -> bool:
-    return isinstance(content, list) and any(one.get("type") == "tool_result" for one in content)
-
-
-def run_by_user(text: str, pending: Json) -> Command | None:
-    """A command typed after "!". Its output is in the next record, and its exit code in none."""
-    if text.startswith("<bash-input>"):
-        pending[_USERS_COMMAND] = element(text, "bash-input")
-    elif text.startswith(("<bash-stdout>", "<bash-stderr>")) and _USERS_COMMAND in pending:
-        output = f"{element(text, 'bash-stdout')}\n{element(text, 'bash-stderr')}".strip()
-        return Command(pending.pop(_USERS_COMMAND), output, None)
-    return None
-
-
-def _failed(
-    name: str, given: Json, text: str, record: Json, pending: Json
-) -> Iterator[calls.Effect]:
-    denial = record.get("toolDenialKind")  # Only newer versions note it.
-    error = element(text, "tool_use_error") or text
-    if name in _SHELLS and (code := _EXIT_CODE.match(text)):
-        if "[Request interrupted" not in text[:200] + text[-200:]:
-            yield Command(given["command"], text[code.end() :], int(code[1]))
-    elif (refusal := _USER_SAID.match(text)) and _CLARIFY not in text:
-        words = visible([text[refusal.end() :]], "system-reminder")
-        # An MCP server words its own errors, and older versions record them just like a refusal.
-        yield calls.reply(words, verified=denial == "user-rejected" or "mcp" not in name.lower())
-    elif not (denial or name in (*_SHELLS, *_EDITORS) or _NOT_RUN.match(error)):
-        yield from calls.failed(pending, name, given, error)
-
-
-def _succeeded(name: str, given: Json, blocks: list[str], data: Json) -> Iterator[calls.Effect]:
+def _succeeded(name: str, given: Json, blocks: list[str], data: Json) -> calls.Effects:
     text = "\n".join(blocks)
     match name:
         case _ if name in _EDITORS:

@@ -7,14 +7,12 @@ from contextlib import suppress
 from glob import escape
 from pathlib import Path
 
-import apsw
-
 from ..host import env_path
 from ..transcripts import rows
 from ..transcripts.calls import unknown_folder
-from ..transcripts.cursors import MISSHAPEN
 from ..transcripts.markup import element, text_blocks, visible
 from ..transcripts.messages import Json, checksum
+from ..transcripts.reader import MISSHAPEN
 
 # Messages are JSON, in the order in which they were written. Other blobs are protocol buffers.
 _MESSAGES = "SELECT rowid, data FROM blobs WHERE hex(substr(data, 1, 1)) = '7B' AND rowid > ?"
@@ -36,7 +34,7 @@ def folder(transcript: Path) -> str:
 def title(transcript: Path) -> str | None:
     for store in _stores(transcript):
         with suppress(OSError, *MISSHAPEN), rows.opened(store) as db:
-            meta = json.loads(bytes.fromhex(rows.query(db, "SELECT value FROM meta")[0][0]))
+            meta = json.loads(bytes.fromhex(db.query("SELECT value FROM meta")[0][0]))
             return None if meta["name"] == _UNTITLED else meta["name"]
     return None
 
@@ -61,7 +59,7 @@ def results(transcript: Path, wanted: int | None) -> dict[str, list[str]] | None
     return None
 
 
-def _results_after(db: apsw.Connection, start: int) -> dict[str, list[str]]:
+def _results_after(db: rows.HostDatabase, start: int) -> dict[str, list[str]]:
     keys: dict[str, str] = {}
     texts: dict[str, str] = {}
     for _, message in _messages(db, _MESSAGES, start):
@@ -79,7 +77,7 @@ def _results_after(db: apsw.Connection, start: int) -> dict[str, list[str]]:
     return found
 
 
-def _messages(db: apsw.Connection, sql: str, after: int) -> Iterator[tuple[int, Json]]:
+def _messages(db: rows.HostDatabase, sql: str, after: int) -> Iterator[tuple[int, Json]]:
     for rowid, data in db.execute(f"{sql} ORDER BY rowid", (after,)):
         with suppress(ValueError, RecursionError):
             yield rowid, json.loads(data)

@@ -3,24 +3,20 @@
 import html
 import json
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
-
-import apsw
+from typing import ClassVar
 
 from ...records import REPORT, UNVERIFIED
-from ..pi import transcript as pi
-from ..transcripts import rows
+from ..pi.transcript import PiReader
+from ..transcripts import calls, rows
 from ..transcripts.authors import attributed
-from ..transcripts.cursors import Cursor, ReaderState
+from ..transcripts.cursors import Cursor
 from ..transcripts.lines import MAX_LINE_BYTES
 from ..transcripts.markup import cut, text_blocks, visible
-from ..transcripts.messages import HOST, NOTIFICATION, Json, Message, SessionEvent
-from . import DATABASE, chat, tools
-
-SCHEMAS = {"transcript_events": {"session_windows", "transcript_events"}}
+from ..transcripts.messages import HOST, NOTIFICATION, Command, Json, Message, SessionEvent
+from ..transcripts.reader import Events
+from . import DATABASE, chat
 
 _ENVELOPE = re.compile(
     r"^.{0,200}(?:⟦openclaw:ctx⟧|\(untrusted metadata\):)\n```json\n(?:(?!```).*\n)*+```$", re.M
@@ -38,73 +34,109 @@ _CHILD_RESULT = re.compile(
     re.M,
 )
 _SILENCE = ("", "HEARTBEAT_OK", "NO_REPLY")
+_EXIT_CODE = re.compile(r"\(?(?:Command|Process) exited with code (\d+)[.)]\Z")
+_RUNNING = re.compile(r"Command still running \(session ([^,\s]+),|Process still running\.")
 
 _KEY = "SELECT session_key FROM session_windows WHERE session_id = ?"
 _ROWS = "SELECT rowid FROM transcript_events WHERE session_id = ? ORDER BY seq"
 _EVENT = "SELECT event_json, event_zstd FROM transcript_events WHERE rowid = ?"
 
 
-def recognizes(record: Json, path: Path) -> bool:
-    """pi's header, but in OpenClaw's folders, from its workspace, or of its own version."""
-    if not pi.recognizes(record, path):
-        return False
-    if path.match("agents/*/sessions/*") or ".openclaw" in path.parts:
-        return True
-    own = record.get("version") == 4 or ".openclaw" in str(record.get("cwd"))
-    return own and not path.match("sessions/--*--/*")
+class OpenClawReader(PiReader, rows.DatabaseReader):
+    schemas: ClassVar = {"transcript_events": {"session_windows"}}
+    time_column = "created_at"
 
+    def recognizes(self, record: Json) -> bool:
+        """pi's header, but in OpenClaw's folders, from its workspace, or of its own version."""
+        if not super().recognizes(record):
+            return False
+        if self.path.match("agents/*/sessions/*") or ".openclaw" in self.path.parts:
+            return True
+        own = record.get("version") == 4 or ".openclaw" in str(record.get("cwd"))
+        return own and not self.path.match("sessions/--*--/*")
 
-def read(record: Json, state: ReaderState, path: Path) -> Iterator[SessionEvent]:
-    for event in _entry(record, state, path):
-        if not state.get("chat"):
-            state["chat"] = _key_on_file(path, event.session)
-        yield _in_chat(event, state["chat"], state)
+    def read(self, record: Json) -> Events:
+        for event in self.entry(record):
+            self.state["chat"] = self.state.get("chat") or self._key_on_file(event.session)
+            yield self._in_chat(event, self.state["chat"])
 
-
-def read_database(db: apsw.Connection, cursor: Cursor, path: Path) -> Iterator[list[SessionEvent]]:
-    for session in rows.changed_sessions(db, ["transcript_events"], "created_at", cursor):
-        found: list[SessionEvent] = []
-        for (key,) in rows.query(db, f"{_KEY} AND spawned_by IS NULL", session):
-            state = ReaderState(session=session)
-            for (rowid,) in rows.query(db, _ROWS, session):
+    def read_session(self, db: rows.HostDatabase, session: str, cursor: Cursor) -> Events:
+        for (key,) in db.query(f"{_KEY} AND spawned_by IS NULL", session):
+            for (rowid,) in db.query(_ROWS, session):
                 with cursor.counting():
-                    record = _unpacked(*rows.query(db, _EVENT, rowid)[0])
-                    for event in _entry(record, state, path):
-                        own = replace(event, session=session)
-                        found.append(rows.shortened(_in_chat(own, key, state)))
+                    for event in self.entry(_unpacked(*db.query(_EVENT, rowid)[0])):
+                        yield self._in_chat(replace(event, session=session), key)
                         if isinstance(event, Message) and event.starts_work:
-                            state.pending = {}
-        yield found
+                            self.tools = calls.ToolCalls()
 
+    def _key_on_file(self, session: str) -> str | None:
+        """A file does not say whose chat it is. The index beside it or the database may."""
+        with suppress(OSError, ValueError, AttributeError):
+            for key, entry in json.loads(self.path.with_name("sessions.json").read_bytes()).items():
+                if entry.get("sessionId") == session:
+                    return str(key)
+        with suppress(OSError, IndexError), rows.opened(self.path.parent.parent / DATABASE) as db:
+            return str(db.query(_KEY, session)[0][0])
+        return None
 
-def _in_chat(event: SessionEvent, key: str | None, state: ReaderState) -> SessionEvent:
-    """An exchange is its sender's. A summary covers everybody who has written so far."""
-    summary = isinstance(event, Message) and event.speaker is None
-    sender = state.get("last guest" if summary else "guest")
-    return replace(event, chat=chat(key, sender), automated=":cron:" in (key or ""))
+    def _in_chat(self, event: SessionEvent, key: str | None) -> SessionEvent:
+        """An exchange is its sender's. A summary covers everybody who has written so far."""
+        summary = isinstance(event, Message) and event.speaker is None
+        sender = self.state.get("last guest" if summary else "guest")
+        return replace(event, chat=chat(key, sender), automated=":cron:" in (key or ""))
 
+    def entry(self, record: Json) -> Events:
+        from_user = True
+        match message := record.get("message") or {}:
+            case {"provider": "openclaw", "model": "delivery-mirror" | "gateway-injected"}:
+                return
+            case {"provenance": {"kind": kind}}:
+                from_user = kind == "external_user"
+        known = "senderIsOwner" in (message.get("__openclaw") or {})
+        if from_user and message.get("role") == "user":
+            self.state["guest"] = _guest(message)
+            self.state["last guest"] = self.state["guest"] or self.state.get("last guest")
+        for event in super().entry(record):
+            if not isinstance(event, Message) or event.form:
+                yield event
+            elif event.speaker == "user":
+                yield _prompt(event, from_user, known=known)
+            elif from_user:
+                said = attributed([replace(event, text=cut(event.text, *_INTERNAL).strip())])
+                yield from (m for m in said if isinstance(m, Message) and not _is_from_host(m.text))
 
-def _entry(record: Json, state: ReaderState, path: Path) -> Iterator[SessionEvent]:
-    from_user = True
-    match message := record.get("message") or {}:
-        case {"provider": "openclaw", "model": "delivery-mirror" | "gateway-injected"}:
-            return
-        case {"provenance": {"kind": kind}}:
-            from_user = kind == "external_user"
-    known = "senderIsOwner" in (message.get("__openclaw") or {})
-    if from_user and message.get("role") == "user":
-        state["guest"] = _guest(message)
-        state["last guest"] = state["guest"] or state.get("last guest")
-    for event in pi.entry(record, state, path, tools.effects):
-        if not isinstance(event, Message) or event.form:
-            yield event
-        elif event.speaker == "user":
-            yield _prompt(event, from_user, known=known)
-        elif from_user:
-            said = attributed([replace(event, text=cut(event.text, *_INTERNAL).strip())])
-            yield from (
-                one for one in said if isinstance(one, Message) and not _is_from_host(one.text)
+    def effects(self, tool: str, given: Json, result: Json) -> calls.Effects:
+        text, details = visible(text_blocks(result["content"])), result.get("details") or {}
+        failed = bool(result.get("isError"))
+        if tool == "exec" or (tool == "process" and given.get("action") == "poll"):
+            yield from self._ran(tool, given, text, details, failed)
+        elif tool in ("progress_card", "update_plan") and not failed and given.get("plan"):
+            yield calls.todos(given["plan"])
+        elif tool == "ask_user" and not failed:
+            reply = details.get("answers") or json.loads(text[text.index("{") :])["answers"]
+            yield calls.answers(
+                (asked["question"], "; ".join(reply["answers"].get(asked["id"], ())))
+                for asked in given["questions"]
             )
+        else:
+            yield from super().effects(tool, given, result)
+
+    def _ran(self, tool: str, given: Json, text: str, details: Json, failed: bool) -> calls.Effects:
+        """Large details are not saved, so the text has to show how the command ended."""
+        process, running = given.get("sessionId"), _RUNNING.search(text[-1000:])
+        if tool == "process":
+            given, text = self.tools.polled(process, text)
+        if running:
+            self.tools.keep_running(running[1] or str(process), given, "" if running[1] else text)
+            return
+        stopped = details.get("timedOut") or details.get("exitSignal")
+        code = details.get("exitCode")
+        if stated := _EXIT_CODE.search(text):
+            code, text = int(stated[1]), text[: stated.start()]
+        elif code is None and not failed and details.get("status", "completed") == "completed":
+            code = 0 if tool == "exec" else None
+        if given and code is not None and not stopped:
+            yield Command(given["command"], text, code, given.get("workdir") or "")
 
 
 def _guest(message: Json) -> str | None:
@@ -151,15 +183,3 @@ def _unpacked(text: str | bytes | None, packed: bytes) -> Json:
             raise ValueError(str(error)) from error
     record: Json = json.loads(text)
     return record
-
-
-def _key_on_file(path: Path, session: str) -> str | None:
-    """A file does not say whose chat it is. The index beside it or the database may."""
-    with suppress(OSError, ValueError, AttributeError):
-        for key, entry in json.loads(path.with_name("sessions.json").read_bytes()).items():
-            if entry.get("sessionId") == session:
-                return str(key)
-    with suppress(OSError), rows.opened(path.parent.parent / DATABASE) as db:
-        for (key,) in rows.query(db, _KEY, session):
-            return str(key)
-    return None

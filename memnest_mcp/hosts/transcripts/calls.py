@@ -1,17 +1,14 @@
 """What tool calls did, in the shapes that several hosts share."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-
-import msgspec
 
 from ...records import ANSWER, INTERJECTION, PLAN, REPORT, UNVERIFIED, derived_id
 from ...work import Todo
-from .cursors import MISSHAPEN
 from .markup import visible
-from .messages import Action, Json, Message, SessionEvent, Step, TodoUpdate, ToolUse
+from .messages import Action, Json, TodoUpdate, ToolUse
 
 Effect = Action | Json  # An action, or the fields of a message that the call carried.
+Effects = Iterator[Effect]
 
 # The fields of an interjection that earlier releases began a work record at, whose id must stay.
 INTERRUPTS = {"form": INTERJECTION, "prompts": True}
@@ -21,19 +18,34 @@ _TARGETS = ("file_path", "filePath", "path", "dir_path", "skill", "name", "url",
 _TODO_TEXTS = ("content", "description", "step", "title")
 
 
-def event(identity: str, effect: Effect, where: Json) -> SessionEvent:
-    if isinstance(effect, dict):
-        return Message(id=identity, **effect, **where)
-    # Raises ValueError if the transcript gave a field another type.
-    action = msgspec.convert(msgspec.to_builtins(effect), type(effect))
-    return Step(id=identity, action=action, **where)
+class ToolCalls:
+    """The calls of one exchange that later records may refer to."""
 
+    def __init__(self) -> None:
+        self.pending: Json = {}  # By id, those that await their results.
+        self._failed: dict[str, set[str]] = {}  # By tool, the calls pending at its last failure.
+        self._running: dict[str, tuple[Json, str]] = {}  # By process, its arguments and output.
 
-def events(call: str, effects: Iterable[Effect], where: Json) -> Iterator[SessionEvent]:
-    """`call` identifies the call. If it has an unexpected shape, only its own events are lost."""
-    with suppress(*MISSHAPEN):
-        for number, effect in enumerate(effects):
-            yield event(derived_id(call, str(number)), effect, where)
+    def failed(self, tool: str, given: Json, error: str) -> Effects:
+        """A failed call of a tool that is neither a shell nor an editor."""
+        if (line := error.strip().partition("\n")[0].strip()) and "memnest" not in tool:
+            self._failed[tool] = set(self.pending)
+            yield ToolUse(tool, _target(given), line)
+
+    def worked(self, tool: str, given: Json, call: str = "") -> Effects:
+        """Only the first call after a failure matters. One that had already begun is no retry."""
+        if tool in self._failed and call not in self._failed[tool]:
+            del self._failed[tool]
+            yield ToolUse(tool, _target(given), None)
+
+    def keep_running(self, process: str, given: Json, output: str) -> None:
+        """Note a command that outlasts its call, with its output so far. Later calls poll it."""
+        self._running[process] = given, output[-_MAX_OUTPUT:]
+
+    def polled(self, process: object, output: str, joint: str = "\n") -> tuple[Json, str]:
+        """The arguments of the command that started this process, if known, and all its output."""
+        given, before = self._running.pop(str(process), ({}, ""))
+        return given, before + joint + output
 
 
 def todos(items: Iterable[Json]) -> TodoUpdate:
@@ -59,31 +71,6 @@ def plan(text: str) -> Json:
 
 def report(text: str) -> Json:
     return {"speaker": "subagent", "text": visible([text]), "form": REPORT}
-
-
-def failed(pending: Json, tool: str, given: Json, error: str) -> Iterator[ToolUse]:
-    """A failed call of a tool that is neither a shell nor an editor."""
-    if (line := error.strip().partition("\n")[0].strip()) and "memnest" not in tool:
-        pending[f"failed {tool}"] = {key for key, call in pending.items() if call}
-        yield ToolUse(tool, _target(given), line)
-
-
-def worked(pending: Json, tool: str, given: Json, call: str = "") -> Iterator[ToolUse]:
-    """Only the first call after a failure matters. One that had already begun is not a retry."""
-    if call not in pending.get(f"failed {tool}", [call]):
-        del pending[f"failed {tool}"]
-        yield ToolUse(tool, _target(given), None)
-
-
-def keep_running(pending: Json, process: str, given: Json, output: str) -> None:
-    """Note a command that outlasts its call, with its output so far. Later calls poll it."""
-    pending[f"process {process}"] = given, output[-_MAX_OUTPUT:]
-
-
-def polled(pending: Json, process: str, output: str, joint: str = "\n") -> tuple[Json, str]:
-    """The arguments of the command that started this process, if known, and all its output."""
-    given, before = pending.pop(f"process {process}", ({}, ""))
-    return given, before + joint + output
 
 
 def unknown_folder(key: str) -> str:

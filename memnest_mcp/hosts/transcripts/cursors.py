@@ -4,28 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .messages import Json, instant
-
-# What a reader raises on a record of another shape than it expects.
-MISSHAPEN = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
-_EVENT_FIELDS = ("session", "cwd", "branch", "remote", "subagent", "automated")
-
-
-class UnknownRecord(Exception):
-    """A well-formed record of a type that its reader does not know."""
-
-
-class ReaderState(dict[str, Any]):
-    """What a reader carries from record to record. The items are saved, and contain no text."""
-
-    def __init__(self, **items: Any) -> None:
-        super().__init__(items)
-        self.pending: Json = {}  # Tool calls that await their results, until the next exchange.
-
-    def where(self, time: str | int, **defaults: Any) -> Json:
-        """The fields that all events of this moment share."""
-        known = {name: self[name] for name in _EVENT_FIELDS if self.get(name)}
-        return {"at": instant(time), **defaults, **known}
+from .messages import Json
+from .reader import MISSHAPEN, Reader, UnknownRecord
 
 
 class Cursor:
@@ -37,7 +17,8 @@ class Cursor:
     def restore(self, saved: Json) -> None:
         self.agent: str | None = saved.get("agent")  # None until the format is recognized.
         self.position: Json = dict(saved.get("place", {}))
-        self.state = ReaderState(**saved.get("context", {}))
+        self.state: Json = dict(saved.get("context", {}))
+        self.reader: Reader | None = None  # Of the present exchange. It is not saved.
         self.known: int = saved.get("known", 0)
         self.unknown: int = saved.get("unknown", 0)
         self.damaged: int = saved.get("damaged", 0)

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 
 from .messages import Json
 
+Content = str | list[Json] | None  # Of a message: plain text, or blocks.
 
-def text_blocks(content: str | list[Json] | None) -> list[str]:
+
+def text_blocks(content: Content) -> list[str]:
     """The text of a message's content, without its reasoning, tool calls and images."""
     if isinstance(content, str):
         return [content]
