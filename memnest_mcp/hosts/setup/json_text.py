@@ -2,82 +2,64 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any, NamedTuple
 
-_COMMENT = r"//[^\r\n]*|/\*.*?\*/"
-_STRING = r""""(?:[^"\\\n]|\\\r\n|\\.)*"|'(?:[^'\\\n]|\\\r\n|\\.)*'"""
-_GAP = re.compile(rf"(?:\s+|{_COMMENT})*", re.DOTALL)
-_REST_OF_LINE = re.compile(rf"(?:[ \t]*(?:{_COMMENT}))*", re.DOTALL)
-_ATOM = re.compile(rf"{_STRING}|[\w$.+-]+", re.DOTALL)
-_COMMENTS = re.compile(rf"{_STRING}|({_COMMENT})", re.DOTALL)
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|\r\n|.)", re.DOTALL)
+_COMMENT = r"(?P<comment>//[^\r\n]*|/\*.*?\*/)"
+_STRING = r""""(?:[^"\\\n]|\\\r\n|\\.)*+"|'(?:[^'\\\n]|\\\r\n|\\.)*+'"""
+_COMMENT_OR_STRING = re.compile(f"{_COMMENT}|{_STRING}", re.DOTALL)
+_COMMENTS_ON_LINE = rf"(?s)\A(?:[ \t]*{_COMMENT})*"
+# In a text without comments: a string, a bare key, a number or a trailing comma.
+_LOOSE = rf"(?s){_STRING}|(?P<key>[\w$]++(?=\s*:))|[\w$.+-]+|,(?=\s*[]}}])"
+_INTEGER = r"[+-]?(?:\d+|0[xX]\w+)"
+_ESCAPE = r"(?s)\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|\r\n|.)"
 _ESCAPED = dict(zip("bfnrtv0", "\b\f\n\r\t\v\0", strict=True)) | {"\n": "", "\r\n": ""}
-_STRICT = json.JSONDecoder()
+_ITEM = re.compile(r"(\s*)((?:[\w$]+\s*:\s*)?)((?:.*\S)?)(\s*)", re.DOTALL)
+_REMOVED = object()
+
+_Changes = tuple[list[Any], list[tuple[str, Any]]]  # Each item's new value, and the new items.
 
 
 class _Item(NamedTuple):
-    """A member of an object, or an element of an array, and where it stands in the text."""
+    """The text of an object's member or an array's element, from one comma to the next."""
 
-    key: str | None
-    value: Any
-    start: int
-    value_start: int
-    end: int
-    comma: int | None
+    before: str  # Spaces and comments.
+    label: str  # The key with its colon. Empty in an array.
+    value: str
+    after: str
 
 
 def parse(text: str) -> Any:
     """Raises ValueError, naming the line. A file without a value counts as an empty object."""
-    start = _skip(text, 0)
-    if start == len(text):
-        return {}
-    value, end = _value(text, start)
-    if _skip(text, end) < len(text):
-        raise json.JSONDecodeError("unexpected text", text, _skip(text, end))
-    return value
+    with suppress(ValueError):
+        return json.loads(text)  # Far quicker, and ~/.claude.json is large.
+    bare = _COMMENT_OR_STRING.sub(lambda m: re.sub(".", " ", m[0]) if m["comment"] else m[0], text)
+    return json.loads(re.sub(_LOOSE, _strict, bare)) if bare.strip() else {}
 
 
 def rewrite(text: str, wanted: Any) -> str:
     """`text` with the fewest edits that make it parse as `wanted`. No comment is ever dropped."""
-    if _skip(text, 0) == len(text):
-        text = f"{text.rstrip()}\n{{}}\n".lstrip()
-    return _patched(text, _skip(text, 0), wanted)
+    [(before, _, value, after)] = _items(text)
+    if not value:
+        before, value, after = f"{text.rstrip()}\n".lstrip(), "{}", "\n"
+    indent = re.search(r"""(?m)^([ \t]+)["'\w]""", text)
+    return before + _patched(value, wanted, "", indent[1] if indent else "  ") + after
 
 
-def _skip(text: str, at: int, gap: re.Pattern[str] = _GAP) -> int:
-    found = gap.match(text, at)
-    return found.end() if found else at
-
-
-def _value(text: str, at: int) -> tuple[Any, int]:
-    if not text.startswith(("{", "["), at):
-        atom = _atom(text, at)
-        try:
-            return _scalar(atom), at + len(atom)
-        except ValueError:
-            raise json.JSONDecodeError("expected a value", text, at) from None
-    try:
-        return _STRICT.raw_decode(text, at)  # A hundred times faster, and ~/.claude.json is large.
-    except ValueError:
-        items, close = _items(text, at)
-    if text[at] == "{":
-        return {item.key: item.value for item in items}, close + 1
-    return [item.value for item in items], close + 1
-
-
-def _atom(text: str, at: int) -> str:
-    if found := _ATOM.match(text, at):
-        return found[0]
-    raise json.JSONDecodeError("expected a name or a value", text, at)
-
-
-def _scalar(atom: str) -> Any:
-    try:
-        return json.loads(atom)
-    except ValueError:
-        if atom[0] in "'\"":
-            return _ESCAPE.sub(_unescaped, atom[1:-1])
-        return int(atom, 16) if "x" in atom.lower() else float(atom)
+def _strict(token: re.Match[str]) -> str:
+    """A token of JSON5 as JSON spells it. One that neither allows is left for JSON to refuse."""
+    text = token[0]
+    if text == ",":
+        return " "
+    if token["key"]:
+        return json.dumps(text)
+    if text[0] in "'\"":
+        return json.dumps(re.sub(_ESCAPE, _unescaped, text[1:-1]))
+    with suppress(ValueError):
+        return json.dumps(int(text, 0) if re.fullmatch(_INTEGER, text) else float(text))
+    return text
 
 
 def _unescaped(escape: re.Match[str]) -> str:
@@ -85,126 +67,84 @@ def _unescaped(escape: re.Match[str]) -> str:
     return chr(int(code[1:], 16)) if len(code) > 2 else _ESCAPED.get(code, code)
 
 
-def _items(text: str, opening: int) -> tuple[list[_Item], int]:
-    """The items of the object or array at `opening`, and where it closes."""
-    closer = "}" if text[opening] == "{" else "]"
-    items = []
-    at = _skip(text, opening + 1)
-    while not text.startswith(closer, at):
-        start, key = at, None
-        if closer == "}":
-            name = _atom(text, at)
-            key = _scalar(name) if name[0] in "'\"" else name
-            at = _skip(text, at + len(name))
-            if not text.startswith(":", at):
-                raise json.JSONDecodeError("expected ':'", text, at)
-            at = _skip(text, at + 1)
-        value, end = _value(text, at)
-        after = _skip(text, end)
-        if not text.startswith((",", closer), after):
-            raise json.JSONDecodeError(f"expected ',' or '{closer}'", text, after)
-        comma = after if text[after] == "," else None
-        items.append(_Item(key, value, start, at, end, comma))
-        at = after if comma is None else _skip(text, comma + 1)
-    return items, at
+def _items(text: str) -> Iterator[_Item]:
+    """Split it at the commas outside brackets. What follows a trailing comma has no value."""
+    # A copy of the same length, in which no comment or string can be mistaken for structure.
+    outline = _COMMENT_OR_STRING.sub(lambda m: (" " if m["comment"] else "x") * len(m[0]), text)
+    commas, depth = [], 0
+    for sign in re.finditer(r"[][{},]", outline):
+        depth += (sign[0] in "[{") - (sign[0] in "]}")
+        if sign[0] == "," and not depth:
+            commas.append(sign.start())
+    for comma, end in pairwise([-1, *commas, len(text)]):
+        if parts := _ITEM.match(outline, comma + 1, end):
+            yield _Item(*(text[slice(*parts.span(group))] for group in (1, 2, 3, 4)))
 
 
-def _patched(text: str, at: int, wanted: Any) -> str:
-    value, end = _value(text, at)
-    if value == wanted:
+def _patched(text: str, wanted: Any, margin: str, indent: str) -> str:
+    """One value's text. `margin` starts the line that it is on, and `indent` is one level more."""
+    if (current := parse(text)) == wanted:
         return text
-    if isinstance(value, dict) and isinstance(wanted, dict):
-        return _patched_object(text, at, value, wanted)
-    if isinstance(value, list) and isinstance(wanted, list):
-        return _patched_array(text, at, wanted)
-    margin = _margin(text, at)
-    kept = "".join(f"{comment}\n{margin}" for comment in _comments(text, at, end))
-    return text[:at] + kept + _rendered(text, wanted, margin) + text[end:]
+    if type(current) is not type(wanted) or not isinstance(wanted, dict | list):
+        comments = "".join(f"{comment}\n{margin}" for comment in _comments(text))
+        return comments + _rendered(wanted, margin, indent)
 
+    *items, last = _items(text[1:-1])
+    trailing_comma = "," if items and not last.value else ""
+    closing = last.after if last.value else last.before  # What stands before the bracket.
+    items += [last._replace(after="")] if last.value else []
+    targets, added = (_match_keys if isinstance(wanted, dict) else _match_order)(items, wanted)
 
-def _patched_object(text: str, at: int, value: dict[str, Any], wanted: dict[str, Any]) -> str:
-    items, _ = _items(text, at)
-    last = {item.key: index for index, item in enumerate(items)}
-    shadowed = {item.key for index, item in enumerate(items) if index != last[item.key]}
-    for index, item in reversed(list(enumerate(items))):  # Backwards keeps the positions true.
-        if index != last[item.key]:
-            continue  # Of a key that is given twice, hosts read the last. The first is the user's.
-        if item.key not in wanted and item.key in shadowed:
-            text = _patched(text, item.value_start, {})  # Without it, the first would take effect.
-        elif item.key not in wanted:
-            text = _without(text, at, index)
-        elif value[item.key] != wanted[item.key]:
-            text = _patched(text, item.value_start, wanted[item.key])
-    for key in wanted:
-        if key not in value:
-            text = _with(text, at, f"{json.dumps(key, ensure_ascii=False)}: ", wanted[key])
-    return text
-
-
-def _patched_array(text: str, at: int, wanted: list[Any]) -> str:
-    index = 0
-    while index < max(len(items := _items(text, at)[0]), len(wanted)):
-        if index == len(items):
-            text = _with(text, at, "", wanted[index])
-        elif len(items) > len(wanted) and [items[index].value] != wanted[index : index + 1]:
-            text = _without(text, at, index)
-            continue
+    parts, orphans, inner = [], "", margin if items else margin + indent
+    for (before, label, value, after), target in zip(items, targets, strict=True):
+        inner = re.findall(r"\n([ \t]*)", before)[-1] if "\n" in before else inner
+        before, orphans = _joined(orphans, before), ""
+        if target is _REMOVED:  # Its comments go before whatever follows it.
+            orphans = f"\n{inner}".join([before.rstrip(), *_comments(label + value + after)])
         else:
-            text = _patched(text, items[index].value_start, wanted[index])
-        index += 1
-    return text
+            parts.append(before + label + _patched(value, target, inner, indent) + after)
+    closing = _joined(orphans, closing)
+
+    for label, value in added:  # Laid out like their siblings.
+        if items and not any("\n" in item.before for item in items):
+            parts.append(f" {label}{json.dumps(value, ensure_ascii=False)}")
+            continue
+        # A comment beside the last item stays beside it.
+        rest = re.sub(_COMMENTS_ON_LINE, "", closing) if items else f"\n{margin}"
+        beside, closing = closing.removesuffix(rest).rstrip(), rest
+        parts.append(f"{beside}\n{inner}{label}{_rendered(value, inner, indent)}")
+    inside = ",".join(parts) + trailing_comma + closing if parts else closing
+    return text[0] + (inside if inside.strip() else "") + text[-1]
 
 
-def _with(text: str, opening: int, label: str, value: Any) -> str:
-    """Add a last item, laid out like its siblings."""
-    items, close = _items(text, opening)
-    outer = _margin(text, opening)
-    if not items:
-        margin = outer + _indent(text)
-        item = f"\n{margin}{label}{_rendered(text, value, margin)}\n{outer}"
-        return text[:close].rstrip() + item + text[close:]
-    last = items[-1]
-    end = last.end if last.comma is None else last.comma + 1
-    before, after = (",", "") if last.comma is None else ("", ",")
-    if "\n" not in text[opening : last.start]:
-        item = f" {label}{json.dumps(value, ensure_ascii=False)}"
-        return text[:end] + before + item + after + text[end:]
-    margin = _margin(text, last.start)
-    item = f"\n{margin}{label}{_rendered(text, value, margin)}"
-    line_end = _skip(text, end, _REST_OF_LINE)  # A comment beside the last item stays beside it.
-    return text[:end] + before + text[end:line_end] + item + after + text[line_end:]
+def _match_keys(items: list[_Item], wanted: Any) -> _Changes:
+    keys = [key for item in items for key in parse(f"{{{item.label}0}}")]
+    targets = []
+    for at, key in enumerate(keys):
+        if key in keys[at + 1 :]:  # Of a key that is given twice, hosts read the last.
+            targets.append(parse(items[at].value))
+        else:  # Removing that one would let the first take effect, so it is only emptied.
+            targets.append(wanted.get(key, {} if key in keys[:at] else _REMOVED))
+    new = (key for key in wanted if key not in keys)
+    return targets, [(f"{json.dumps(key, ensure_ascii=False)}: ", wanted[key]) for key in new]
 
 
-def _without(text: str, opening: int, index: int) -> str:
-    items, close = _items(text, opening)
-    item = items[index]
-    end = item.end if item.comma is None else item.comma + 1
-    head, tail = text[: item.start].rstrip(), text[end:]
-    margin = _margin(text, item.start)
-    kept = "".join(f"\n{margin}{comment}" for comment in _comments(text, item.start, end))
-    if len(items) == 1 and not kept and head == text[: opening + 1] and not text[end:close].strip():
-        return head + text[close:]
-    if item.comma is None and index and (comma := items[index - 1].comma):
-        head = head[:comma] + head[comma + 1 :]
-    on_own_line = kept or "\n" in text[len(text[: item.start].rstrip()) : item.start]
-    if on_own_line and not tail.lstrip(" \t\r").startswith("\n"):
-        tail = f"\n{margin}{tail.lstrip()}"  # Or a line comment before it would swallow it.
-    return head + kept + tail
+def _match_order(items: list[_Item], wanted: Any) -> _Changes:
+    targets, rest = [], list(wanted)
+    for at, item in enumerate(items):
+        is_surplus = len(items) - at > len(rest) and [parse(item.value)] != rest[:1]
+        targets.append(_REMOVED if is_surplus else rest.pop(0))
+    return targets, [("", value) for value in rest]
 
 
-def _comments(text: str, start: int, end: int) -> list[str]:
-    return [comment for comment in _COMMENTS.findall(text, start, end) if comment]
+def _joined(comments: str, gap: str) -> str:
+    """With a line break between them, or a line comment would swallow what follows."""
+    return f"{comments}\n{gap}" if comments and not re.match(r"[ \t\r]*\n", gap) else comments + gap
 
 
-def _rendered(text: str, value: Any, margin: str) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=_indent(text)).replace("\n", f"\n{margin}")
+def _comments(text: str) -> list[str]:
+    return [comment for comment in _COMMENT_OR_STRING.findall(text) if comment]
 
 
-def _indent(text: str) -> str:
-    found = re.search(r"""^([ \t]+)["'\w]""", text, re.MULTILINE)
-    return found[1] if found else "  "
-
-
-def _margin(text: str, at: int) -> str:
-    line = text[text.rfind("\n", 0, at) + 1 : at]
-    return line[: len(line) - len(line.lstrip(" \t"))]
+def _rendered(value: Any, margin: str, indent: str) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=indent).replace("\n", f"\n{margin}")
