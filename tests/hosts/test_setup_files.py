@@ -210,6 +210,21 @@ def test_the_draft_of_a_killed_setup_is_removed_by_the_next(user):
     assert not draft.exists()
 
 
+def test_setup_updates_which_tools_our_hook_is_for_unless_its_group_is_shared(user):
+    mine = {"type": "command", "command": "notify"}
+    ours = {"type": "command", "command": "/old/memnest-mcp hook codex"}
+    groups = {"PostToolUse": [ours], "PreToolUse": [mine, ours]}
+    hooks = {event: [{"matcher": "^Bash$", "hooks": group}] * 2 for event, group in groups.items()}
+    path = write(user / ".codex/hooks.json", json.dumps({"hooks": hooks}))
+    run("codex")
+    hooks = read(path)["hooks"]
+    assert [group["matcher"] for group in hooks["PostToolUse"]] == ["^Bash$|memory_remember$"]
+    assert [(g["matcher"], len(g["hooks"])) for g in hooks["PreToolUse"]] == [
+        ("^Bash$", 2),
+        ("^Bash$", 1),
+    ]
+
+
 def test_a_users_handler_in_our_group_survives_removal(user):
     mine = {"type": "command", "command": "memnest-mcp backup"}
     ours = {"type": "command", "command": "/old/memnest-mcp hook"}

@@ -61,46 +61,39 @@ class Hook:
     matcher: str | None = None
 
     def add(self, data: Data) -> None:
-        ours = self._ours(data)
-        self._take_out(data, ours[1:])
-        if ours:
-            _, handler = ours[0]
-            if handler.get("type") != self.handler.get("type") or "args" in handler:
-                handler.clear()
-            handler |= self.handler | {key: handler[key] for key in ["timeout"] if key in handler}
+        if not (ours := self._ours(data)):
+            group: Data = {"matcher": self.matcher} if self.matcher else {}
+            item = group | {"hooks": [dict(self.handler)]} if self.grouped else dict(self.handler)
+            _container(data, ("hooks", self.event), list).append(item)
             return
-        group: Data = {"matcher": self.matcher} if self.matcher else {}
-        item = group | {"hooks": [dict(self.handler)]} if self.grouped else dict(self.handler)
-        _container(data, ("hooks", self.event), list).append(item)
+        (group, handler), *copies = ours
+        if handler.get("type") != self.handler.get("type") or "args" in handler:
+            handler.clear()
+        handler |= self.handler | {key: handler[key] for key in ["timeout"] if key in handler}
+        if self.matcher and group.get("hooks") == [handler]:  # A shared group's is the user's.
+            group["matcher"] = self.matcher
+        self._take_out(data, copies)
 
     def remove(self, data: Data) -> None:
         if ours := self._ours(data):
             self._take_out(data, ours)
+            if not data["hooks"][self.event]:
+                del data["hooks"][self.event]
             if not data["hooks"] and "version" not in data:  # A file with a version requires it.
                 del data["hooks"]
 
-    def _take_out(self, data: Data, ours: list[tuple[list[Any], Data]]) -> None:
-        items = _value_at(data, ("hooks", self.event))
-        for handlers, handler in ours:
-            handlers[:] = [other for other in handlers if other is not handler]
-            if not handlers:
-                items[:] = [item for item in items if _value_at(item, ("hooks",)) is not handlers]
-            if not items:
-                _drop(data, ("hooks", self.event))
+    def _take_out(self, data: Data, ours: list[tuple[Data, Data]]) -> None:
+        for group, handler in ours:
+            if len(_list_at(group, ("hooks",))) > 1:
+                group["hooks"].remove(handler)
+            else:
+                data["hooks"][self.event].remove(group)
 
-    def _ours(self, data: Data) -> list[tuple[list[Any], Data]]:
-        """Each handler of ours, with the list that it is in."""
-        items = _value_at(data, ("hooks", self.event))
-        if not isinstance(items, list):
-            return []
-        lists = [items, *(_value_at(item, ("hooks",)) for item in items)]
-        return [
-            (handlers, handler)
-            for handlers in lists
-            if isinstance(handlers, list)
-            for handler in handlers
-            if _is_our_handler(handler)
-        ]
+    def _ours(self, data: Data) -> list[tuple[Data, Data]]:
+        """Each handler of ours, after its group. One without a group stands for that too."""
+        items = _list_at(data, ("hooks", self.event))
+        pairs = ((item, one) for item in items for one in _list_at(item, ("hooks",)) or [item])
+        return [(group, handler) for group, handler in pairs if _is_our_handler(handler)]
 
 
 @dataclass(frozen=True)
@@ -126,13 +119,11 @@ class Allowed:
     keys: Keys
 
     def add(self, data: Data) -> None:
-        names = _value_at(data, self.keys)
-        if isinstance(names, list) and names and NAME not in names:
+        if (names := _list_at(data, self.keys)) and NAME not in names:
             names.append(NAME)
 
     def remove(self, data: Data) -> None:
-        names = _value_at(data, self.keys)
-        if isinstance(names, list) and NAME in names and len(names) > 1:
+        if NAME in (names := _list_at(data, self.keys)) and len(names) > 1:
             names.remove(NAME)
 
 
@@ -144,6 +135,10 @@ def _value_at(data: Any, keys: Keys) -> Any:
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None
     return data
+
+
+def _list_at(data: Any, keys: Keys) -> list[Any]:
+    return found if isinstance(found := _value_at(data, keys), list) else []
 
 
 def _container(data: Any, keys: Keys, kind: type) -> Any:
