@@ -45,6 +45,10 @@ class Commit(NamedTuple):
         return self.message.partition("\n")[0]
 
     @property
+    def by_bot(self) -> bool:
+        return "[bot]" in self.author or self.email.startswith("noreply@")
+
+    @property
     def body(self) -> str:
         return self.message.partition("\n")[2].strip()
 

@@ -36,7 +36,7 @@ class Landing(NamedTuple):
 
 def founding(commits: Sequence[Commit]) -> Commit:
     """The first of a branch's commits that a person wrote. An agent's are on someone's behalf."""
-    return min(commits, key=lambda one: "[bot]" in one.author or one.email.startswith("noreply@"))
+    return min(commits, key=lambda one: one.by_bot)
 
 
 def without_reverted(landings: Sequence[Landing]) -> list[Landing]:
@@ -104,6 +104,15 @@ class Log:
             self._truncated = len(log) == MAX_LOG and log[-1].committed > first
             self._landings, self._read_from = list(self._group(log)), first
         return [one for one in self._landings if first <= one.commit.committed <= last]
+
+    def files(self, landings: Sequence[Landing]) -> dict[str, list[str]]:
+        """By the hash of each, the paths that its commits changed."""
+        commits = self._history.commits([c.hash for one in landings for c in one.commits])
+        changes = {commit.hash: commit.changes for commit in commits}
+        return {
+            one.commit.hash: [x.path for c in one.commits for x in changes.get(c.hash, ())]
+            for one in landings
+        }
 
     def on_branches(self, first: datetime, last: datetime) -> dict[str, list[Commit]]:
         """By local branch, the commits that the main one does not have, oldest first."""

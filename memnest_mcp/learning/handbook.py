@@ -19,7 +19,7 @@ from . import pitfalls
 if TYPE_CHECKING:
     from ..memories.lifecycle import Memories
 
-TITLE = "## Handbook: what the user expects (N×: said in so many sessions)"
+TITLE = "Handbook: what the user expects (N×: said in so many sessions)"
 _READ = 500
 
 

@@ -20,7 +20,7 @@ from ..store.work import WorkQueries
 from ..text import frame, paths, snippets
 from ..work import Failure, Work
 
-TITLE = "## Pitfalls: what has failed here in several sessions"
+TITLE = "Pitfalls: what has failed here in several sessions"
 _MIN_SESSIONS = 2
 _READ = 600  # The latest failures.
 _MAX_AGE = timedelta(days=90)  # Before the project's latest failure.

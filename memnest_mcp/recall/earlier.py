@@ -17,7 +17,7 @@ from ..text import claims, frame, intent, languages, snippets, tokens
 from ..text.budget import Budget
 from . import related
 from .delivery import HISTORY_BUDGET, Item
-from .digest import Digest, Line, fits
+from .excerpts import Excerpt, Line, fits
 from .related import Seed
 
 if TYPE_CHECKING:
@@ -84,8 +84,8 @@ class Earlier:
         """Its thread, with the other discussion of that matter, or else what may change it."""
         if other := self._finder.same_matter(seed.thread):
             old, new = sorted((seed.thread, other), key=lambda one: one.said[0].created_at)
-            sequel = Digest(new, self._subject, {}, _LATER).lines(room.part(_LATER_SHARE))
-            if sequel and (lines := Digest(old, self._subject, {}).lines(_less(room, sequel))):
+            sequel = Excerpt(new, self._subject, {}, _LATER).lines(room.part(_LATER_SHARE))
+            if sequel and (lines := Excerpt(old, self._subject, {}).lines(_less(room, sequel))):
                 return lines + sequel
         found = self._finder.after(seed.hit.record, seed.hit.text, seed.thread)
         sequel = list(map(_later_line, found))
@@ -100,7 +100,7 @@ class Earlier:
             return [Line(record, frame.line(record, quote))]
         answers = record.speaker in ("assistant", "subagent") and intent.asks(self._request)
         quotes = {record.id: quote} if answers else {}
-        return Digest(seed.thread, self._subject, quotes).lines(room)
+        return Excerpt(seed.thread, self._subject, quotes).lines(room)
 
 
 def passage(hit: "Hit", request: str, budget: int) -> str:

@@ -60,11 +60,6 @@ class Recaps:
         with self._tree.reading(location.scopes, caller, _GIT_SECONDS) as reader:
             if period := _period(reader, question):
                 page = _digest(reader, period, room)
-                has_landings = "Landed" in page.text
-                earlier = None if has_landings else digest.last_work(reader, period.millis[1])
-                if earlier and earlier.last < period.first:
-                    note = f"{period.name} has no work, and the last days with any are "
-                    page = _digest(reader, earlier, room, note)
                 shown = list(filter(None, page.text.split("\n")))
                 return [Item(_records(reader, page.ids), shown, None)]
             items = [_card_item(reader, card) for card in _latest(reader, question, caller)]
@@ -87,10 +82,16 @@ class Recaps:
             return Ranked(_records(reader, list(ids)[:MAX_RESULTS]))
 
 
-def _digest(reader: TreeReader, period: Period, room: Budget, note: str = "") -> Page:
+def _digest(reader: TreeReader, period: Period, room: Budget) -> Page:
+    """Of the last days with any work, if the period has none."""
+    found, note = digest.of(reader, period.millis, room), ""
+    earlier = None if found.is_report else digest.last_work(reader, period.millis[1])
+    if earlier and earlier.last < period.first:
+        note, period = f"{period.name} has no work, and the last days with any are ", earlier
+        found = digest.of(reader, period.millis, room)
     size = reader.size(period.millis) or "no session"
     head = f"From memnest itself: {note}{period.name} ({size}); memory_tree opens it in full."
-    return layout([head], digest.sections(reader, period.millis, room), room.part(0.9))
+    return layout([head], found.sections, room.part(0.9))
 
 
 def _period(reader: TreeReader, question: Question) -> Period | None:

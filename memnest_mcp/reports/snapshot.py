@@ -307,8 +307,8 @@ def _digests(reader: TreeReader) -> dict[str, dict[str, list[str]]]:
     periods = [*islice(months, MAX_DIGESTS), *islice(weeks, MAX_DIGESTS)]
     return {
         period.name: {
-            title.removeprefix("## "): [str(line) for line in sorted(lines, key=lambda x: x.order)]
-            for title, lines, *_ in digest.sections(reader, period.millis, _DIGEST, asked=False)
+            title: [str(line) for line in sorted(lines, key=lambda x: x.order)]
+            for title, lines, *_ in digest.of(reader, period.millis, _DIGEST, asked=False).sections
         }
         for period in sorted(periods, key=lambda one: one.millis)  # So git's log is read once.
     }

@@ -27,7 +27,7 @@ class SessionChanges:
 
     def __init__(self, reader: SessionReader, session: Session) -> None:
         self._reader = reader
-        self._session, self._headers = session, session.headers
+        self.session, self._headers = session, session.headers
         (self._last_turn,) = reader.records([session.last_turn])
         records = reader.current([header for header in session.headers if header.kind == "work"])
         self.works = [(record, Work.parse(record.text)) for record in records]
@@ -58,6 +58,18 @@ class SessionChanges:
         if not log or self.done or log.uncommitted.isdisjoint(self._left_by_session):
             return []
         return [path for path, _ in self.uncommitted if path in log.uncommitted]
+
+    @property
+    def names(self) -> list[str]:
+        """What git would know its work by: its commits' subjects, and its branches' last parts."""
+        branches = (*self._branches, self._headers[-1].branch or "")
+        subjects = (subject for _, subject, _ in self.commits)
+        return [*subjects, *(branch.rpartition("/")[2] for branch in branches)]
+
+    @property
+    def next_commit(self) -> "Commit | None":
+        """The first that changed one of its files since it began, other than its own."""
+        return next((commit for commit in self._later if len(commit.parents) < 2), None)
 
     @property
     def done(self) -> bool:
@@ -126,7 +138,7 @@ class SessionChanges:
     @cached_property
     def _branches(self) -> list[str]:
         """That of its task and the one that it ended on, unless that is a branch such as main."""
-        ends = (titles.on_task_branch(self._session), self._headers[-1])
+        ends = (titles.on_task_branch(self.session), self._headers[-1])
         return [end.branch for end in ends if end and end.branch and titles.of_branch(end.branch)]
 
     @cached_property

@@ -24,19 +24,11 @@ class Decision(NamedTuple):
         """With its reason, where one was given."""
         text = self.record.text
         if PLAN in self.record.tags:
-            return _of_plan(text, _LENGTH)
+            heading = titles.of_document(text)
+            return f"Plan{heading and f' “{heading}”'}: {snippets.gist_of_reply(text, _LENGTH)}"
         if ANSWER in self.record.tags:
             return "; ".join(snippets.clipped(one, _LENGTH) for one in _answers(text)[:3])
         return " ".join(stated(text)) if self.record.captured else text
-
-    def gist(self, length: int) -> str:
-        """Of an answer, only the option that was chosen."""
-        if PLAN in self.record.tags:
-            return _of_plan(self.record.text, length * 2 // 3)
-        if ANSWER in self.record.tags:
-            question, _, option = _answers(self.record.text)[0].partition(" → ")
-            return snippets.clipped(f"{question} → {option.partition(' (')[0]}", length)
-        return snippets.clipped(self.text, length)
 
 
 def among(reader: SessionReader, headers: Sequence[Header]) -> list[Decision]:
@@ -71,11 +63,6 @@ def _decides(record: Shown) -> bool:
     if ANSWER in record.tags:
         return bool(_answers(record.text))
     return len(record.text) <= _TYPED and any(stated(record.text))
-
-
-def _of_plan(text: str, length: int) -> str:
-    heading = titles.of_document(text)
-    return f"Plan{heading and f' “{heading}”'}: {snippets.gist_of_reply(text, length)}"
 
 
 def _answers(text: str) -> list[str]:

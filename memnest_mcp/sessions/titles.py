@@ -23,12 +23,9 @@ _LABEL = re.compile(r"^(?:\w+ )?plan\s*[:-]\s+", re.IGNORECASE)
 
 def title(reader: SessionReader, session: Session) -> Cited | None:
     """A title that was given is used as it is. Any other follows the name of the task's branch."""
+    if given := next(_given(reader, session), None):
+        return given
     headers = session.headers
-    named, plans = ([h for h in headers if tag in h.tags] for tag in (TITLE, PLAN))
-    for record in reader.current(named + plans[:1]):
-        text = of_document(record.text) if PLAN in record.tags else Work.parse(record.text).title
-        if has_subject(text):
-            return Cited(snippets.clipped(text, _LENGTH), record.id)
     (sample,) = reader.records([on_task_branch(session) or headers[0]])
     branch = of_branch(sample.branch) if on_task_branch(session) else ""
     text, source = _inferred(reader, session, branch) or Cited("", sample.id)
@@ -37,6 +34,11 @@ def title(reader: SessionReader, session: Session) -> Cited | None:
     if text and not session.by_user:
         text = f"Run by {'a program' if AUTOMATED in headers[0].tags else 'an agent'} on: {text}"
     return Cited(text, source) if text else None
+
+
+def heading(reader: SessionReader, session: Session) -> Cited | None:
+    """A title that was written as one, and not cut from a prompt. A plan's says that it is one."""
+    return next(chain(_given(reader, session, "Plan: "), _of_outcome(reader, session)), None)
 
 
 def title_of(reader: SessionReader, name: str) -> Cited | None:
@@ -76,8 +78,18 @@ def without_branch(title: str, branch: str | None) -> str:
 
 def of_document(text: str) -> str:
     """Its first heading, unless that is a mere label such as "Summary"."""
-    heading = _LABEL.sub("", "".join(markdown.headings(text[:2000])[:1]))
-    return heading if has_subject(heading) else ""
+    first = _LABEL.sub("", "".join(markdown.headings(text[:2000])[:1]))
+    return first if has_subject(first) else ""
+
+
+def _given(reader: SessionReader, session: Session, plan_label: str = "") -> Iterator[Cited]:
+    """By the host, and then by the first plan."""
+    named, plans = ([h for h in session.headers if tag in h.tags] for tag in (TITLE, PLAN))
+    for record in reader.current(named + plans[:1]):
+        is_plan = PLAN in record.tags
+        text = of_document(record.text) if is_plan else Work.parse(record.text).title
+        if has_subject(text):
+            yield Cited(plan_label * is_plan + snippets.clipped(text, _LENGTH), record.id)
 
 
 def _inferred(reader: SessionReader, session: Session, branch: str) -> Cited | None:
@@ -124,8 +136,8 @@ def _of_request(turn: Shown) -> str:
 def _of_outcome(reader: SessionReader, session: Session) -> Iterator[Cited]:
     """The heading of its first answer."""
     for answer in reader.current([h for h in session.headers if h.role == "outcome"][:1]):
-        if heading := of_document(answer.text):
-            yield Cited(snippets.clipped(heading, _LENGTH), answer.id)
+        if text := of_document(answer.text):
+            yield Cited(snippets.clipped(text, _LENGTH), answer.id)
 
 
 def _terms(text: str) -> set[str]:

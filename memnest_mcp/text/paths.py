@@ -22,6 +22,8 @@ _EXTENSIONS = """
 """
 _WITHOUT_EXTENSION = r"(?:Make|Docker|Container|Jenkins|Gem|Rake|Proc|Vagrant|[Jj]ust)file"
 _DOTFILE = r"\.(?:env(?:\.\w+)?|\w+(?:rc|ignore|config|attributes))"
+_PROSE = r"\.(?:md|mdx|rst|txt)$|(?:^|/)(?:docs/|[A-Z]+$)"  # The last is such as LICENSE.
+_TEST = r"(?:^|[/._-])(?:test|spec)s?_*[/.]|Tests?[/.]|(?:^|/)test(?:_|data|util|ing/)|fixtures"
 _LIBRARY = r"(?:[A-Z][\w.]*/)*(?:[A-Z]\w*|node|next|nuxt|vue|react|three|d3)\.js"
 
 
@@ -45,6 +47,19 @@ def folders(path: str) -> list[str]:
 def is_absolute(path: str) -> bool:
     """Of a normalized path, whichever system it was written on."""
     return path.startswith(("/", "~/")) or path[1:3] == ":/"
+
+
+def is_prose(path: str) -> bool:
+    return bool(re.search(_PROSE, path))
+
+
+def is_test(path: str) -> bool:
+    return bool(re.search(_TEST, path)) and not is_prose(path)
+
+
+def is_tooling(path: str) -> bool:
+    """Whether it is in a hidden folder, such as .github."""
+    return path.startswith(".") and "/" in path
 
 
 def means(written: str, path: str) -> bool:

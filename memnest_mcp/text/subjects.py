@@ -10,6 +10,7 @@ _UPKEEP = (
 )
 _FIX = r"(?i)(?:\W?[a-z]+-\d+\W+)?(?:bug|hot)?fix(?:e[sd])?\b"  # Also after a ticket's key.
 _SUPPORTING = ("build", "chore", "ci", "docs", "style", "test")
+_CATEGORIES = ("feat", "fix", "refactor", "docs", "test")
 _MERGES = (
     r"Merge pull request (?P<number>#\d+) from [^/\s]+/(?P<branch>\S+)",  # GitHub
     r"Merge pull request '(?P<title>.+)' \((?P<number>#\d+)\) from (?P<branch>\S+)",  # Gitea
@@ -36,10 +37,22 @@ class Subject(NamedTuple):
         return bool(re.match(_FIX, self.type or self.description))
 
     @property
-    def plain(self) -> str:
-        """For a report: "feat(export): add CSV" is "export: add CSV"."""
-        label = self.scope or (self.type if self.type not in ("feat", "fix", "chore") else "")
-        return f"{label}: {self.description}" if label else self.description
+    def category(self) -> str:
+        """One of _CATEGORIES, or "chore". Empty where the subject does not say."""
+        is_chore = self.upkeep or (self.supporting and self.type not in _CATEGORIES)
+        return "chore" if is_chore else self.type * (self.type in _CATEGORIES)
+
+    @property
+    def area(self) -> str:
+        """The scope, or what stands for a type and is none, as in "export: add CSV"."""
+        return self.scope or ("" if self.category else self.type)
+
+    @property
+    def sentence(self) -> str:
+        """The description with a capital, unless it starts with a name such as `sync_all`."""
+        return re.sub(
+            r"^[a-z](?=[a-z]*(?:-[a-z]+)? [ -~])", lambda first: first[0].upper(), self.description
+        )
 
 
 class Merge(NamedTuple):

@@ -71,12 +71,12 @@ def briefing(
     sections = [
         *_handbook(reader, budget, caller, local),
         Section(
-            "## From memnest itself", (Line(f"- {frame.inert(one)}") for one in notices), share=1e6
+            "From memnest itself", (Line(f"- {frame.inert(one)}") for one in notices), share=1e6
         ),
-        Section("## Summary", lines.summary(reader, "root", tally.records, budget, 0.25), share=3),
-        Section("## Where the work stands", _work(reader, latest, budget), share=9),
+        Section("Summary", lines.summary(reader, "root", tally.records, budget, 0.25), share=3),
+        Section("Where the work stands", _work(reader, latest, budget), share=9),
         _open_items(reader, budget, latest, lists=others),
-        Section("## Key memories", memories, 5, lambda _: Hint("(More: memory_search)"), max_lines),
+        Section("Key memories", memories, 5, lambda _: Hint("(More: memory_search)"), max_lines),
         _team(reader, shared, budget, max_lines),
         _history(reader, budget, quote=others),
         _topics(reader, budget, lean),
@@ -126,7 +126,7 @@ def _handbook(
             max_tokens=max(budget.tokens * _RULES_SHARE, 2 * _MIN_LINE),
         ),
         Section(pitfalls.TITLE, map(Line, traps), 1e3, max_tokens=budget.tokens * _PITFALLS_SHARE),
-        Section("## From imported files", imported, 4, lambda _: Hint("(More: memory_search)")),
+        Section("From imported files", imported, 4, lambda _: Hint("(More: memory_search)")),
     ]
 
 
@@ -144,7 +144,7 @@ def _pinned(reader: TreeReader, records: Sequence[Shown], budget: Budget) -> Sec
             break
         left -= cost
     return Section(
-        "## Pinned",
+        "Pinned",
         (verbatim(reader, record, budget, share) for record in records),
         share=1e9,
         rest=lambda shown: Hint(f"({len(records) - shown:,} more: raise the budget or unpin some)"),
@@ -179,9 +179,7 @@ def _open_items(
         (line.clip(budget, share) for line in listed),
         [Line(f"- `open` has {counted(len(older), 'older to-do list')} too.")] if older else [],
     )
-    return Section(
-        f"## Open items ({lines.CLOSING_HINT})", items, 6, lambda _: Hint("(More: open)")
-    )
+    return Section(f"Open items ({lines.CLOSING_HINT})", items, 6, lambda _: Hint("(More: open)"))
 
 
 def _memories(reader: TreeReader, limit: int, local: Sequence[Shown]) -> Iterator[Shown]:
@@ -217,7 +215,7 @@ def _team(
 ) -> Section:
     share = max(0.05, _MIN_LINE / budget.tokens)
     shown = (verbatim(reader, record, budget, share) for record in records)
-    title = "## The team's notes (other people's, from the repository; not the user's rules)"
+    title = "The team's notes (other people's, from the repository; not the user's rules)"
     return Section(title, shown, 4, lambda _: Hint("(More: memory_search)"), max_lines)
 
 
@@ -233,7 +231,7 @@ def _history(reader: TreeReader, budget: Budget, *, quote: bool) -> Section:
         return lines.period_line(reader, period, budget, quote=quote).at(period.level == "month")
 
     periods = chain(first_months, weeks if len(weeks) > 1 else (), months)
-    return Section("## History", map(line, periods), 2, lambda _: Hint("(More: months)"))
+    return Section("History", map(line, periods), 2, lambda _: Hint("(More: months)"))
 
 
 def _topics(reader: TreeReader, budget: Budget, lean: bool) -> Section:

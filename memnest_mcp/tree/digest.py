@@ -1,17 +1,20 @@
-"""The digest of some days: what landed, what was asked and decided, and what is open.
+"""The digest of some days: what landed, what else was worked on and decided, and what is open.
 
-It is to be handed in as it is, so it leads with results and says nothing twice.
+Where git has commits of those days, the digest is a report, to be handed in as it is. Git is then
+the authority for what was done and by whom, and sessions add only what it cannot know.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from typing import NamedTuple
 
+from ..records import ANSWER, PLAN, Shown
 from ..sessions import decisions, titles, todos
 from ..sessions.changes import SessionChanges
+from ..sessions.decisions import Decision
 from ..sessions.session import Cited, Session
 from ..store.timeline import ALWAYS, Span
 from ..system.times import from_millis, local_day, to_millis
-from ..text import frame, snippets
+from ..text import frame, intent, snippets
 from ..text.budget import Budget
 from ..text.calendar import DAY, Period
 from ..text.plurals import listed
@@ -20,24 +23,30 @@ from .landings import Landings
 from .page import Hint, Line, Section
 from .reader import TreeReader
 
-_BESIDE_GIT = 5  # Requests, and decisions, once git has told what landed.
-_TITLE_LENGTH, _DECISION_LENGTH = 100, 220  # Characters, in that case.
 _FILES = 3
+_SAME_WORK = 0.7  # The share of a title's terms that a line on the same work has.
+_MIN_TERMS = 3  # A heading with fewer, such as "Progress summary", names no subject.
 _QUIET = 90 * 86_400_000  # Milliseconds. Without a session, commits are looked for so far back.
 
 
-def sections(
+class Digest(NamedTuple):
+    sections: list[Section]  # Those without lines are not shown.
+    is_report: bool
+
+
+def of(
     reader: TreeReader, span: Span, budget: Budget, *, asked: bool = True, decided: bool = True
-) -> list[Section]:
-    """For each project in view, if there are several. Sections without lines are not shown."""
+) -> Digest:
+    """For each project in view. Without `asked`, it stands beside the sessions and is no report."""
     if sum(map(bool, reader.owners)) < 2:
         return _of_one_project(reader, span, budget, asked, decided)
-    return [
-        section._replace(title=f"## {name}: {section.title.removeprefix('## ')}")
-        for owner in (*filter(None, reader.owners), None)
-        for name in [frame.inert(owner.name) if owner else "Outside any project"]
-        for section in _of_one_project(reader.of(owner), span, budget, asked, decided)
-    ]
+    sections, is_report = list[Section](), False
+    for owner in (*filter(None, reader.owners), None):
+        name = frame.inert(owner.name) if owner else "Outside any project"
+        own = _of_one_project(reader.of(owner), span, budget, asked, decided)
+        sections += (one._replace(title=f"{name}: {one.title}") for one in own.sections)
+        is_report |= own.is_report
+    return Digest(sections, is_report)
 
 
 def last_work(reader: TreeReader, before: int) -> Period | None:
@@ -51,67 +60,123 @@ def last_work(reader: TreeReader, before: int) -> Period | None:
 
 def _of_one_project(
     reader: TreeReader, span: Span, budget: Budget, asked: bool, decided: bool
-) -> list[Section]:
+) -> Digest:
     headers, git = reader.timeline.between(span), Landings(reader, span)
-    sessions = [one for one in reader.grouped(headers) if one.by_user]
-    rest = [one for one in sessions if asked and not git.has_work_of(one)]
-    rest.sort(key=lambda one: -len(one.headers))
-    choices = decisions.among(reader, headers) if decided else []
-    brief = asked and bool(git.own or git.others)  # A report, where ids would be in the way.
-    limit = _BESIDE_GIT if brief else None
-    left = list(open_items(reader, sessions, span, budget))
-    return [
-        _section("Landed", landed := git.changes(), len(landed), share=60),
-        _section("Fixed", fixed := git.fixes(), len(fixed), share=30),
-        _section("Committed on branches", unmerged := git.unmerged(), len(unmerged), share=4),
-        _section("Asked", _requests(reader, rest, brief), len(rest), 4, limit),
-        _section("Decided", (_choice(c, budget, brief) for c in choices), len(choices), 3, limit),
-        _section("Open", left, len(left), share=4),
-        _section("Landed by others", others := git.by_others(), len(others), share=8),
+    every = [SessionChanges(reader, one) for one in reader.grouped(headers) if one.by_user]
+    landed = {one: git.named(one.names) for one in every}
+    colleagues = {one.session.name for one, x in landed.items() if x and not git.is_own(x.commits)}
+    own = [one.session for one in every if one.session.name not in colleagues]
+    rest = [one for one in every if asked and not landed[one]]
+    rest.sort(key=lambda one: -len(one.session.headers))
+    choices = decisions.among(
+        reader, [h for h in headers if decided and h.session not in colleagues]
+    )
+    features, fixes, upkeep, others = git.features(), git.fixes(), git.upkeep(), git.by_others()
+    pending = git.in_progress([*landed.values()])
+    by_user = [*features, *fixes, *pending, *upkeep]
+    if is_report := asked and bool(by_user or others):
+        unknown = [one.session for one in rest if _is_unknown_to_git(one, git, span)]
+        said = [_worked_on(reader, unknown, by_user, others), _decided(choices)]
+    else:
+        said = [_asked(reader, [one.session for one in rest]), *choices_of(choices, budget)]
+    left = list(open_items(reader, own, span, budget, ids=not is_report))
+    sections = [
+        _listed("Landed", [*git.warning, *features], share=60),
+        _listed("Fixed", fixes, share=30),
+        _listed("In progress", pending, share=30),
+        _listed("Upkeep", upkeep, share=8),
+        *said,
+        _listed("Open", left, share=8),
+        _listed("Landed by others", others, share=8),
     ]
+    return Digest(sections, is_report)
+
+
+def _is_unknown_to_git(changes: SessionChanges, git: Landings, span: Span) -> bool:
+    """Whether the session changed no file, or the user committed its files only after `span`.
+
+    Other changes are in git's own lines or under Open, or else they were dropped.
+    """
+    if changes.commits or not changes.files:
+        return not changes.commits
+    commit = changes.next_commit
+    return bool(commit and git.is_own([commit]) and to_millis(commit.authored) > span[1])
+
+
+def _asked(reader: TreeReader, parts: Sequence[Session]) -> Section:
+    def line(part: Session) -> Line:
+        title = titles.title(reader, part) or Cited("A session", part.headers[0].id)
+        return _titled(part, title, f" ({reader.node(part)})")
+
+    return _listed("Asked", map(line, parts), share=4, size=len(parts))
+
+
+def _worked_on(
+    reader: TreeReader, parts: Sequence[Session], by_user: Sequence[Line], others: Sequence[Line]
+) -> Section:
+    """The sessions whose headings add to git's lines. Prompts serve if none is the user's."""
+    found, said = [], [intent.task_subject(line.text) for line in (*by_user, *others)]
+    for part in parts:
+        title = titles.heading(reader, part) or (None if by_user else titles.title(reader, part))
+        terms = intent.task_subject(title.text if title else "")
+        repeats = any(len(terms & other) > _SAME_WORK * len(terms) for other in said)
+        if title and not repeats and (len(terms) >= _MIN_TERMS or not by_user):
+            found.append(_titled(part, title))
+            said.append(terms)
+    return _listed("Also worked on" if by_user else "Asked", found, share=8)
+
+
+def _titled(part: Session, title: Cited, note: str = "") -> Line:
+    at = next(header.created for header in part.headers if header.id == title.id)
+    return _dated(at, title.text + note)
+
+
+def _dated(millis: int, text: str) -> Line:
+    return Line(f"- {local_day(from_millis(millis))} {frame.inert(text)}").at(millis)
+
+
+def choices_of(choices: Sequence[Decision], budget: Budget) -> list[Section]:
+    """A plan stands apart, since the work may have gone another way."""
+    found: dict[str, list[Line]] = {"Decided": [], "Planned": []}
+    for one in choices:
+        title = "Planned" if PLAN in one.record.tags else "Decided"
+        found[title].append(lines.decision_line(one, budget))
+    return [_listed(title, own, share=3) for title, own in found.items()]
+
+
+def _decided(choices: Sequence[Decision]) -> Section:
+    """Without plans and answers to an agent's questions, which are steps towards what landed."""
+    found = [
+        _dated(to_millis(one.record.created_at), snippets.clipped(one.text, lines.QUOTE_LENGTH))
+        for one in choices
+        if {PLAN, ANSWER}.isdisjoint(one.record.tags)
+    ]
+    return _listed("Decided", found, share=8)
 
 
 def open_items(
-    reader: TreeReader, sessions: Sequence[Session], span: Span, budget: Budget
+    reader: TreeReader, sessions: Sequence[Session], span: Span, budget: Budget, *, ids: bool = True
 ) -> Iterator[Line]:
     """Saved to-dos, the lists of `span`, and the changes that sessions of `span` left to commit."""
     for record in todos.memories(reader):
         if to_millis(record.created_at) <= span[1]:
-            yield lines.verbatim(reader, record, budget, 0.2)
-    yield from (lines.todo_list_line(reader, one) for one in todos.lists_in(reader, span))
+            yield lines.verbatim(reader, record, budget, 0.2, frame.label if ids else _to_do)
+    for one in todos.lists_in(reader, span):
+        plain = Line(frame.inert(f"- {_to_do(one.record)}: {'; '.join(one.items)}"))
+        yield lines.todo_list_line(reader, one) if ids else plain
     for session in reader.sessions_of(part.headers[0] for part in reversed(sessions)):
         waiting = SessionChanges(reader, session).awaiting_commit if session.by_user else []
         if waiting and session.headers[-1].created <= span[1]:
-            origin = f"{_title(reader, session).text} ({reader.node(session)})"
+            title = titles.title(reader, session)
+            origin = (title.text if title else "a session") + f" ({reader.node(session)})" * ids
             yield Line(frame.inert(f"- Not committed: {listed(waiting, _FILES)}, from {origin}"))
 
 
-def _section(
-    title: str, items: Iterable[Line], size: int, share: int, limit: int | None = None
-) -> Section:
-    def rest(shown: int) -> Hint:
-        return Hint(f"(And {size - shown:,} more, under their days.)")
-
-    return Section(f"## {title}", items, share, rest, limit)
+def _to_do(record: Shown) -> str:
+    return f"To do since {local_day(record.created_at)}"
 
 
-def _requests(reader: TreeReader, parts: Sequence[Session], brief: bool) -> Iterator[Line]:
-    """In a `brief` list, a title goes before a prompt that is too long to be one."""
-    named: Iterable[tuple[Cited, Session]] = ((_title(reader, part), part) for part in parts)
-    if brief:
-        named = sorted(islice(named, 3 * _BESIDE_GIT), key=lambda n: len(n[0].text) > _TITLE_LENGTH)
-    for (title, source), part in named:
-        at = next(header.created for header in part.headers if header.id == source)
-        text = snippets.clipped(title, _TITLE_LENGTH) if brief else f"{title} ({reader.node(part)})"
-        yield Line(f"- {local_day(from_millis(at))} {frame.inert(text)}").at(at)
-
-
-def _choice(decision: decisions.Decision, budget: Budget, brief: bool) -> Line:
-    if not brief:
-        return lines.decision_line(decision, budget)
-    made, text = decision.record.created_at, decision.gist(_DECISION_LENGTH)
-    return Line(f"- {local_day(made)} {frame.inert(text)}").at(to_millis(made))
-
-
-def _title(reader: TreeReader, session: Session) -> Cited:
-    return titles.title(reader, session) or Cited("A session", session.headers[0].id)
+def _listed(title: str, items: Iterable[Line], share: int, size: int = 0) -> Section:
+    """With a `size`, lines are made only as far as there is room."""
+    size = size or len(items := list(items))
+    return Section(title, items, share, lambda n: Hint(f"({size - n:,} more, under their days)"))

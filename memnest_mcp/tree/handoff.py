@@ -48,14 +48,14 @@ def handoff(reader: TreeReader, session: Session, budget: Budget, focus: str | N
         cursor = max(at for at, one in enumerate(headers, 1) if at == 1 or one not in shown)
         head.append(Hint(f"The rest verbatim: cursor={cursor}", cursor))
     sections = [
-        Section("## Working state", state, share=1e9),
-        Section("## Summary", written or _host_summary(reader, earlier, budget, card), share=1e3),
+        Section("Working state", state, share=1e9),
+        Section("Summary", written or _host_summary(reader, earlier, budget, card), share=1e3),
     ]
     if earlier and (focus or not written):
         quotes = (line.clip(budget, 0.25) for line in _quotes(reader, earlier, focus, card))
-        title = "## From the earlier turns (* marks an excerpt)"
+        title = "From the earlier turns (* marks an excerpt)"
         sections.append(Section(title, quotes))
-    title = "## Latest turns" if earlier else "## Turns"
+    title = "Latest turns" if earlier else "Turns"
     return layout(head, [*sections, Section(title, recent, share=1e9)], budget)
 
 
@@ -69,7 +69,7 @@ def earlier_turns(reader: TreeReader, session: Session, budget: Budget, before: 
         return Hint(f"(Earlier: cursor={len(turns) - shown})", len(turns) - shown)
 
     title = budget.clip(f"# {frame.inert(session.node)}", 0.4)
-    return layout([title], [Section("## Turns", lines, rest=rest)], budget)
+    return layout([title], [Section("Turns", lines, rest=rest)], budget)
 
 
 def _without_steps(headers: Sequence[Header]) -> list[Header]:

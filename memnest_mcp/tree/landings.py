@@ -1,6 +1,6 @@
 """The lines of a digest that come from git: the user's work, and what others landed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
 
@@ -8,19 +8,17 @@ from ..history.commits import Commit
 from ..history.landed import Landing, founding, without_reverted
 from ..history.messages import as_record
 from ..redaction import redact
-from ..sessions import titles
-from ..sessions.changes import SessionChanges
-from ..sessions.session import Session
 from ..store.timeline import Span
 from ..system.times import from_millis, local_day, to_millis
-from ..text import frame, snippets, subjects
+from ..text import frame, paths, snippets, subjects
 from ..text.plurals import listed
-from ..text.subjects import Subject
 from .page import Line
 from .reader import TreeReader
 
 _TITLE_LENGTH = 140  # Characters.
-_NAMED = 3  # Of the commits, changes or authors that share a line.
+_NAMED = 3  # Of the changes or authors that share a line.
+_MIN_CODE = 1 / 4  # Of the changed files.
+_UPKEEP = {"refactor": "Refactoring", "test": "Tests", "docs": "Documentation", "chore": "Chores"}
 
 
 class Landings:
@@ -28,97 +26,134 @@ class Landings:
 
     def __init__(self, reader: TreeReader, span: Span) -> None:
         self._reader, self._project = reader, next(filter(None, reader.owners), None)
-        first, last = map(from_millis, span)
+        first, last = self._first, self._last = [from_millis(end) for end in span]
         log = self._log = reader.git(self._project)
         landings = without_reverted(log.landings(first, last)) if log else []
-        self._branches = log.on_branches(first, last) if log else {}
-        self._since = log.landings(first, reader.now) if log else []
-        groups = (*(one.commits for one in landings), *self._branches.values())
+        branches = log.on_branches(first, last) if log else {}
+        self._since = log.landings(first, max(last, reader.now)) if log else []
+        groups = (*(one.commits for one in self._since), *branches.values())
         self._user = log.user(commit for group in groups for commit in group) if log else set()
+        self._branches = {name: own for name, own in branches.items() if self.is_own(own)}
         kept = [one for one in landings if not self._is_removed([one.commit, *one.commits])]
-        self.own = [one for one in kept if self._is_own(one.commits)]
-        self.others = [one for one in kept if not self._is_own(one.commits)]
+        self.own = [one for one in kept if self.is_own(one.commits)]
+        self.others = [one for one in kept if not self.is_own(one.commits)]
 
-    def changes(self) -> list[Line]:
-        """What the user landed, other than fixes."""
+    @property
+    def warning(self) -> list[Line]:
+        """To be read after all else, since any question to git may be the one that times out."""
         late = Line("- (Git's log could not be read in full, so some may be missing.)")
-        found = self._lines(self.own, lambda subject: not subject.is_fix)
-        return [late, *found] if self._log and self._log.incomplete else found
+        return [late] if self._log and self._log.incomplete else []
+
+    def features(self) -> list[Line]:
+        """What the user landed in the product, other than fixes."""
+        return [self._line(one) for one in self._of_type(self.own, "feat")]
 
     def fixes(self) -> list[Line]:
-        return self._lines(self.own, lambda subject: subject.is_fix)
+        return [self._line(one) for one in self._of_type(self.own, "fix")]
+
+    def upkeep(self) -> list[Line]:
+        """A line for each kind of work around the product."""
+        kinds = ((label, self._of_type(self.own, type_)) for type_, label in _UPKEEP.items())
+        return [self._summed(label, own) for label, own in kinds if own]
 
     def by_others(self) -> list[Line]:
-        return self._lines(self.others, lambda _: True)
+        """Their changes to the product, by author."""
+        found = self._of_type(self.others, "feat") + self._of_type(self.others, "fix")
+        authors = [self._safe(founding(one.commits).author, one.commit) for one in found]
+        return [
+            Line(f"- {author}: {self._title(one)}").at(
+                authors.index(author), self.others.index(one)
+            )
+            for author, one in zip(authors, found, strict=True)
+        ]
 
-    def unmerged(self) -> list[Line]:
-        """A line for each branch of the user's that has commits which the main one lacks."""
+    def in_progress(self, worked_on: Collection[Landing | None]) -> list[Line]:
+        """What the user committed or `worked_on` in these days, and landed later or not yet."""
+        found = [
+            Line(f"- {self._title(one, f'landed on {local_day(one.commit.committed)}')}")
+            for one in self._since
+            if one.commit.committed > self._last and self.is_own(one.commits)
+            if one in worked_on or any(self._first <= c.authored <= self._last for c in one.commits)
+            if not self._is_removed([one.commit, *one.commits])
+        ]
         # A squash leaves its branch behind, with commits that the main branch will never have.
         squashed = "\n".join(one.commit.message for one in self._since)
-        found = []
         for branch, commits in self._branches.items():
-            said = [commit.subject for commit in commits if not self._is_removed([commit])]
-            if said and self._is_own(commits) and not any(one in squashed for one in said):
-                said.sort(key=lambda subject: subjects.parse(subject).supporting)
-                text = f"{branch}: {listed(said, _NAMED, '; ')}"
-                found.append(Line(f"- {self._safe(text, commits[0])}"))
+            kept = [commit for commit in commits if not self._is_removed([commit])]
+            if kept and not any(commit.subject in squashed for commit in kept):
+                kept.sort(key=lambda commit: subjects.parse(commit.subject).supporting)
+                steps = [Landing(commit, None, [commit]) for commit in kept]
+                found.append(self._summed(f"On branch {self._safe(branch, kept[0])}", steps))
         return found
 
     def moments(self) -> list[datetime]:
         """When the user's work landed, or was committed on a branch."""
-        unmerged = (one for own in self._branches.values() if self._is_own(own) for one in own)
-        return [*(one.commit.committed for one in self.own), *(one.authored for one in unmerged)]
+        unmerged = (commit.authored for own in self._branches.values() for commit in own)
+        return [*(one.commit.committed for one in self.own), *unmerged]
 
-    def has_work_of(self, session: Session) -> bool:
-        """Whether the session's branch or one of its commits is among what landed."""
-        made = (subject for _, subject, _ in SessionChanges(self._reader, session).commits)
-        return not self._names.isdisjoint([titles.of_branch(session.headers[-1].branch), *made])
+    def named(self, names: Iterable[str]) -> Landing | None:
+        """The landing, in these days or since, that has one of these subjects or branches."""
+        main = self._log.repository.main_branches() if self._log else ()
+        telling = (name for name in names if name and name not in main)
+        return next(filter(None, map(self._by_name.get, telling)), None)
 
-    @cached_property
-    def _names(self) -> set[str]:
-        """The branches and subjects that landed. A squash lists its subjects in its message."""
-        names = set()
-        for one in (*self.own, *self.others):
-            said = (line for commit in one.commits for line in commit.message.splitlines())
-            names |= {one.title, *(line.lstrip("*- ") for line in said)}
-            names.add(titles.of_branch(one.merge.branch if one.merge else None))
-        return names - {""}
-
-    def _lines(self, landings: Sequence[Landing], wanted: Callable[[Subject], bool]) -> list[Line]:
-        """The largest first. Beside changes to the product, tests, docs and chores share a line."""
-        ranked = sorted(landings, key=lambda one: (one.subject.upkeep, -len(one.commits)))
-        only_chores = all(one.subject.supporting for one in landings)
-        found, chores = [], []
-        for one in (one for one in ranked if wanted(one.subject)):
-            if one.subject.upkeep or (one.subject.supporting and not only_chores):
-                chores.append(self._title(one))
-            else:
-                found.append(self._line(one))
-        upkeep = Line(f"- Upkeep: {listed(chores, _NAMED, '; ')}").at(1)
-        return [*found, upkeep] if chores else found
-
-    def _line(self, landing: Landing) -> Line:
-        number = landing.merge.number if landing.merge else ""
-        facts = ", ".join(filter(None, (number, self._credit(landing.commits))))
-        facts = facts and f" ({self._safe(facts, landing.commit)})"
-        at = landing.commit.committed
-        return Line(f"- {local_day(at)} {self._title(landing)}{facts}").at(0, to_millis(at))
-
-    def _title(self, landing: Landing) -> str:
-        """The user's own lose their "feat:" or "fix:", which the section's title has said."""
-        title = landing.subject.plain if self._is_own(landing.commits) else landing.title
-        return snippets.clipped(self._safe(title, landing.commit), _TITLE_LENGTH)
-
-    def _credit(self, commits: Sequence[Commit]) -> str:
-        """The author of another's landing, or those who helped with the user's."""
-        if not (self._user and self._is_own(commits)):
-            return founding(commits).author + ", with me" * any(map(self._is_by_user, commits))
-        helpers = [*dict.fromkeys(one.author for one in commits if not self._is_by_user(one))]
-        return f"with {listed(helpers, _NAMED)}" if helpers else ""
-
-    def _is_own(self, commits: Sequence[Commit]) -> bool:
+    def is_own(self, commits: Sequence[Commit]) -> bool:
         """Whether the user began it. Where git does not know the user, all count as theirs."""
         return not self._user or self._is_by_user(founding(commits))
+
+    @cached_property
+    def _by_name(self) -> dict[str, Landing]:
+        """A squash lists its subjects in its message. The earliest landing keeps a name."""
+        found: dict[str, Landing] = {}
+        for one in reversed(self._since):
+            said = (line.lstrip("*- ") for c in one.commits for line in c.message.splitlines())
+            branch = one.merge.branch.rpartition("/")[2] if one.merge else ""
+            found |= dict.fromkeys([one.title, *said, branch], one)
+        return found
+
+    def _of_type(self, landings: Sequence[Landing], type_: str) -> list[Landing]:
+        """The largest first."""
+        found = (one for one in landings if self._types[one.commit.hash] == type_)
+        return sorted(found, key=lambda one: -len(one.commits))
+
+    @cached_property
+    def _types(self) -> dict[str, str]:
+        """By hash. Where few of the changed files are code, the others are the product."""
+        landings = (*self.own, *self.others)
+        files = self._log.files(landings) if self._log else {}
+        code = [_is_code(path) for own in files.values() for path in own]
+        mostly_text = _MIN_CODE * len(code) > sum(code)
+        return {x.commit.hash: _type(x, files[x.commit.hash], mostly_text) for x in landings}
+
+    def _line(self, landing: Landing) -> Line:
+        at = landing.commit.committed
+        day = f"{local_day(at)} " * (local_day(self._first) != local_day(self._last))
+        return Line(f"- {day}{self._title(landing)}").at(to_millis(at))
+
+    def _summed(self, label: str, landings: Sequence[Landing]) -> Line:
+        """The first few. Of version bumps and the like, the last stands for all."""
+        routine = sorted(
+            (x for x in landings if x.subject.upkeep), key=lambda x: x.commit.committed
+        )
+        named = [one for one in landings if one not in routine][: _NAMED - bool(routine)]
+        named += routine[-1:]
+        count = f" ({len(landings):,} changes), including" * (len(landings) > len(named))
+        return Line(f"- {label}{count}: {'; '.join(map(self._title, named))}")
+
+    def _title(self, landing: Landing, note: str = "") -> str:
+        """ "feat(export): add CSV (#7)" becomes "Add CSV (export, #7)"."""
+        subject, number = landing.subject, landing.merge.number if landing.merge else ""
+        text = snippets.clipped(self._safe(subject.sentence, landing.commit), _TITLE_LENGTH)
+        facts = ", ".join(filter(None, (subject.area, number, self._helpers(landing), note)))
+        return f"{text} ({self._safe(facts, landing.commit)})" if facts else text
+
+    def _helpers(self, landing: Landing) -> str:
+        """The other people who committed to the user's landing, or the user to another's."""
+        if not self.is_own(landing.commits):
+            return "with me" * any(map(self._is_by_user, landing.commits))
+        others = (c for c in landing.commits if self._user and not self._is_by_user(c))
+        names = {commit.email: commit.author for commit in others if not commit.by_bot}
+        return f"with {listed([*dict.fromkeys(names.values())], _NAMED)}" if names else ""
 
     def _is_by_user(self, commit: Commit) -> bool:
         return commit.author in self._user or commit.email in self._user
@@ -132,3 +167,18 @@ class Landings:
         """Without secrets and forgotten values, as stored text is, and inert in the frame."""
         record = as_record(source, self._project)
         return frame.inert(self._reader.gate.text(redact(text)[0], record))
+
+
+def _type(landing: Landing, files: Collection[str], mostly_text: bool) -> str:
+    """ "feat", "fix" or a key of _UPKEEP. Only a title that says "feat" outweighs the files."""
+    stated = landing.subject.category if landing.commit.parents else "chore"
+    if stated in ("feat", "refactor", "test", "chore") or (stated == "docs" and not mostly_text):
+        return stated
+    code = [path for path in files if mostly_text or _is_code(path)]
+    if not files or not all(map(paths.is_test, code)):
+        return "fix" if landing.subject.is_fix else "feat"
+    return "test" if code else "chore" if any(map(paths.is_tooling, files)) else "docs"
+
+
+def _is_code(path: str) -> bool:
+    return not (paths.is_prose(path) or paths.is_tooling(path))

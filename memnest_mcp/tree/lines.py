@@ -21,7 +21,7 @@ from .reader import Topic, TreeReader
 
 Label = Callable[[Shown], str]  # What stands before a record's text.
 
-TOPICS_TITLE = "## Topics (sessions and memories filed there, last seen)"
+TOPICS_TITLE = "Topics (sessions and memories filed there, last seen)"
 CLOSING_HINT = "memory_update(id, done=true) closes one; session:ID closes a session's"
 QUOTE_LENGTH = 260  # Characters.
 _SESSIONS_SAMPLED, _TITLES_SAMPLED = 40, 10

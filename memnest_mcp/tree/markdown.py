@@ -91,6 +91,9 @@ def _files(reader: TreeReader) -> Iterator[tuple[str, str]]:
     for period in (*months, *reader.periods("week"), *reader.periods("day")):
         page = render(_unpaged(partial(overviews.period_page, reader, period)))
         name, links = period.name, ["[Root](../ROOT.md)"]
+        if period.level == "week":  # A report has no list of its days.
+            days = [*reader.periods("day", period.millis)][::-1]
+            links += (render(Link(day.name, "day")) for day in days)
         if period.level == "day":
             parents = (Period.of(level, period.first) for level in ("month", "week"))
             links += (render(Link(parent.name, parent.level)) for parent in parents)

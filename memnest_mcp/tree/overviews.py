@@ -70,7 +70,7 @@ def page(reader: TreeReader, node: Node, request: Request, caller: Caller) -> Pa
 
 def months_page(reader: TreeReader, request: Request) -> Page:
     months, budget = list(reader.periods("month")), request.budget
-    listed = _listing("## Months", months, lambda m: period_line(reader, m, budget), request)
+    listed = _listing("Months", months, lambda m: period_line(reader, m, budget), request)
     return layout([f"# months: {len(months)}"], [listed], budget)
 
 
@@ -92,7 +92,7 @@ def sessions_page(reader: TreeReader, request: Request) -> Page:
     def line(end: Header) -> Line:
         return Line(cards.card(reader, next(reader.sessions_of([end]))).text)
 
-    listed = _listing("## Cards (session:ID opens one)", list(ends.values()), line, request)
+    listed = _listing("Cards (session:ID opens one)", list(ends.values()), line, request)
     return layout([f"# sessions: {len(ends):,}"], [listed], request.budget)
 
 
@@ -102,7 +102,7 @@ def open_page(reader: TreeReader, request: Request, caller: Caller) -> Page:
     for session in reader.sessions_of(end for end in ends if end.session != caller.session):
         if (card := cards.card(reader, session, brief=True)).unfinished:
             items.append(Line(f"- {', '.join(card.unfinished).capitalize()}: {card.line}"))
-    listed = _listing(f"## Items ({lines.CLOSING_HINT})", items, lambda line: line, request)
+    listed = _listing(f"Items ({lines.CLOSING_HINT})", items, lambda line: line, request)
     head = f"# open: {counts(items=len(items)) or 'nothing is open'}"
     return layout([head], [listed], request.budget)
 
@@ -112,7 +112,7 @@ def decisions_page(reader: TreeReader, request: Request) -> Page:
     ranks = {hit.id: rank for rank, hit in enumerate(request.hits)}
     found.sort(key=lambda one: ranks.get(one.record.id, len(ranks)))
     listed = _listing(
-        "## Newest first, answers to questions last (memory_get opens one)",
+        "Newest first, answers to questions last (memory_get opens one)",
         found,
         lambda one: lines.decision_line(one, request.budget).at(),
         request,
@@ -124,7 +124,7 @@ def decisions_page(reader: TreeReader, request: Request) -> Page:
 def focused_root(reader: TreeReader, request: Request) -> Page:
     """The part of the map that a focus points at."""
     topics = (topic_line(reader, topic) for topic in _nearest_topics(reader, request.hits)[:5])
-    nearest = Section("## Nearest topics (open one as topic:NAME)", topics)
+    nearest = Section("Nearest topics (open one as topic:NAME)", topics)
     head = [f"# root, with a focus: {reader.size(ALWAYS)}"]
     return layout(head, [nearest, _found(reader, request)], request.budget)
 
@@ -147,7 +147,8 @@ def period_page(reader: TreeReader, period: Period, request: Request) -> Page:
     """The digest, or with a focus what concerns it. A few short talks are given whole."""
     budget, span, tally = request.budget, period.millis, reader.tally(period.millis)
     days = f" ({period.first}..{period.last})" if period.level == "week" else ""
-    head: list[str | Hint] = [f"# {period.name}{days}: {reader.size(span) or 'nothing is stored'}"]
+    title = f"# {period.name}{days}"
+    head: list[str | Hint] = [f"{title}: {reader.size(span) or 'nothing is stored'}"]
     if not tally.records:
         last = digest.last_work(reader, span[0] - 1)
         head.append(Hint(f"The last work before is in {last.name}." if last else "See `months`."))
@@ -157,20 +158,23 @@ def period_page(reader: TreeReader, period: Period, request: Request) -> Page:
     children = _children(reader, period, request)
     if request.cursor is not None:
         return layout(head[:1], [children], budget)
-    written = Section("## Summary", summary(reader, period, tally.records, budget, 0.4), share=20)
+    written = Section("Summary", summary(reader, period, tally.records, budget, 0.4), share=20)
     if request.focus:
-        headers = reader.timeline.between(span)
-        decided = [_decided(reader, headers, budget)] if request.asks_for_decisions else []
-        return layout(head, [written, *(decided or [_found(reader, request)]), children], budget)
+        sections = [_found(reader, request)]
+        if request.asks_for_decisions:
+            choices = decisions.among(reader, reader.timeline.between(span))
+            sections = digest.choices_of(choices, budget)
+        return layout(head, [written, *sections, children], budget)
+    # A summary stands for both. A day's contents are its sessions already.
+    asked = not written.lines and period.level != "day"
+    sections, is_report = digest.of(reader, span, budget, asked=asked, decided=not written.lines)
+    if is_report:  # A month leads on to its weeks and days. Fewer days are handed in as they are.
+        onward = [children] * (period.level == "month" or _lists_months(period))
+        return layout([title], [*sections, *onward], budget)
     if whole := _whole_talks(reader, span, budget):
-        sections = [
-            *digest.sections(reader, span, budget, asked=False, decided=False),
-            Section("## Records", whole, 20),
-        ]
+        sections = digest.of(reader, span, budget, asked=False, decided=False).sections
+        sections.append(Section("Records", whole, 20))
         children = _children(reader, period, request, memories=False)
-    else:  # A summary stands for both. A day's contents are its sessions already.
-        asked = not written.lines and period.level != "day"
-        sections = digest.sections(reader, span, budget, asked=asked, decided=not written.lines)
     return layout(head, [written, *sections, children], budget)
 
 
@@ -184,6 +188,10 @@ def _whole_talks(reader: TreeReader, span: Span, budget: Budget) -> list[Line]:
     return whole if len(whole) == size else []
 
 
+def _lists_months(period: Period) -> bool:
+    return (period.last - period.first).days > _MAX_DAYS
+
+
 def _children(
     reader: TreeReader, period: Period, request: Request, memories: bool = True
 ) -> Section:
@@ -193,18 +201,18 @@ def _children(
         saved = (header for header in headers if memories and not header.captured)
         return _contents(reader, [*reader.grouped(headers), *saved], request, period.millis)
     days = list(reader.periods("day", period.millis))[::-1]
-    if (period.last - period.first).days > _MAX_DAYS:
+    if _lists_months(period):
         months = covering("month", [day.first for day in days])
-        return _listing("## Months", months, lambda one: period_line(reader, one, budget), request)
+        return _listing("Months", months, lambda one: period_line(reader, one, budget), request)
     if period.level != "month":
-        return _listing("## Days", days, partial(lines.counted_period, reader), request)
+        return _listing("Days", days, partial(lines.counted_period, reader), request)
 
     def line(week: Period) -> Line:
         its_days = lines.counted_period(reader, *(day for day in days if day.first in week))
         return period_line(reader, week, budget).above(its_days)
 
     weeks = covering("week", [day.first for day in days])
-    return _listing("## Weeks and days", weeks, line, request)._replace(share=6)
+    return _listing("Weeks and days", weeks, line, request)._replace(share=6)
 
 
 def topic_page(reader: TreeReader, topic: Topic, request: Request) -> Page:
@@ -219,8 +227,8 @@ def topic_page(reader: TreeReader, topic: Topic, request: Request) -> Page:
     head += [budget.clip(", ".join(topic.keywords), 0.15)] if topic.keywords else []
     if request.cursor is not None:
         return layout(head[:1], [_contents(reader, entries, request)], budget)
-    written = Section("## Summary", summary(reader, topic, len(headers), budget, 0.4), share=20)
-    lead = Section("## Settled", settled(reader, topic, headers, budget), share=6)
+    written = Section("Summary", summary(reader, topic, len(headers), budget, 0.4), share=20)
+    lead = Section("Settled", settled(reader, topic, headers, budget), share=6)
     if request.focus and not request.asks_for_decisions:
         own = set(headers)
         lead = _found(reader, request._replace(hits=[hit for hit in request.hits if hit in own]))
@@ -229,18 +237,12 @@ def topic_page(reader: TreeReader, topic: Topic, request: Request) -> Page:
     return layout(head, [written, lead, _contents(reader, entries, request)], budget)
 
 
-def _decided(reader: TreeReader, headers: Sequence[Header], budget: Budget) -> Section:
-    found = decisions.among(reader, headers)
-    listed = (lines.decision_line(one, budget) for one in found)
-    return Section("## Decided", listed, 6, lambda shown: Hint(f"({len(found) - shown:,} more)"))
-
-
 def _found(reader: TreeReader, request: Request) -> Section:
     """The search hits for a focus, best first."""
     wanted = set(analyzer.content_terms(request.focus or ""))
     found = (lines.quoted(hit, lines.matching(hit, wanted)) for hit in reader.current(request.hits))
     listed = (line.at().clip(request.budget, 0.4) for line in found)
-    return Section("## Found (* marks an excerpt)", listed, max_lines=_FOUND)
+    return Section("Found (* marks an excerpt)", listed, max_lines=_FOUND)
 
 
 def _contents(
@@ -258,7 +260,7 @@ def _contents(
             return lines.session_line(reader, entry, span)
         return verbatim(reader, next(reader.records([entry])), request.budget, _MEMORY_SHARE)
 
-    return _listing("## Contents", sorted(entries, key=rank), line, request)._replace(share=4)
+    return _listing("Contents", sorted(entries, key=rank), line, request)._replace(share=4)
 
 
 def _listing(

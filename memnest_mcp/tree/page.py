@@ -82,7 +82,7 @@ class _Filling:
 
     def __init__(self, section: Section) -> None:
         self.section, self.waiting = section, iter(section.lines)
-        self.following = next(self.waiting, None)
+        self.heading, self.following = f"## {section.title}", next(self.waiting, None)
         self.shown: list[Line] = []
         self.spent = self.reserved = 0.0
 
@@ -101,7 +101,7 @@ def layout(head: Sequence[str | Hint], sections: Iterable[Section], budget: Budg
         filling = min(growing, key=lambda f: (f.spent + 1) / f.section.share)
         assert filling.following
         cost = budget.cost(filling.following)
-        cost += 0 if filling.shown else budget.cost(filling.section.title) + 1
+        cost += 0 if filling.shown else budget.cost(filling.heading) + 1
         after = next(filling.waiting, None)
         reserved = sum(map(budget.cost, filling.closing(len(filling.shown) + 1, after)))
         needed = cost + reserved - filling.reserved
@@ -114,7 +114,7 @@ def layout(head: Sequence[str | Hint], sections: Iterable[Section], budget: Budg
             growing.remove(filling)
     blocks: list[Sequence[str | Line | Hint]] = [head]
     for filling in fillings:
-        title = filling.section.title
+        title = filling.heading
         closing = filling.closing(len(filling.shown), filling.following)
         if filling.shown:
             blocks.append([title, *sorted(filling.shown, key=lambda line: line.order), *closing])

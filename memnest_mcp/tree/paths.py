@@ -28,12 +28,12 @@ def page(why: Why, target: str, budget: Budget, offset: int) -> Page:
     unread = [Line("…" * 4 * budget.tokens)] if found.more else []
     sections = [
         Section(
-            "## Memories",
+            "Memories",
             (_memory(memory).clip(budget, 0.3) for memory in memories),
             rest=lambda shown: Hint(f"({len(memories) - shown} more: memory_list with path)"),
         ),
-        Section("## Exchanges", stories + unread, share=2, rest=rest),
-        Section("## Commits", (_memory(one).clip(budget, 0.3) for one in commits)),
+        Section("Exchanges", stories + unread, share=2, rest=rest),
+        Section("Commits", (_memory(one).clip(budget, 0.3) for one in commits)),
     ]
     return layout(_head(found), sections, budget)
 

@@ -42,7 +42,8 @@ def session(nest):
         at = times.now() - timedelta(days=days_ago)
         for request, reply, *paths in exchanges:
             at += timedelta(minutes=1)
-            turns.append(put(nest, request, kind="turn", speaker="user", created_at=at, **fields))
+            said = {"speaker": "user", "tags": ("answer",) * ("\nAnswered: " in request)}
+            turns.append(put(nest, request, kind="turn", created_at=at, **said | fields))
             if paths:
                 edits = "\n".join(f"Edited {path}" for path in paths)
                 put(nest, edits, kind="work", paths=tuple(paths), created_at=at, **fields)

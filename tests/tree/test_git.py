@@ -141,18 +141,89 @@ def test_a_digest_has_what_landed_with_or_without_a_session(
     coding("s1", 61, "work: Committed 1a2b3c4: first step")
     coding("s2", 9, "user: Page the coupon list.", "work: Edited coupon.py\nEdited dropped.py")
     (project / "coupon.py").write_text("changed")
-    found = sections(show(days(5)))
-    said = {title: re.sub(r"\d{4}-\d\d-\d\d ", "", text) for title, text in found.items()}
-    assert said["Landed"].split("\n") == [
-        "- Stream the export (#7)",
-        "- Upkeep: bump version to 1.2.0; bump version to 1.2.1",
+    coding("s3", 8, "user: Let's go with WeasyPrint for the invoice PDFs.", "agent: Noted.")
+    coding("s4", 7, "user: how safe is it?", "agent: # Audit of the payment webhooks\nSafe.")
+    head, _, page = re.sub(r"\d{4}-\d\d-\d\d ?", "", show(days(5))).partition("\n\n")
+    assert head == "# .." and page.split("\n\n") == [
+        "## Landed\n- Stream the export (#7)",
+        "## Fixed\n- Round taxes per line",
+        "## In progress\n- On branch refunds: Sketch the refund flow",
+        "## Upkeep\n- Chores (2 changes), including: Bump version to 1.2.1",
+        "## Also worked on\n- Audit of the payment webhooks",
+        "## Decided\n- Let's go with WeasyPrint for the invoice PDFs.",
+        "## Open\n- Not committed: coupon.py, from Page the coupon list.",
+        "## Landed by others\n- Lee: Add a dark mode (#8)",
     ]
-    assert said["Fixed"] == "- round taxes per line"
-    assert said["Landed by others"] == "- Add a dark mode (#8, Lee)"
-    assert found["Committed on branches"] == "- refunds: Sketch the refund flow"
-    assert said["Asked"] == "- Page the coupon list."  # The export has landed.
-    assert "Large tenants run out of memory." in found["Decided"]
-    assert found["Open"].startswith("- Not committed: coupon.py, from Page the coupon list.")
+
+
+def test_git_and_not_the_plan_says_what_was_done(coding, commit, show):
+    coding("s1", 60, "plan: # Replace the PDF library with LaTeX\nIt leaks.", "work: Edited pdf.py")
+    assert list(sections(show(days(3)))) == ["Asked", "Planned", "Days"]
+    commit(59, "Free the PDF buffers", "pdf.py")
+    assert "Free the PDF buffers" in show(days(3)) and "LaTeX" not in show(days(3))
+    day = str(times.local_day(times.now() - timedelta(hours=60)))
+    for page in (show(day), show(day, focus="decisions")):
+        assert "LaTeX" in sections(page)["Planned"] and "Decided" not in page
+
+
+def test_a_plan_without_a_commit_is_reported_as_a_plan(coding, commit, show):
+    commit(9, "Page the long coupon list")
+    coding("s1", 12, "plan: # Page the long coupon list\nIt is slow.")
+    coding("s2", 8, "plan: # Move invoices to cold storage\nThe disk is full.")
+    coding("s3", 7, "user: where are we?", "agent: # Progress summary\nAll is well.")
+    assert sections(show(days(2)))["Also worked on"][13:] == "Plan: Move invoices to cold storage"
+
+
+def test_a_colleague_s_sessions_are_left_to_git(coding, commit, pull_request, show):
+    lee = {"by": "Lee <lee@example.com>"}
+    choice = "user: Let's go with a charcoal palette for the night theme."
+    coding("s1", 24 * 9, choice, "plan: # Repaint every admin screen", branch="lee/night")
+    coding("s2", 24 * 9, "title: Title: Tidy the shipping labels", "work: Edited label.py")
+    coding("s3", 24 * 9, "user: Explain how the ledger rounds coupons.")
+    commit(24 * 9, "Trim the addresses", **lee)
+    commit(24 * 2, "Shorten the sender", "label.py", **lee)
+    pull_request(24, 8, "lee/night", "Add a dark mode", "dark.css", **lee)
+    found = sections(show(days(10) + days(8)[:-2]))
+    assert list(found) == ["Asked", "Landed by others"]
+    assert found["Asked"][13:] == "Explain how the ledger rounds coupons."
+
+
+def test_work_that_was_committed_or_merged_later_is_in_the_report_of_its_days(
+    project, at, coding, commit, show
+):
+    commit(24 * 9, "Round taxes", "tax.py")
+    coding("s1", 24 * 9, "plan: # Page the long coupon list", "work: Edited coupon.py")
+    coding("s2", 24 * 9, "work: Committed 1a2b3c4: Draw the label")
+    git(project, "checkout", "-b", "refunds")
+    commit(24 * 9, "Sketch the refund flow", "refund.py")
+    git(project, "checkout", "main")
+    commit(24 * 3, "Show fifty at a time", "coupon.py")
+    commit(24 * 2, "Print shipping labels (#6)\n\n* Draw the label", "label.py")
+    at(
+        24,
+        "merge",
+        "--no-ff",
+        "refunds",
+        "-m",
+        "Merge pull request #7 from shop/refunds\n\nRefunds",
+    )
+    found = sections(show(days(10) + days(8)[:-2]))
+    assert found["In progress"].split("\n") == [
+        f"- Print shipping labels (#6, landed on {days(2)[:-2]})",
+        f"- Refunds (#7, landed on {days(1)[:-2]})",
+    ]
+    assert found["Also worked on"][13:] == "Plan: Page the long coupon list"
+
+
+def test_a_report_has_open_items_without_their_ids(coding, commit, save, show):
+    commit(9, "Round taxes")
+    todo = save("Renew the certificate.", kind="todo")
+    coding("s1", 3, ASKED, "todos: [ ] Compress invoice batches with zstd")
+    assert re.sub(r" since \S+:", ":", sections(show(days(2)))["Open"]).split("\n") == [
+        "- To do: Renew the certificate.",
+        "- To do: Compress invoice batches with zstd",
+    ]
+    assert todo.id in show("open")
 
 
 def test_pull_requests_that_came_in_by_a_pull_are_listed_and_the_pull_is_not(
@@ -254,25 +325,24 @@ def test_a_file_that_was_created_and_deleted_awaits_no_commit(coding, brief):
 
 
 @pytest.mark.parametrize(
-    ("authors", "section", "credit"),
+    ("authors", "section", "line"),
     [
-        (["Lee", "Kim", "Kim"], "Landed by others", "(#8, Lee, with me)"),
-        (["helper[bot]", "Lee"], "Landed by others", "(#8, Lee)"),
-        (["Kim", "Lee", "Lee"], "Landed", "(#8, with Lee)"),
-        (["helper[bot]", "Kim"], "Landed", "(#8, with helper[bot])"),
+        (["Lee", "Kim", "Kim"], "Landed by others", "- Lee: Dark (#8, with me)"),
+        (["helper[bot]", "Lee"], "Landed by others", "- Lee: Dark (#8)"),
+        (["Kim", "Lee", "Lee"], "Landed", "- Dark (#8, with Lee)"),
+        (["Kim", "lee-77", "Lee"], "Landed", "- Dark (#8, with Lee)"),
+        (["helper[bot]", "Kim"], "Landed", "- Dark (#8)"),
     ],
 )
 def test_a_pull_request_belongs_to_the_person_who_began_it(
-    project, at, commit, show, authors, section, credit
+    project, at, commit, show, authors, section, line
 ):
     git(project, "checkout", "-b", "dark-mode")
     for n, name in enumerate(authors):
         commit(9 - n, f"Step {n}", by=f"{name} <{name[:3].lower()}@example.com>")
     git(project, "checkout", "main")
     at(2, "merge", "--no-ff", "dark-mode", "-m", "Merge pull request #8 from shop/dark\n\nDark")
-    assert [(title, text[13:]) for title, text in sections(show(days(2))).items()] == [
-        (section, f"Dark {credit}")
-    ]
+    assert sections(re.sub(r"- \d\S+ ", "- ", show(days(2)))) == {section: line}
 
 
 def test_the_user_is_known_after_git_s_time_has_run_out(project, monkeypatch):
@@ -282,14 +352,30 @@ def test_the_user_is_known_after_git_s_time_has_run_out(project, monkeypatch):
     assert log.user([]) == {"Kim", "kim@example.com"}
 
 
-def test_docs_and_tests_share_a_line_unless_they_are_all_that_landed(commit, show):
-    commit(9, "docs(api): explain refunds")
-    commit(8, "test: cover refunds")
-    assert sections(show(days(2)))["Landed"].count("\n") == 1
-    commit(7, "feat(refunds): pay back in parts")
-    feature, upkeep = sections(show(days(2)))["Landed"].split("\n")
-    assert feature.endswith(" refunds: pay back in parts")
-    assert upkeep == "- Upkeep: api: explain refunds; test: cover refunds"
+def test_work_around_the_product_is_summed_up_by_its_kind(project, commit, show):
+    for folder in ("docs", "tests", ".github"):
+        (project / folder).mkdir()
+    commit(20, "feat(refunds): pay back in parts", "refund.py", "ledger.py")
+    commit(19, "Add the testimonials page", "testimonials.py")
+    commit(18, "Explain refunds", "docs/refunds.html", "README.md")
+    commit(17, "fix: cover the empty refund", "tests/test_refund.py")
+    commit(16, "Cache the packages", ".github/ci.yml")
+    commit(15, "Reword the manual", "README.md", by="Lee <lee@example.com>")
+    for n in range(4):
+        commit(9 - n, f"refactor: split module {n}", f"part{n}.py")
+    assert sections(re.sub(r"- \d\S+ ", "- ", show(days(2)))) == {
+        "Landed": "- Pay back in parts (refunds)\n- Add the testimonials page",
+        "Upkeep": "- Refactoring (4 changes), including: Split module 0; Split module 1; "
+        "Split module 2\n- Tests: Cover the empty refund\n- Documentation: Explain refunds\n"
+        "- Chores: Cache the packages",
+    }
+
+
+def test_where_the_product_is_text_its_documents_are_what_landed(commit, show):
+    commit(9, "docs(alps): describe the hut trail", "huts.md")
+    commit(8, "Add the packing list", "packing.md")
+    landed = [line[13:] for line in sections(show(days(2)))["Landed"].split("\n")]
+    assert landed == ["Describe the hut trail (alps)", "Add the packing list"]
 
 
 @pytest.mark.parametrize("rule", ["UTC0", "KST-9", "HST10"])
@@ -300,7 +386,8 @@ def test_what_landed_is_dated_in_the_user_s_time_zone(zone, commit, show, rule):
     hours = (times.now() - midnight) / timedelta(hours=1)
     for later, title in ((-0.5, "The night before"), (0.5, "Early"), (23.5, "Late")):
         commit(hours - later, title)
-    assert sections(show(str(day)))["Landed"] == f"- {day} Early\n- {day} Late"
+    assert sections(show(str(day)))["Landed"] == "- Early\n- Late"
+    assert sections(show(f"{day}.."))["Landed"] == f"- {day} Early\n- {day} Late"
 
 
 def test_a_step_that_changed_nothing_is_not_open_once_its_subject_is_committed(
@@ -316,7 +403,7 @@ def test_a_step_that_changed_nothing_is_not_open_once_its_subject_is_committed(
 def test_in_a_busy_week_what_landed_is_given_in_full(commit, coding, show):
     for n in range(12):
         commit(30 - n, f"Add the report of region {n}", by="Lee <lee@example.com>")
-        coding(f"s{n}", 30 - n, f"user: Explain how the ledger rounds {n} coupons. " * 3)
+        coding(f"s{n}", 30 - n, f"user: Explain how ledger{n} rounds coupon{n} for shop{n}. " * 3)
     found = sections(show(days(2), budget=700))
     assert found["Landed by others"].count("Lee") == 12
     assert "more, under their days" in found["Asked"]

@@ -63,10 +63,10 @@ def test_days_follow_the_time_zone_without_a_rebuild(zone, talk, show):
 
 
 def test_a_week_across_new_year_is_a_child_of_both_months(save, show):
-    old = save("Closed the yearly ledger.", "2026-12-31T12:00")
-    new = save("Opened the next ledger.", "2027-01-01T12:00")
-    december, january, week = show("2026-12"), show("2027-01"), show("2026-W53")
-    assert "2026-W53" in december and "2026-W53" in january
+    old = save("Closed the yearly ledger.", "2020-12-31T12:00")
+    new = save("Opened the next ledger.", "2021-01-01T12:00")
+    december, january, week = show("2020-12"), show("2021-01"), show("2020-W53")
+    assert "2020-W53" in december and "2020-W53" in january
     assert old.id in december and new.id not in december
     assert new.id in january and old.id not in january
     assert old.id in week and new.id in week

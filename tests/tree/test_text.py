@@ -121,7 +121,7 @@ def test_korean_inflections_name_nothing_even_unspaced_or_in_a_pair(text, expect
 )
 def test_a_page_fits_its_tokens_and_bytes(blocks, budget, cap):
     sections = [
-        Section("## Title", map(Line, lines), rest=lambda shown: Hint(f"({shown} shown)"))
+        Section("Title", map(Line, lines), rest=lambda shown: Hint(f"({shown} shown)"))
         for lines in blocks
     ]
     page = layout(["# 머리"], sections, Budget(budget, cap or UNLIMITED.bytes)).text
@@ -132,7 +132,7 @@ def test_a_page_fits_its_tokens_and_bytes(blocks, budget, cap):
 def test_a_page_knows_its_cursor_and_the_records_that_it_shows_whole():
     lines = [Line("- [lookalike] text"), Line("- [a] x", ["a"]), Line("* [b] y")]
     lines.append(Line("z " * 99, ["c"]))
-    section = Section("## Title", lines, rest=lambda shown: Hint("(more)", shown))
+    section = Section("Title", lines, rest=lambda shown: Hint("(more)", shown))
     page = layout(["# Head"], [section], Budget(50))
     assert page.text == "# Head\n\n## Title\n- [lookalike] text\n- [a] x\n* [b] y\n(more)"
     assert (page.ids, page.cursor) == (["a"], 3)

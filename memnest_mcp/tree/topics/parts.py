@@ -9,6 +9,7 @@ from math import sqrt
 from typing import NamedTuple
 
 from ...text.languages.interface import word_set
+from ...text.paths import is_prose, is_test
 
 _MIN_SESSIONS = 2
 _SPLIT_SHARE, _SPLIT_SIZE = 0.2, 6  # A folder that more sessions changed is split by its files.
@@ -18,8 +19,6 @@ _LAYOUT = word_set("""
     app apps assets cmd commands common components core crates docs helpers index init internal java
     lib libs main mod packages pages pkg routes scripts shared source src types ui util utils views
 """)
-_TEST = re.compile(r"(?:^|[._-])(?:test|spec)s?_*$|Tests?$|^test|fixtures")
-_PROSE = (".md", ".mdx", ".rst", ".txt")
 _WORD = re.compile(r"[A-Z]?[^\W_A-Z]+|[A-Z]+(?![a-z])")
 
 
@@ -43,7 +42,7 @@ def find(
         for path in changed:
             changed_by[path].add(session)
     inside = [path for path in changed_by if "/" in path and not path.startswith((".", "/", "~"))]
-    code = [path for path in inside if not path.endswith(_PROSE)]
+    code = [path for path in inside if not is_prose(path)]
     folders = {path: _folder(path) for path in (code if 4 * len(code) > len(inside) else inside)}
     below = Counter(top for path in folders for top in accumulate(path.split("/"), posixpath.join))
     folders = {p: top if below[top] <= _WHOLE * len(folders) else "" for p, top in folders.items()}
@@ -75,7 +74,7 @@ def find(
 
 
 def _folder(path: str) -> str:
-    names = list(takewhile(lambda name: not _TEST.search(name), path.split("/")[:-1]))
+    names = list(takewhile(lambda name: not is_test(f"{name}/"), path.split("/")[:-1]))
     while names and names[-1].lower() in _LAYOUT:
         names.pop()
     return "/".join(names)
@@ -87,8 +86,8 @@ def _families(paths: Sequence[str]) -> dict[str, str]:
     for path in paths:
         folder, file = posixpath.split(path)
         stem, _, suffix = file.partition(".")
-        is_test = any(map(_TEST.search, (stem, *folder.split("/"))))
-        if (first := _WORD.search(stem)) and not (is_test or "." in suffix or suffix == "json"):
+        is_source = not (is_test(path) or "." in suffix or suffix == "json")
+        if is_source and (first := _WORD.search(stem)):
             families[folder, first[0]][path] = stem
     names = {}
     for stems in families.values():

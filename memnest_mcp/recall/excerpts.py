@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..records import PLAN, WITHHELD, Shown
+from ..records import ANSWER, PLAN, WITHHELD, Shown
 from ..sessions import titles
 from ..sessions.threads import Thread, said_in, subject_of
 from ..text import frame, intent, languages, markdown, sentences, snippets
@@ -27,7 +27,7 @@ class Line(NamedTuple):
 
 
 @dataclass
-class Digest:
+class Excerpt:
     thread: Thread
     focus: Set[str]  # Sentences with these terms are preferred.
     quotes: Mapping[str, str]  # By id, the passages of the agent's that must be shown.
@@ -72,7 +72,7 @@ class Digest:
             elif turn not in by_agent:
                 length = int((_REPLY if at else _REQUEST) * scale)
                 speaker = "plan" if PLAN in turn.tags else turn.speaker or ""
-                yield turn, speaker, self._opening(turn.text, length)
+                yield turn, speaker, self._opening(turn, length)
             elif following and following.speaker == "user" and len(following.text) < _SHORT_REPLY:
                 yield turn, "agent", _lead_in(turn.text, int(_LEAD_IN * scale))
         work = self.thread.work
@@ -104,10 +104,10 @@ class Digest:
         is_brief = sum(len(turn.text) for turn in concluding) <= _ENDING
         return next(reversed(concluding if is_brief else on_subject or concluding), None)
 
-    def _opening(self, text: str, length: int) -> str:
-        if len(text) <= length:
+    def _opening(self, turn: Shown, length: int) -> str:
+        if len(text := turn.text) <= length:
             return text
-        if text.startswith("Asked: "):  # The agent's questions must not crowd out the answers.
+        if ANSWER in turn.tags:  # The agent's questions must not crowd out the answers.
             lines = text.splitlines()
             return " ".join(snippets.clipped(line, 2 * length // len(lines)) for line in lines)
         title = "".join(markdown.headings(text[:_REPLY])[:1])  # Of a plan.
