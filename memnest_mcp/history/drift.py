@@ -44,35 +44,31 @@ class Drift:
     ) -> dict[str, str | None]:
         """By id: a sentence, "" if nothing is known to have changed, or None if time ran out."""
         files = {r.id: self._files_to_check(r, mentions.get(r.id, ())) for r in records}
+        written = {path for paths in files.values() for path in paths}
         earliest = min((_since(r) for r in records if files[r.id]), default=None)
-        log: dict[str, list[Commit]] = {}
-        if earliest:
-            wanted = {path for paths in files.values() for path in paths}
-            pathspecs = [
-                *map(literal, wanted),
-                *(git.any_folder(p) for p in wanted if not self._exists(p)),
-            ]
-            for commit in self._history.touching(pathspecs, earliest, "HEAD"):
-                for change in commit.changes:
-                    log.setdefault(change.path, []).append(commit)
-        resolved = self._resolve_paths({path for paths in files.values() for path in paths}, log)
+        log = self._log(written, earliest) if earliest else {}
+        resolved = self._resolve_paths(written, log)
         labels: dict[str, str | None] = {}
         for record in records:
             if self._is_unmerged(record):
                 label = f"its branch {record.branch} is not merged here"
             else:
-                paths = dict.fromkeys(
-                    resolved[path] for path in files[record.id] if path in resolved
-                )
+                paths = dict.fromkeys(filter(None, map(resolved.get, files[record.id])))
                 states = [self._file_state(record, path, log[path]) for path in paths]
-                gone = (
-                    path
-                    for path in files[record.id]
-                    if path not in resolved and not record.captured
-                )
-                label = _sentence(states + [self._folder_state(record, path, log) for path in gone])
+                others = [p for p in files[record.id] if p not in resolved and not record.captured]
+                label = _sentence(states + [self._folder_state(record, p, log) for p in others])
             labels[record.id] = None if self._history.timed_out else label
         return labels
+
+    def _log(self, paths: set[str], since: datetime) -> dict[str, list[Commit]]:
+        """By file, its commits, newest first. A missing path is looked for in any folder."""
+        missing = (path for path in paths if not self._exists(path))
+        pathspecs = [*map(literal, paths), *map(git.any_folder, missing)]
+        log: dict[str, list[Commit]] = {}
+        for commit in self._history.touching(pathspecs, since, "HEAD"):
+            for change in commit.changes:
+                log.setdefault(change.path, []).append(commit)
+        return log
 
     def _files_to_check(self, record: Record, mentions: Sequence[str]) -> list[str]:
         """Its paths, except files that it removed itself or that were last written before it."""
