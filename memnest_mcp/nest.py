@@ -130,7 +130,7 @@ class Nest:
         return self._settled(off_record.forget(self.services.store, session))
 
     def close_session(self, session: str, *, done: bool = True) -> None:
-        """Close all that it left open, until it goes on."""
+        """Close its open items. A further turn in the session reopens them."""
         with self.services.tree.reading(Scopes([None, *self.services.projects.all()])) as reader:
             found = reader.session(session)
         if not found:
@@ -260,8 +260,8 @@ class Nest:
         services, session = self.services, event.session
         if event.call or event.moment == "subagent":
             settings = self.settings.reloaded()  # A running server obeys a change at once.
-            is_heard = event.sender.informs_before_calls or not event.precedes_call
-            wanted = settings.tool_hooks and is_heard
+            reaches_model = event.sender.informs_before_calls or not event.precedes_call
+            wanted = settings.tool_hooks and reaches_model
             return services.tool_calls.answer(event, settings) if wanted else ""
         if event.moment not in ("start", "prompt") and not (event.may_continue and session):
             return ""
@@ -376,9 +376,9 @@ class Nest:
 
     def snapshot(self) -> dict[str, Any]:
         """All that the page shows."""
-        from .reports.snapshot import take
+        from .reports.snapshot import snapshot
 
-        return take(self.services)
+        return snapshot(self.services)
 
     # Projects
 
@@ -474,7 +474,8 @@ class Nest:
     def plan_purge(
         self, ids: Sequence[str] = (), project: str | None = None, **where: Unpack[PurgeConditions]
     ) -> PurgePlan:
-        self._with_commits(self.services.projects.resolve())  # Or they would be indexed later.
+        # Commit messages that were indexed only after the purge would escape it.
+        self._with_commits(self.services.projects.resolve())
         owner = None if project is None else self.services.projects.known(project)
         return self.services.eraser.plan(ids, project=owner, **where)
 
@@ -482,7 +483,7 @@ class Nest:
         from .team.sharing import copies_of
 
         copies = copies_of(plan.records, self.services.projects)
-        self.services.team.unload()  # So that the erasure covers those whose files have gone.
+        self.services.team.unload()  # So that it covers team memories whose files are gone.
         return self.services.eraser.purge(plan) + copies
 
     def plan_masking(self, key: str) -> PurgePlan:
@@ -574,7 +575,7 @@ class Nest:
             self.services.tree.prepare(location)
 
     def _with_commits(self, location: Location, seconds: float = _GIT_WAIT) -> Location:
-        """Index its new commits. The first of them may create its project."""
+        """The location, after indexing its new commits. The first one may create its project."""
         with suppress(StoreError, VaultError):  # What is stored can still be read.
             if self.services.commit_messages.catch_up(location, seconds) and location.folder:
                 return replace(location, project=self.services.projects.at(location.folder).project)

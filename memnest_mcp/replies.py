@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from .why.why import Explanation
 
 Reply = dict[str, Any]
-# Draws a reply with so many of its items, and at most so many characters of each text.
-Draw = Callable[[int, int], Reply]
+# Renders a reply with so many of its items, and at most so many characters of each text.
+Render = Callable[[int, int], Reply]
 Labels = Mapping[str, str]  # `code_changed`, by id.
 
 _NO_LABELS: Labels = {}
@@ -85,7 +85,7 @@ class Replies:
         marks = {"duplicate": saved.existed, "conflicts": self._nest.conflicts(record)[:5]}
         notice = _notice(self._nest.notices(engines=False))
 
-        def draw(count: int, room: int) -> Reply:
+        def render(count: int, room: int) -> Reply:
             return {
                 "id": record.id,
                 "scope": record.scope,
@@ -96,7 +96,7 @@ class Replies:
                 **notice,
             }
 
-        return self._fitted(draw, len(similar), room=300)
+        return self._fitted(render, len(similar), room=300)
 
     def updated(self, saved: Saved, details: Details) -> Reply:
         marks = _given({"redacted": saved.redacted, "duplicate": saved.existed})
@@ -113,7 +113,7 @@ class Replies:
             names = ", ".join(map(self._nest.describe_project, found.elsewhere[:5]))
             notices.append(f"another project has a match: search again with project set to {names}")
 
-        def draw(count: int, room: int) -> Reply:
+        def render(count: int, room: int) -> Reply:
             left_out = len(found.hits) - count
             cut = [f"{left_out} more results did not fit; narrow the search"] if left_out else []
             results, sessions = [], set()
@@ -131,18 +131,18 @@ class Replies:
                 results.append(result)
             return {"results": results, "withheld": found.withheld, **_notice(notices + cut)}
 
-        return self._fitted(draw, len(found.hits))
+        return self._fitted(render, len(found.hits))
 
     def listing(self, listing: Listing, project: str | None = None) -> Reply:
         changed = self._nest.code_changed(listing.records, project)
 
-        def draw(count: int, room: int) -> Reply:
+        def render(count: int, room: int) -> Reply:
             shown = listing.records[:count]
             more = shown and (listing.more or count < len(listing.records))
             results = [self.record(record, room, changed=changed) for record in shown]
             return {"results": results, "cursor": shown[-1].id if more else None}
 
-        return self._fitted(draw, len(listing.records), room=_LISTED_ROOM, min_room=400)
+        return self._fitted(render, len(listing.records), room=_LISTED_ROOM, min_room=400)
 
     def detail(self, details: Details, offset: int = 0, **extras: Any) -> Reply:
         record, history, replaced_by, before, after = details
@@ -151,7 +151,7 @@ class Replies:
         marks = {"superseded_by": replaced_by[:5]}
         changed = self._nest.code_changed([record, *before, *after])
 
-        def draw(count: int, room: int) -> Reply:
+        def render(count: int, room: int) -> Reply:
             aside = room if self._max_bytes is None else max(room // 4, _MIN_ROOM)
             nearest = before[max(0, len(before) - count) :] + after[:count]
             return {
@@ -162,14 +162,14 @@ class Replies:
                 **extras,
             }
 
-        return self._fitted(draw, max(len(history), len(before), len(after)), min_room=1000)
+        return self._fitted(render, max(len(history), len(before), len(after)), min_room=1000)
 
     def session(self, session: str, page: str) -> Reply:
-        def draw(_: int, room: int) -> Reply:
+        def render(_: int, room: int) -> Reply:
             marks = _given({"clipped": len(page) > room})
             return {"id": f"session:{session}", "text": page[:room], **marks}
 
-        return self._fitted(draw, 0)
+        return self._fitted(render, 0)
 
     def secret_saved(self, key: str, exposure: "Exposure") -> Reply:
         leaked = "earlier records contain this value; `memnest-mcp purge --secret KEY` masks them"
@@ -205,7 +205,7 @@ class Replies:
         }
 
     def secrets(self, secrets: list[Secret]) -> Reply:
-        def draw(count: int, room: int) -> Reply:
+        def render(count: int, room: int) -> Reply:
             shown = [
                 {
                     "key": secret.key,
@@ -220,7 +220,7 @@ class Replies:
                 notices.append(f"{len(secrets) - count} more: run `memnest-mcp secret list`")
             return {"secrets": shown, **_notice(notices)}
 
-        return self._fitted(draw, len(secrets), min_room=40)
+        return self._fitted(render, len(secrets), min_room=40)
 
     def _line(self, hit: "Hit", changed: Labels, query: str) -> Reply:
         record, span = hit.record, _best_sentences(hit.text, _LINE, query)
@@ -256,21 +256,21 @@ class Replies:
         return result | {"confidence": round(hit.confidence, 3), **marks}
 
     def _fitted(
-        self, draw: Draw, count: int, *, room: int = MAX_BYTES, min_room: int = _MIN_ROOM
+        self, render: Render, count: int, *, room: int = MAX_BYTES, min_room: int = _MIN_ROOM
     ) -> Reply:
         """As many of `count` items as fit with `min_room` each, then with as much room as fits."""
         if self._max_bytes is None:
-            return draw(count, MAX_TEXT_BYTES)
+            return render(count, MAX_TEXT_BYTES)
         limit = self._max_bytes
 
         def over(reply: Reply) -> bool:
             return len(dumps(reply).encode()) > limit
 
-        if not over(reply := draw(count, room)):
+        if not over(reply := render(count, room)):
             return reply
-        count = bisect_left(range(1, count + 1), True, key=lambda n: over(draw(n, min_room)))
-        room = bisect_left(range(1, room + 1), True, key=lambda size: over(draw(count, size)))
-        return draw(count, room)
+        count = bisect_left(range(1, count + 1), True, key=lambda n: over(render(n, min_room)))
+        room = bisect_left(range(1, room + 1), True, key=lambda size: over(render(count, size)))
+        return render(count, room)
 
 
 def _best_sentences(text: str, length: int, query: str) -> tuple[int, int]:

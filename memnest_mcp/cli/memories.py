@@ -245,9 +245,9 @@ def _list_recalled(
     shown = list(zip(nest.show(one.record for one in injections), injections, strict=True))
     changed = nest.code_changed((record for record, _ in shown), project)
     if as_json:
-        draw = partial(Replies(nest).record, changed=changed)
+        render = partial(Replies(nest).record, changed=changed)
         results = [
-            {**draw(record), "recalled_in": one.session, "recalled_at": times.iso(one.at)}
+            {**render(record), "recalled_in": one.session, "recalled_at": times.iso(one.at)}
             for record, one in shown
         ]
         return say_json({"results": results})

@@ -19,7 +19,7 @@ from .commits import Commit, History
 if TYPE_CHECKING:
     from ..memories.gate import Gate
 
-_MIN_WORDS = 3  # "wip" and "fix typo" tell nothing.
+_MIN_WORDS = 3  # "wip" and "fix typo" say nothing.
 _MAX_LENGTH, _MAX_AUTHOR, _MAX_PATHS = 4000, 80, 50
 # Such as Signed-off-by and Change-Id. A sentence after "Trade-off:" is a reason, and stays.
 _TRAILER = r"(?m)\n+[A-Z][A-Za-z]*(?:-[A-Za-z]+)+:(?:(?: \S+){1,3}| .*>)$"
@@ -38,10 +38,8 @@ class CommitMessages:
         if not settings.git_history:
             stored.drop_commits(None)
             return False
-        excluded = ProjectPatterns(settings.capture_exclude, self._projects).cover_location(
-            location
-        )
-        if excluded or Switch(settings, self._projects).why_off(location):
+        excluded = ProjectPatterns(settings.capture_exclude, self._projects)
+        if excluded.cover_location(location) or Switch(settings, self._projects).why_off(location):
             if location.project:
                 stored.drop_commits(location.project)
             return False

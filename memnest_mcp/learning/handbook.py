@@ -38,7 +38,7 @@ class Rule(NamedTuple):
         return self.weight / tokens.count(self.record.text[:2000]) if self.weight > 1 else 0
 
     def label(self, record: Shown) -> str:
-        """A lesson's count tells more than its dates, and a short id leaves room for others."""
+        """A lesson gets its count instead of its date, and a short id, to save tokens."""
         brief = record.sources and not record.conflicts
         return f"[{record.id[:MIN_PREFIX]}] {self.sessions}×" if brief else frame.label(record)
 

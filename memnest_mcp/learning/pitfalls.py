@@ -57,7 +57,7 @@ class _Case(NamedTuple):
 def find(
     store: Store, gate: ReadGate, project: Project | None, folder: Path | None
 ) -> list[Pitfall]:
-    """Those that still hold, the most frequent first. `folder` is the top of a checkout."""
+    """The pitfalls that still apply, the most frequent first. `folder` is the top of a checkout."""
     if project is None:
         return []
     work, shard = WorkQueries(store), Shard.of(project, captured=True)

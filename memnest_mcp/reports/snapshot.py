@@ -52,7 +52,7 @@ class _Row(NamedTuple):
     details: Json | None = None
 
 
-def take(services: Services) -> Json:
+def snapshot(services: Services) -> Json:
     here, owners = services.projects.resolve(), services.projects.all()
     locations = (here if p == here.project else Location(p, p.name) for p in owners)
     # Following the teams, refreshing the tree and labelling all write, so none is done in the read.
@@ -60,10 +60,10 @@ def take(services: Services) -> Json:
     services.tree.try_refresh()
     scopes, caller = Scopes([None, *owners]), Caller(location=here)
     with services.tree.reading(scopes, caller, _GIT_SECONDS) as reader:
-        snapshot = _Snapshot(services, reader, teams)
-        data = snapshot.data()
-    changed = services.code_changes.labels(snapshot.memories, here, _GIT_SECONDS)
-    return dict(_composed(data | {"codeChanged": changed}))
+        page = _Snapshot(services, reader, teams)
+        data = page.data()
+    changed = services.code_changes.labels(page.memories, here, _GIT_SECONDS)
+    return dict(_in_nfc(data | {"codeChanged": changed}))
 
 
 class _Preloaded(SessionReader):
@@ -168,7 +168,7 @@ class _Snapshot:
         return [record for record in self._gate.show(written) if record.text != WITHHELD]
 
     def _memory(self, record: Shown, mentions: Sequence[str]) -> Json:
-        expired, text = record.expired(self._reader.now), _composed(record.text).lower()
+        expired, text = record.expired(self._reader.now), _in_nfc(record.text).lower()
         fields = {
             "at": to_millis(record.created_at),
             "edited": record.history and to_millis(record.history[-1].replaced_at),
@@ -323,13 +323,13 @@ def _number(project: Project | None) -> int:
     return project.number if project else 0
 
 
-def _composed(value: Any) -> Any:
+def _in_nfc(value: Any) -> Any:
     """With all text in NFC, as a keyboard types it, so that the page's search finds it."""
     if isinstance(value, str):
         return unicodedata.normalize("NFC", value)
     if isinstance(value, dict):
-        return {name: _composed(item) for name, item in value.items()}
-    return list(map(_composed, value)) if isinstance(value, list | tuple) else value
+        return {name: _in_nfc(item) for name, item in value.items()}
+    return list(map(_in_nfc, value)) if isinstance(value, list | tuple) else value
 
 
 def _given(fields: Json) -> Json:

@@ -44,23 +44,23 @@ def attempt(action: Callable[[str], T], items: Sequence[str]) -> list[T | Memnes
 
 
 def reply(
-    nest: Nest, outcomes: Sequence[T | MemnestError], draw: Callable[[Replies, T], Reply]
+    nest: Nest, outcomes: Sequence[T | MemnestError], render: Callable[[Replies, T], Reply]
 ) -> Reply:
     """The smallest items take what they need, and the others share the rest equally."""
 
-    def drawn(outcome: T | MemnestError, room: int) -> Reply:
+    def rendered(outcome: T | MemnestError, room: int) -> Reply:
         if isinstance(outcome, MemnestError):
             return {"error": _clipped(str(outcome))}
-        item = draw(Replies(nest, room), outcome)
-        return (
-            item if _size(item) <= room else {"id": item["id"][:_ID_LENGTH], "notice": _TOO_LARGE}
-        )
+        item = render(Replies(nest, room), outcome)
+        if _size(item) > room:
+            return {"id": item["id"][:_ID_LENGTH], "notice": _TOO_LARGE}
+        return item
 
     left = MAX_BYTES - _ENVELOPE
-    results = [drawn(outcome, left) for outcome in outcomes]
+    results = [rendered(outcome, left) for outcome in outcomes]
     for done, at in enumerate(sorted(range(len(results)), key=lambda at: _size(results[at]))):
         if _size(results[at]) > (share := left // (len(results) - done)):
-            results[at] = drawn(outcomes[at], share)
+            results[at] = rendered(outcomes[at], share)
         left -= _size(results[at])
     failed = sum(isinstance(outcome, MemnestError) for outcome in outcomes)
     return {"results": results, **({"failed": failed} if failed else {})}

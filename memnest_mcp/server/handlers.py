@@ -53,11 +53,11 @@ class Handlers:
         outcomes = batches.attempt(lambda one: self._save(one, **options), texts)
         together = {saved.record.id for saved in outcomes if isinstance(saved, Saved)}
 
-        def draw(replies: Replies, saved: Saved) -> Reply:
+        def render(replies: Replies, saved: Saved) -> Reply:
             similar = self.nest.similar(saved.record)
             return replies.saved(saved, [other for other in similar if other.id not in together])
 
-        return batches.reply(self.nest, outcomes, draw)
+        return batches.reply(self.nest, outcomes, render)
 
     def memory_search(self, **arguments: Any) -> Reply:
         found = self.nest.search(**arguments, caller=self._caller())
@@ -78,7 +78,7 @@ class Handlers:
         if not ids:
             return opened(id or "")(self._replies)
         outcomes = batches.attempt(opened, ids)
-        return batches.reply(self.nest, outcomes, lambda replies, draw: draw(replies))
+        return batches.reply(self.nest, outcomes, lambda replies, render: render(replies))
 
     def memory_list(self, **arguments: Any) -> Reply:
         return self._replies.listing(self.nest.newest(**arguments), arguments.get("project"))

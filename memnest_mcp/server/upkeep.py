@@ -9,9 +9,9 @@ from ..errors import MemnestError
 
 Chore = Callable[[], object]  # Returns something true if it has more to do right away.
 
-_PAUSE = 3.0
+_PAUSE = 3.0  # Seconds.
 _MAX_BACKOFF = 12.0  # While nothing happens, the pause grows by a second a round, up to this.
-_LONGEST_WAIT = 60.0
+_FULL_ROUND_EVERY = 60.0
 _PAUSE_AFTER_FAILURE = 30.0
 _log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class Upkeep:
             # A round ends at the first busy chore, to leave time for calls. Once a minute all run.
             attempts: Iterable[bool] = (self._attempt(*chore) for chore in chores.items())
             if time.monotonic() >= full_round_at:
-                attempts, full_round_at = list(attempts), time.monotonic() + _LONGEST_WAIT
+                attempts, full_round_at = list(attempts), time.monotonic() + _FULL_ROUND_EVERY
             if any(attempts):
                 backoff = 0
                 continue

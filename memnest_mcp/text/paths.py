@@ -69,7 +69,7 @@ def means(written: str, path: str) -> bool:
 
 
 def possible_paths(text: str) -> list[str]:
-    """The words that may be paths. About `os.path` or `and/or` only a repository can tell."""
+    """The words that may be paths. Only a repository can decide on `os.path` or `and/or`."""
     text = re.sub(_AFTER_EXTENSION, r"\1 ", re.sub(f"{_URL}|{_BOLD}", " ", text[:_READ]))
     found: dict[str, None] = {}
     for word in re.findall(_WORD, text):
@@ -82,7 +82,7 @@ def possible_paths(text: str) -> list[str]:
 
 
 def mentions(text: str, paths: Sequence[str] = ()) -> list[str]:
-    """The words that are files by their look alone, but for those that `paths` tell more exactly.
+    """The words that look like files, except those that abbreviate one of `paths`.
 
     An absolute one starts with `/`, whatever its drive or home folder.
     """

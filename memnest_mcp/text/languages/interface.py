@@ -32,16 +32,17 @@ Cue = Literal[
     # Matched against text as it is written.
     "abbreviation", "name suffix", "days ago",
 ]  # fmt: skip
-# Small talk steers a conversation. Filler differs freely between two tellings of one fact.
-# Routine is what is asked for at the end of any task, such as a commit.
-# Work is what a request to carry on may hold without naming a subject.
-# Chores come up again and again, and are about other code each time: "address the review comments".
-# An activity's list has the names of one routine step.
+# Each of these word lists has the names of one routine step.
 Activity = Literal["installing", "testing", "linting", "committing", "pushing", "merging"]
-# Emphasis can be left out of a rule without changing it.
-WordList = (
-    Literal["small talk", "routine", "filler", "emphasis", "time", "work", "chores"] | Activity
-)
+WordList = Activity | Literal[
+    "small talk",  # It only steers a conversation: "ok, go on".
+    "routine",  # Asked for at the end of any task: "commit and push".
+    "chores",  # Asked for often, about other code each time: "address the review comments".
+    "work",  # Names work in general, and no subject: "what is left from the last session?"
+    "filler",  # Differs freely between two wordings of one fact.
+    "emphasis",  # Can be left out of a rule without changing it.
+    "time",
+]  # fmt: skip
 # A period is rewritten into "FIRST..LAST", "since FIRST", "last 3 day" or "2 week ago".
 Rewrite = Literal["date", "period"]
 RelativeDates = dict[str, tuple[Literal["day", "week", "month"], int]]  # How many of which ago.
