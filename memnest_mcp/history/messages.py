@@ -56,28 +56,28 @@ class CommitMessages:
 
     def _read(self, history: History, head: str) -> bool:
         """Returns whether git has answered every question."""
-        top, records = history.repository.top, self._store.records
+        top, store, records = history.repository.top, self._store, self._store.records
         project = self._projects.at(top).project
-        known = HistoryQueries(self._store).commits(project) if project else {}
+        known = HistoryQueries(store).commits(project) if project else {}
         recent = history.recent(head)
         if rewritten := history.unreachable(known.keys() - set(recent)):
             records.delete_derived(known[hash_] for hash_ in rewritten if hash_ in known)
         new = [hash_ for hash_ in recent if hash_ not in known]
-        for start in range(0, len(new), BATCH):
-            drafts = (as_record(c, project) for c in history.commits(new[start : start + BATCH]))
+        for at in range(0, len(new), BATCH):
+            drafts = (as_record(store, c, project) for c in history.commits(new[at : at + BATCH]))
             entries = [self._gate().admit(r) for r in drafts if len(r.text.split()) >= _MIN_WORDS]
-            purged = self._store.purged.among(entry.record for entry in entries)
+            purged = store.purged.among(entry.record for entry in entries)
             if not (entries := [entry for entry in entries if entry.record.id not in purged]):
                 continue
             project = project or self._projects.at(top, create=True).project
-            entries = [replace(e, record=_in_project(e.record, project)) for e in entries]
-            with self._store.db.write(durable=False):
+            entries = [replace(e, record=_in_project(store, e.record, project)) for e in entries]
+            with store.db.write(durable=False):
                 deleted = records.inactive(entry.record.id for entry in entries)
                 records.put(*(entry for entry in entries if entry.record.id not in deleted))
         return not history.timed_out and (bool(recent) or history.repository.is_readable())
 
 
-def as_record(commit: Commit, project: Project | None) -> Record:
+def as_record(store: Store, commit: Commit, project: Project | None) -> Record:
     """Not yet masked. Anybody can sign as "user", so the speaker says where the name is from."""
     text = re.sub(_TRAILER, "", commit.message)
     record = Record(
@@ -90,10 +90,12 @@ def as_record(commit: Commit, project: Project | None) -> Record:
         paths=tuple(c.path for c in commit.changes[:_MAX_PATHS] if len(c.path) < MAX_PATH_LENGTH),
         commits=(commit.hash,),
     )
-    return _in_project(record, project)
+    return _in_project(store, record, project)
 
 
-def _in_project(record: Record, project: Project | None) -> Record:
-    """Forks share commits, so the id is the project's own."""
-    identity = derived_id("commit", record.commits[0], str(project and project.number))
-    return replace(record, id=identity, project=project)
+def _in_project(store: Store, record: Record, project: Project | None) -> Record:
+    """Forks share commits, so the id is the project's own. A deleted record keeps its id."""
+    owners = store.projects.ids(project) if project else [""]
+    ids = [derived_id("commit", record.commits[0], owner) for owner in owners]
+    stored = store.records.inactive(ids) or store.records.by_id(ids)
+    return replace(record, id=min(stored or ids), project=project)

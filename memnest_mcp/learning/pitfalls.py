@@ -63,14 +63,12 @@ def find(
     work, shard = WorkQueries(store), Shard.of(project, captured=True)
     records = work.latest_failures(shard, _READ)
     recent = [r for r in records if records[0].created_at - r.created_at < _MAX_AGE]
-    # Unlike its name, a project's ids survive a rename. A merge or a sync adds further ones.
-    project_ids = [value for kind, value in store.projects.aliases(project) if kind == "id"]
     found = []
     for kind, cases in _repeated(recent).items():  # The read gate is too slow for all of them.
         shown = _repeated(gate.current(case.record for case in cases)).get(kind)
         if not (shown and (text := _text(shown))) or _is_fixed(shown[0], work, folder):
             continue
-        keys = [derived_id("pitfall", project_id, *kind) for project_id in project_ids]
+        keys = [derived_id("pitfall", one, *kind) for one in store.projects.ids(project)]
         stored = store.records.by_id(keys)
         if not any(record.is_final for record in stored.values()):
             text += "".join(f". {advice.text}" for advice in gate.current(stored.values()))

@@ -25,6 +25,10 @@ class ProjectTable(Table):
         sql = "SELECT kind, value FROM aliases WHERE project = ? ORDER BY kind, value"
         return [Alias(*row) for row in self._db.rows(sql, (project,))]
 
+    def ids(self, project: Project) -> list[str]:
+        """Unlike its name and number, these last. A merge or a sync adds the other project's."""
+        return [value for kind, value in self.aliases(project) if kind == "id"]
+
     def alias_kinds(self, project: Project) -> set[str]:
         return {alias.kind for alias in self.aliases(project)}
 

@@ -160,12 +160,12 @@ class Landings:
 
     def _is_removed(self, commits: Sequence[Commit]) -> bool:
         """Whether the user has deleted or purged the record of one of their messages."""
-        ids = (as_record(commit, self._project).id for commit in commits)
+        ids = (as_record(self._reader.store, commit, self._project).id for commit in commits)
         return bool(self._reader.store.records.inactive(ids))
 
     def _safe(self, text: str, source: Commit) -> str:
         """Without secrets and forgotten values, as stored text is, and inert in the frame."""
-        record = as_record(source, self._project)
+        record = as_record(self._reader.store, source, self._project)
         return frame.inert(self._reader.gate.text(redact(text)[0], record))
 
 

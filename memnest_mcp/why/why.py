@@ -248,7 +248,7 @@ class Why:
 
     def _message(self, commit: Commit) -> str:
         """As its record would be shown, whether or not it has one."""
-        record = as_record(commit, self._location.project)
+        record = as_record(self._store, commit, self._location.project)
         record = replace(record, text=redact(record.text, ())[0])
         deleted = self._store.records.inactive([record.id]) or self._store.purged.among([record])
         return WITHHELD if deleted else self._gate.one(record).text

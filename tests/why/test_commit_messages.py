@@ -14,7 +14,7 @@ from memnest_mcp.replies import Replies
 from memnest_mcp.settings import Settings
 from memnest_mcp.tree.nodes import Caller
 from tests.capture.samples import DATA
-from tests.support import files_holding, git, run
+from tests.support import files_holding, git, git_repository, run
 
 REASON = "Cap webhook retries at four\n\nThe gateway bans a sender after its fifth attempt."
 
@@ -71,6 +71,16 @@ def test_a_purged_message_stays_gone_even_after_a_rebase(shop):
     assert found(shop.nest) == []
     assert "gateway" not in json.dumps(Replies(shop.nest).explanation(shop.nest.why("HEAD~")))
     assert files_holding(shop.nest.settings.home, "gateway bans") == []
+
+
+def test_a_forgotten_message_stays_gone_when_its_project_is_merged(shop, user_home):
+    shop.commit(REASON, "src/retry.py", "LIMIT = 4")
+    shop.nest.forget(found(shop.nest)[0].id)
+    shop.nest.remember("Posts are in Markdown.", project=str(git_repository(user_home / "blog")))
+    shop.nest.merge_projects("shop", "blog")
+    shop.commit("Tidy the retry module", "src/retry.py", "# tidy")
+    assert found(shop.nest, kind="commit") == []
+    assert "gateway" not in json.dumps(Replies(shop.nest).explanation(shop.nest.why("HEAD~")))
 
 
 @pytest.mark.parametrize(
