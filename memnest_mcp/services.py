@@ -198,7 +198,7 @@ class Services:
     def backups(self) -> "Backups":
         from .transfer.backups import Backups
 
-        return Backups(self.store, self.gate, self.vault)
+        return Backups(self.store, self.vault)
 
     def new_import(self, **options: Unpack["ImportOptions"]) -> "Import":
         from .transfer.importing import Import

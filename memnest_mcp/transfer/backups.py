@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..errors import InputError, StoreError
 from ..memories import traces
 from ..memories.gate import Gate
+from ..memories.outdated import withhold_for_good
 from ..records import Entry
 from ..store import erasure_log
 from ..store.erasure import Erasure
@@ -33,7 +34,6 @@ class Restored(NamedTuple):
 @dataclass
 class Backups:
     _store: Store
-    _gate: Gate
     _vault: Vault
 
     def create(self, target: Path) -> Path:
@@ -78,14 +78,15 @@ class Backups:
             erasure_log.update(self._store.db)
         tombstones, fingerprints, sealed = erasure_log.read(self._store.home)
         secrets, erasure = self._vault.opened(sealed), Erasure(staged)
-        values = list(secrets.values())
-        masked = [self._gate.admit(record, values) for record in traces.leaks(staged, values)]
-        revived = [record.project for record in erasure.find(ids=tombstones)]
+        gate = Gate(Vault(staged))  # Our own would read the live store, which may be damaged.
+        revived, values = list(erasure.find(ids=tombstones)), list(secrets.values())
+        withhold_for_good(staged, gate, revived)
+        masked = [gate.admit(record, values) for record in traces.leaks(staged, values)]
         with staged.db.write():
             staged.purged.insert(fingerprints)
             staged.records.put(*masked)
             staged.records.put(*map(Entry, tombstones.values()))
-            for project in filter(None, set(revived)):
+            for project in filter(None, {record.project for record in revived}):
                 erasure.remove_if_empty(project)
             # Another machine's backup has a key of its own, and one vault cannot have two.
             if len(self._vault.opened(theirs := staged.secrets.ever())) == len(theirs):

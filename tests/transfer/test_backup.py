@@ -1,12 +1,14 @@
 import subprocess
 import sys
 import threading
+from datetime import timedelta
 
 import pytest
 
 from memnest_mcp.errors import InputError
+from memnest_mcp.system import times
 from memnest_mcp.system.files import replacing
-from tests.support import agent, files_holding, run
+from tests.support import agent, files_holding, put, run
 
 
 def test_a_backup_is_consistent_while_another_connection_writes(here, machine, tmp_path):
@@ -65,6 +67,16 @@ def test_what_was_purged_stays_purged_and_the_rest_can_be_undone(here, tmp_path)
     assert "Left out 1 record" in out
     assert "before-restore" in out
     assert files_holding(here.settings.home, "zyxquokka") == []
+
+
+def test_a_forgotten_fact_stays_withheld_if_its_memory_was_purged_since(here, tmp_path):
+    earlier = times.now() - timedelta(hours=1)
+    turn = put(here, "Reboot marmot73 first", kind="turn", created_at=earlier)
+    memory = here.forget(here.remember("The cache is marmot73.", scope="user").record.id)
+    backup = here.back_up(tmp_path)
+    here.erase(memory.id)
+    here.restore_backup(backup)
+    assert here.get(turn.id).record.text == "Reboot [withheld] first"
 
 
 def test_a_secret_that_was_masked_stays_masked_and_the_restore_can_be_undone(here, tmp_path):
