@@ -447,7 +447,7 @@ class Nest:
     def export(
         self, file: BinaryIO, project: str | None = None, *, conversations: bool = True
     ) -> Counts:
-        only = [self.services.projects.known(project)] if project else None
+        only = self.services.projects.known(project) if project else None
         return self.services.export.write(file, only, conversations=conversations)
 
     def use_sync_folder(self, folder: Path | None, ask: Ask | None = None) -> None:

@@ -48,7 +48,7 @@ SESSION_GAP = 30 * 60_000  # Milliseconds. Such a pause ends a session that has 
 # Only active records are searched. A purged one is a tombstone: an id without text.
 State = Literal["active", "superseded", "trashed", "purged"]
 STATES: tuple[State, ...] = ("active", "superseded", "trashed", "purged")
-EMPTIED = "emptied"  # In a tombstone's `changed`.
+_EMPTIED = "emptied"  # In a tombstone's `changed`.
 
 # A record's plain fields. Storage, masking, purge, export, import and replies all go by these.
 LINKS = ("supersedes", "merged_into", "summarizes")  # Each names a record or a node, or is None.
@@ -89,7 +89,7 @@ class Conflict(NamedTuple):
     """Another memory, which disagrees with this one."""
 
     id: str
-    says: str  # Instead.
+    says: str  # The value that it gives instead.
     is_newer: bool
 
 
@@ -196,7 +196,7 @@ class Record:
     @property
     def emptied_since(self) -> datetime | None:
         """Of a tombstone that the trash made by itself: when the record was trashed."""
-        return dict(self.changed).get(EMPTIED)
+        return dict(self.changed).get(_EMPTIED)
 
     @property
     def is_final(self) -> bool:
@@ -228,9 +228,14 @@ class Record:
         same = all(getattr(self, name) == value for name, value in fields.items())
         return self if same else replace(self, **fields)
 
-    def tombstone(self, at: datetime) -> "Record":
-        """All that stays of a purged record: enough to keep it from coming back."""
+    def tombstone(self, at: datetime, emptied_since: datetime | None = None) -> "Record":
+        """All that stays of a purged record: enough to keep it from coming back.
+
+        Nobody asked for one that the trash made, so it yields to any save that it does not list.
+        """
         kept = Record(id=self.id, text="", created_at=self.created_at, updated_at=at)
+        if emptied_since:
+            kept = replace(kept, changed=((_EMPTIED, emptied_since),), saves=self.saves)
         return replace(kept, kind=self.kind, state="purged", supersedes=self.supersedes)
 
 
@@ -241,7 +246,7 @@ Shown = NewType("Shown", Record)
 class Shard(int):
     """The memories, or the conversations, of one scope: the unit that every index is split by.
 
-    A negative one holds the team's memories of one worktree.
+    A negative one has the team's memories of one worktree.
     """
 
     __slots__ = ()
@@ -269,14 +274,14 @@ class Shard(int):
 
 
 class Scopes(NamedTuple):
-    """Whose records are in view."""
+    """The owners whose records a read may see."""
 
     owners: Sequence[Project | None]  # None is the user.
-    user_conversations: bool = True  # Without them, only the user's memories are.
+    user_conversations: bool = True  # If False, only the memories of the user scope are seen.
 
     @classmethod
     def of(cls, *projects: Project | None) -> "Scopes":
-        """What is in view inside these projects. Of the user's records, only memories go there."""
+        """These projects and the user scope, whose conversations stay out of any project."""
         owners = [*filter(None, projects), None]
         return cls(owners, user_conversations=not any(owners))
 
@@ -321,7 +326,7 @@ def opens_exchange(speaker: str | None, tags: Collection[str | None]) -> bool:
 
 
 def extra_fields(data: Mapping[str, object]) -> tuple[tuple[str, str], ...]:
-    """JSON data as `Record.extra` holds it."""
+    """JSON data as `Record.extra` stores it."""
     return tuple(sorted((n, json.dumps(value, ensure_ascii=False)) for n, value in data.items()))
 
 

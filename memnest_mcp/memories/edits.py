@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from ..records import EMPTIED, REVISED_KINDS, Record, Saves, new_id
+from ..records import REVISED_KINDS, Record, Saves, new_id
 from ..system.times import NEVER, after
 
 # The fields that a correction takes over from the memory that it replaces.
@@ -25,11 +25,8 @@ _TOUCHED = "updated_at"  # The record got a later time, though no field changed.
 AFTER_PURGE = "after_purge"  # The text was saved or kept by a store that knew of its purge.
 
 _BOOKKEEPING = {"id", "created_at", "updated_at", "history", "changed", "saves", "extra"}
-_FIELDS = tuple(
-    field.name
-    for field in Record.__dataclass_fields__.values()
-    if field.compare and field.name not in {*_BOOKKEEPING, "worktree"}
-)
+_COMPARED = (field.name for field in Record.__dataclass_fields__.values() if field.compare)
+_FIELDS = tuple(name for name in _COMPARED if name not in {*_BOOKKEEPING, "worktree"})
 
 
 def values(record: Record) -> dict[str, Any]:
@@ -90,22 +87,5 @@ def changed(old: Record, at: datetime | None = None, **fields: Any) -> Record:
 
 
 def saved(record: Record, save_id: str | None = None) -> Record:
-    """`record` after someone has saved, rewritten or restored it."""
+    """`record` with a new save, as when someone has saved, rewritten or restored it."""
     return replace(record, saves=Saves.of([save_id or new_id()], record.saves.seen))
-
-
-def emptied(record: Record, at: datetime) -> Record:
-    """The tombstone of a record whose time in the trash is over.
-
-    Nobody asked for it, so unlike a purge it yields to a save that it has not seen.
-    """
-    trashed_at = max(record.created_at, changed_at(dated(record), "state"))
-    return as_tombstone(replace(record, updated_at=at, changed=((EMPTIED, trashed_at),)))
-
-
-def as_tombstone(record: Record) -> Record:
-    """`record` without anything that a tombstone does not keep."""
-    tombstone = record.tombstone(record.updated_at)
-    if record.emptied_since:
-        return replace(tombstone, changed=((EMPTIED, record.emptied_since),), saves=record.saves)
-    return tombstone

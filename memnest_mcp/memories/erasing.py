@@ -1,7 +1,7 @@
 """Purging: first the records become tombstones, then every other trace of their text goes."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -71,7 +71,7 @@ class Eraser:
 
     @property
     def pending(self) -> bool:
-        """Whether text that was removed from the records may still lie in some file."""
+        """Whether text that was removed from the records may remain in some file."""
         return self._erasure.pending_token() is not None
 
     def plan(
@@ -86,9 +86,7 @@ class Eraser:
         until: str | None = None,
     ) -> PurgePlan:
         """The records that meet every condition, with their summaries, lessons and twins."""
-        narrowed = bool(ids or trash) or any(
-            c is not None for c in (session, matching, since, until)
-        )
+        narrowed = bool(ids or trash) or {session, matching, since, until} != {None}
         if not (narrowed or project):
             if self.pending:
                 return PurgePlan([], [])
@@ -168,15 +166,15 @@ class Eraser:
         """Returns what could not be erased."""
         records, project = plan.records, plan.project
         if not (records or project):
-            return self.finish() + self._beyond_reach([], plan.matching)
+            return self.finish() + self._beyond_reach(plan)
         withhold_for_good(self._store, self._gate, records)
-        self._rewrite(records, _tombstone_entry)
+        self._rewrite(records, lambda old: Entry(old.tombstone(times.after(old.updated_at))))
         self._memories.spare_twins(records)
         with self._store.db.write():
             self._erasure.mark_pending()
             if project:
                 self._erasure.remove_if_empty(project)
-        return self.finish(thorough=True) + self._beyond_reach(records, plan.matching)
+        return self.finish(thorough=True) + self._beyond_reach(plan)
 
     def mask(self, key: str) -> list[str]:
         """Mask the secret `key` in every record. Returns where it could not be erased."""
@@ -184,18 +182,12 @@ class Eraser:
         self._store.secrets.set_exposed_in(key, ())
         self._erasure.mark_pending()
         values = [value.strip() for value in self._vault.values(key) if worth_masking(value)]
-        return self.finish(thorough=True) + self._other_files(set(), values)
-
-    def _beyond_reach(self, records: Sequence[Record], matching: str | None) -> list[str]:
-        """The places that contain these records or this text, and that only a person can clear."""
-        needles = [*filter(None, [matching]), *traces.search_strings(records)]
-        files = self._other_files({record.id for record in records}, needles)
-        return files + (traces.labels_containing(self._store, matching) if matching else [])
+        return self.finish(thorough=True) + self._files_containing(values)
 
     def finish(self, wait: float = 120, *, thorough: bool = False) -> list[str]:
         """Erase every trace of removed text. Returns what is left; a later call tries again.
 
-        A `thorough` one, which a person has confirmed, spares no automatic backup.
+        A `thorough` erasure, which a person has confirmed, also deletes all automatic backups.
         """
         if not (thorough or self.pending):
             return []
@@ -206,8 +198,12 @@ class Eraser:
             token = self._erasure.pending_token()
             if not (thorough or token):
                 return []
-            left = self._log() + self._erase_indexes()
-            left += traces.remove_copies(self._store, thorough)
+            left = []
+            try:
+                erasure_log.update(self._store.db)
+            except OSError as error:
+                left.append(f"a later restore (cannot write {erasure_log.FILE}: {error.strerror})")
+            left += self._erase_indexes() + traces.remove_copies(self._store, thorough)
             try:
                 self._erasure.rewrite(vacuum=thorough)
             except MemnestError as error:
@@ -222,15 +218,8 @@ class Eraser:
             left.append(f"this machine's files in the sync folder ({error}; then `sync`)")
         return left
 
-    def _log(self) -> list[str]:
-        try:
-            erasure_log.update(self._store.db)
-        except OSError as error:
-            return [f"a later restore (cannot write {erasure_log.FILE}: {error.strerror})"]
-        return []
-
     def maintain(self) -> None:
-        """A running server's chore."""
+        """For a running server: empty the trash, look for leaks, and finish a pending erasure."""
         if time.monotonic() >= self._next_trash:
             self._next_trash = time.monotonic() + _TRASH_EVERY
             self.empty_old_trash()
@@ -245,40 +234,35 @@ class Eraser:
     def empty_old_trash(self) -> None:
         old = list(self._erasure.find(trashed_before=times.now() - timedelta(days=TRASH_DAYS)))
         old += self._erasure.find(ids=Sources(self._store).resting_on(r.id for r in old))
-        if old:
+        if unchanged := set(old):  # One that is restored meanwhile stays.
             withhold_for_good(self._store, self._gate, old)
-            self._rewrite(old, _emptied_entry, unless_changed=True)
+            self._rewrite(old, lambda now: _emptied(now) if now in unchanged else None)
 
-    def _rewrite(
-        self,
-        records: Sequence[Record],
-        change: Callable[[Record], Entry],
-        *,
-        unless_changed: bool = False,
-    ) -> None:
+    def _rewrite(self, records: Sequence[Record], change: Callable[[Record], Entry | None]) -> None:
+        """Store what `change` makes of each record's present version, in short transactions."""
         for start in range(0, len(records), BATCH):
-            batch = {record.id: record for record in records[start : start + BATCH]}
             with self._store.db.write():
-                current = self._erasure.find(ids=batch)
-                wanted = [r for r in current if not unless_changed or r == batch[r.id]]
-                self._store.records.put(*map(change, wanted))
+                found = self._erasure.find(ids=(r.id for r in records[start : start + BATCH]))
+                self._store.records.put(*filter(None, map(change, found)))
                 self._erasure.mark_pending()
             time.sleep(0.005)  # Lets a waiting writer in.
 
-    def _other_files(self, ids: set[str], needles: list[str]) -> list[str]:
-        return [
+    def _beyond_reach(self, plan: PurgePlan) -> list[str]:
+        """The files and names that contain the plan's text, and that only a person can clear."""
+        texts = [*filter(None, [plan.matching]), *traces.search_strings(plan.records)]
+        labels = traces.labels_containing(self._store, plan.matching) if plan.matching else []
+        return self._files_containing(texts, {record.id for record in plan.records}) + labels
+
+    def _files_containing(self, texts: list[str], ids: Collection[str] = ()) -> list[str]:
+        synced = [
             described
             for described, content in self._sync.other_files()
-            if content is None or traces.export_contains(content, ids, [] if ids else needles)
-        ] + [
-            f"{path} (delete it yourself)"
-            for path in traces.other_files_containing(self._store, needles)
+            if content is None or traces.export_contains(content, ids, [] if ids else texts)
         ]
+        at_home = traces.other_files_containing(self._store, texts)
+        return synced + [f"{path} (delete it yourself)" for path in at_home]
 
 
-def _tombstone_entry(record: Record) -> Entry:
-    return Entry(record.tombstone(times.after(record.updated_at)))
-
-
-def _emptied_entry(record: Record) -> Entry:
-    return Entry(edits.emptied(record, times.after(record.updated_at)))
+def _emptied(record: Record) -> Entry:
+    trashed_at = max(record.created_at, edits.changed_at(edits.dated(record), "state"))
+    return Entry(record.tombstone(times.after(record.updated_at), trashed_at))

@@ -1,14 +1,14 @@
-"""Where a text can lie, indexes aside: in a record's fields, in copies, in other files."""
+"""Where erased text can remain, indexes aside: in a record's fields, in backups, in other files."""
 
 import json
 import re
 import shutil
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ..records import LABELS, LISTS, Record
+from ..records import Record
 from ..redaction import invariant_part, mask_known, worth_masking
 from ..settings import PAGE
 from ..store.erasure import Erasure
@@ -18,12 +18,13 @@ from ..system.files import remove_drafts
 
 LOCK = "erase"  # Held by a restore too, so that neither works on what the other is changing.
 RESTORING = ".restoring-"  # Starts the name of the folder in which a backup is prepared.
-_MAX_NEEDLES = 200
+_MAX_SEARCH_STRINGS = 200
 _CHUNK = 1 << 22
 _AS_TYPED = str.maketrans("‘’“”\u2010\u2013", "''\"\"--")  # Models write typographic marks.
 
 
 def leaks(store: Store, secrets: list[str]) -> list[Record]:
+    """The records that contain one of these values in clear."""
     found: dict[str, Record] = {}
     for value in filter(worth_masking, secrets):
         suspects = Erasure(store).find(containing=invariant_part(value) or None)
@@ -32,19 +33,15 @@ def leaks(store: Store, secrets: list[str]) -> list[Record]:
 
 
 def all_text(record: Record) -> str:
-    labels = (getattr(record, name) for name in (*LABELS, "summarizes"))
-    items = (item for name in LISTS for item in getattr(record, name))
-    parts = (record.text, *(old.text for old in record.history), *items, *labels)
-    return "\n".join(filter(None, (*parts, *_strings({n: json.loads(v) for n, v in record.extra}))))
+    """The texts that masking reaches, and the node of a summary, each on a line of its own."""
+    texts = [record.summarizes or ""]
 
+    def collect(text: str) -> str:
+        texts.append(text)
+        return text
 
-def _strings(value: object) -> Iterator[str]:
-    """The names and values in JSON data."""
-    if isinstance(value, dict | list | tuple):
-        for item in value.items() if isinstance(value, dict) else value:
-            yield from _strings(item)
-    else:
-        yield str(value)
+    record.masked(collect)
+    return "\n".join(texts)
 
 
 def remove_copies(store: Store, all_backups: bool) -> list[str]:
@@ -79,14 +76,14 @@ def _delete(paths: Sequence[Path]) -> list[str]:
 
 
 def automatic_backups(store: Store) -> list[Path]:
-    """Those taken before a migration or a restore. One that a person put there is theirs."""
+    """Those taken before a migration or a restore. A file that the user put there is not one."""
     found = (store.home / BACKUPS).glob("*.db*")
     return sorted(path for path in found if re.match(r"(?:format-\d+|before-restore)-", path.name))
 
 
 def search_strings(records: Sequence[Record]) -> list[str]:
     """Stretches of text that JSON does not escape, long enough to be found only in a copy."""
-    sample = records[:: len(records) // _MAX_NEEDLES + 1]
+    sample = records[:: len(records) // _MAX_SEARCH_STRINGS + 1]
     stretches = (re.search(r'[^"\\\x00-\x1f]{16,60}', record.text) for record in sample)
     return [stretch[0] for stretch in stretches if stretch]
 

@@ -138,19 +138,17 @@ class InjectionLog(Queries):
 
     def briefed(self, receipt: Receipt) -> None:
         """A briefing opens a fresh context: what was injected before it is gone."""
-        session, moment = receipt.session, receipt.at
         with self._db.write(durable=False):
-            self._forget(session)
+            self._forget(receipt.session)
             if receipt.tokens:
                 self.add(receipt, kept=True)
-            if session is None:
-                return
-            self._db.execute("DELETE FROM briefings WHERE changed_at < ?", (moment - KEPT,))
-            self._db.execute(
-                "INSERT INTO briefings (session, state, changed_at) VALUES (?1, 'given', ?2) "
-                "ON CONFLICT DO UPDATE SET state = 'given', changed_at = ?2",
-                (session, moment),
-            )
+            if receipt.session is not None:
+                self._db.execute("DELETE FROM briefings WHERE changed_at < ?", (receipt.at - KEPT,))
+                self._db.execute(
+                    "INSERT INTO briefings (session, state, changed_at) VALUES (?1, 'given', ?2) "
+                    "ON CONFLICT DO UPDATE SET state = 'given', changed_at = ?2",
+                    (receipt.session, receipt.at),
+                )
 
     def compacted(self, session: str) -> None:
         """The session has lost what was injected and what it said, and is owed a briefing."""

@@ -70,14 +70,13 @@ class Lookups(Table):
 
     def mentions(self, ids: Iterable[str]) -> dict[str, list[str]]:
         """By id, the files that these memories name but have no exact path for."""
-        found: dict[str, list[str]] = {}
-        for record_id, mention in self._db.rows(
-            "SELECT id, lookups.value FROM records CROSS JOIN lookups INDEXED BY lookups_by_record "
-            f"ON record = number WHERE id {AMONG} AND lookups.kind = 'mention'",
+        rows = self._db.rows(
+            "SELECT id, json_group_array(lookups.value) FROM records CROSS JOIN lookups "
+            f"INDEXED BY lookups_by_record ON record = number WHERE id {AMONG} "
+            "AND lookups.kind = 'mention' GROUP BY id",
             (array(ids),),
-        ):
-            found.setdefault(record_id, []).append(mention)
-        return found
+        )
+        return {record_id: json.loads(mentions) for record_id, mentions in rows}
 
     def of_path(self, path: str, shards: Iterable[Shard], *, whole: bool = False) -> list[int]:
         """The numbers of the records about a file, or about any in a folder, newest first.
@@ -99,6 +98,7 @@ class Lookups(Table):
 
 
 def _keys(record: Record) -> Iterator[tuple[str, str]]:
+    """The kind and value of each of its look-ups. The text modules are slow to import."""
     if record.state == "trashed" and not record.captured:
         from ..text import identifiers
 
@@ -114,10 +114,9 @@ def _keys(record: Record) -> Iterator[tuple[str, str]]:
         yield "path", path
         is_pattern = not record.captured and globs.is_glob(path)
         yield ("glob", path) if is_pattern else ("name", posixpath.basename(path))
-    if not record.captured:
-        for mention in mentions(record.text, record.paths):
-            yield "mention", mention
-            yield "name", posixpath.basename(mention)
+    for mention in () if record.captured else mentions(record.text, record.paths):
+        yield "mention", mention
+        yield "name", posixpath.basename(mention)
     if not record.captured and record.kind not in ("todo", "fix"):  # These never disagree.
         from ..text import likeness
 

@@ -69,7 +69,7 @@ class Folder:
 
     def remove(self, name: str) -> None:
         (self.path / name).unlink()
-        with suppress(OSError):  # Unless it holds more.
+        with suppress(OSError):  # Unless it has other files.
             self.path.rmdir()
 
     def _walk(self) -> Iterator[tuple[str, os.DirEntry[str]]]:
@@ -82,7 +82,7 @@ class Folder:
                         prefixes.append(f"{prefix}{entry.name}/")
 
 
-def shown(name: str) -> str:
+def from_top(name: str) -> str:
     """A file's path from the top of the worktree."""
     return f"{NAME}/{name}"
 

@@ -1,10 +1,10 @@
 """Turning a worktree's team files into records."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
+from functools import cache
 
 from ..errors import InputError
 from ..memories.gate import Gate
@@ -17,55 +17,51 @@ from . import document, folder
 _GIT_SECONDS = 1.0
 _AUTHOR_LENGTH = 60
 
+Additions = dict[str, tuple[str, datetime]]  # By path, who last added the file to git, and when.
 
-class Loader:
-    def __init__(self, gate: Gate, repository: git.Repository, project: Project) -> None:
-        self._gate = gate
-        self._repository = repository
-        self._project = project
-        self._folder = folder.Folder(repository.top)
 
-    def load(
-        self, files: Sequence[tuple[str, TeamFile]], shard: Shard, seconds: float
-    ) -> Iterator[tuple[TeamFile, Entry | None]]:
-        """Each named file with its entry or its problem, as far as there is time."""
-        deadline = time.monotonic() + seconds
-        for name, file in files:
-            try:
-                yield file, self._gate.admit(self._record(name, file.id, shard))
-            except InputError as error:
-                yield file._replace(problem=self._gate.masked(str(error))), None
-            if time.monotonic() > deadline:
-                return
+def load(
+    files: Sequence[tuple[str, TeamFile]],
+    gate: Gate,
+    repository: git.Repository,
+    project: Project,
+    seconds: float,
+) -> Iterator[tuple[TeamFile, Entry | None]]:
+    """Each named file with its entry or its problem, as far as there is time."""
+    deadline, additions = time.monotonic() + seconds, cache(lambda: _additions(repository))
+    for name, file in files:
+        try:
+            memory = _read(folder.Folder(repository.top), name, additions)
+            author = memory.speaker and gate.masked(memory.speaker)[:_AUTHOR_LENGTH]
+            worktree = Shard.of_worktree(file.top).worktree
+            memory = replace(memory, id=file.id, project=project, speaker=author, worktree=worktree)
+            yield file, gate.admit(memory)
+        except InputError as error:
+            yield file._replace(problem=gate.masked(str(error))), None
+        if time.monotonic() > deadline:
+            return
 
-    def _record(self, name: str, record_id: str, shard: Shard) -> Record:
-        data, modified = self._folder.read(name)
-        memory, saved = document.parse(data), times.from_millis(int(modified * 1000))
-        author, date = memory.speaker, memory.created_at
-        if not author or date == UNDATED:
-            adder, added_at = self._additions.get(folder.shown(name), (None, saved))
-            author, date = author or adder, added_at if date == UNDATED else date
-        at = min(date, saved)  # Or a date in the future would keep it the newest.
-        return replace(
-            memory,
-            id=record_id,
-            created_at=at,
-            updated_at=at,
-            project=self._project,
-            speaker=author and self._gate.masked(author)[:_AUTHOR_LENGTH],
-            worktree=shard.worktree,
-        )
 
-    @cached_property
-    def _additions(self) -> dict[str, tuple[str, datetime]]:
-        """By path, who last added a file and when, for those that do not say."""
-        options = ("--no-renames", "--diff-filter=A", "--name-only", "--format=%x00%ct %aN")
-        log = self._repository.run("log", *options, "--", folder.NAME, timeout=_GIT_SECONDS)
-        found: dict[str, tuple[str, datetime]] = {}
-        for commit in reversed((log or "").split("\0")[1:]):
-            head, *paths = commit.split("\n")
-            seconds, _, author = head.partition(" ")
-            if seconds.isdecimal():
-                at = min(int(seconds) * 1000, times.to_millis(times.now()))
-                found |= dict.fromkeys(map(git.unquote, paths), (author, times.from_millis(at)))
-        return found
+def _read(team_folder: folder.Folder, name: str, additions: Callable[[], Additions]) -> Record:
+    """An author or a date that the file does not state comes from git."""
+    data, modified = team_folder.read(name)
+    memory, saved = document.parse(data), times.from_millis(int(modified * 1000))
+    author, date = memory.speaker, memory.created_at
+    if not author or date == UNDATED:
+        adder, added_at = additions().get(folder.from_top(name), (None, saved))
+        author, date = author or adder, added_at if date == UNDATED else date
+    at = min(date, saved)  # Or a date in the future would keep it the newest.
+    return replace(memory, speaker=author, created_at=at, updated_at=at)
+
+
+def _additions(repository: git.Repository) -> Additions:
+    options = ("--no-renames", "--diff-filter=A", "--name-only", "--format=%x00%ct %aN")
+    log = repository.run("log", *options, "--", folder.NAME, timeout=_GIT_SECONDS)
+    found: Additions = {}
+    for commit in reversed((log or "").split("\0")[1:]):
+        head, *paths = commit.split("\n")
+        seconds, _, author = head.partition(" ")
+        if seconds.isdecimal():
+            at = min(int(seconds) * 1000, times.to_millis(times.now()))
+            found |= dict.fromkeys(map(git.unquote, paths), (author, times.from_millis(at)))
+    return found

@@ -23,11 +23,11 @@ _SLUG_LENGTH, _MARK_LENGTH = 48, 8
 class Shared(NamedTuple):
     path: str  # From the top of the worktree.
     redacted: int
-    replaced: bool  # Whether it took the place of an earlier version's file.
+    replaced: bool  # Whether it replaced the file of an earlier version.
     ignored: bool  # By git.
 
 
-class _Draft(NamedTuple):
+class _SharedFile(NamedTuple):
     name: str
     data: bytes
     redacted: int
@@ -51,25 +51,21 @@ class Sharing:
         """If one of them cannot be shared, none is."""
         author = (self._repository.run("config", "user.name") or "").strip() or None
         records = {record.id: record for record in map(self._shareable, ids)}
-        drafts = [self._draft(record, author) for record in records.values()]
-        for draft in drafts:
-            self._folder.write(draft.name, draft.data)
-            for name in set(draft.earlier) - {draft.name}:
-                (self._folder.path / name).unlink(missing_ok=True)
-        return [
-            Shared(folder.shown(d.name), d.redacted, bool(d.earlier), self._is_ignored(d.name))
-            for d in drafts
-        ]
+        shared = []
+        for name, data, redacted, earlier in [self._render(r, author) for r in records.values()]:
+            self._folder.write(name, data)
+            for old in set(earlier) - {name}:
+                (self._folder.path / old).unlink(missing_ok=True)
+            ignored = self._repository.run("check-ignore", "--", folder.from_top(name))
+            shared.append(Shared(folder.from_top(name), redacted, bool(earlier), bool(ignored)))
+        return shared
 
     def remove(self, ids: Sequence[str]) -> list[str]:
         """Each id is that of the memory that was shared, or of the team's. Returns the paths."""
         names = dict.fromkeys(name for typed in ids for name in self._files_of(typed))
         for name in names:
             self._folder.remove(name)
-        return [folder.shown(name) for name in names]
-
-    def _is_ignored(self, name: str) -> bool:
-        return bool(self._repository.run("check-ignore", "--", folder.shown(name)))
+        return [folder.from_top(name) for name in names]
 
     def _shareable(self, typed: str) -> Record:
         record = self._memories.get(typed)
@@ -87,7 +83,7 @@ class Sharing:
             raise InputError(f"{record.id} belongs to {record.project.name}; share it from there")
         return record
 
-    def _draft(self, record: Record, author: str | None) -> _Draft:
+    def _render(self, record: Record, author: str | None) -> _SharedFile:
         entry = self._gate.admit(replace(record, history=(), extra=(), speaker=author))
         data = document.render(entry.record)
         try:
@@ -101,12 +97,12 @@ class Sharing:
         for name in earlier:
             if self._text_of(name) not in own:
                 raise InputError(
-                    f"{folder.shown(name)} was edited since it was shared; edit that file, or "
+                    f"{folder.from_top(name)} was edited since it was shared; edit that file, or "
                     f"first discard it with `share --remove {record.id}`"
                 )
         start = f"{_slug(entry.record.text)}-{_mark(record.id)}"
         name = next((n for n in earlier if n.startswith(start)), f"{start}{new_id()[:4]}.md")
-        return _Draft(name, data, entry.redacted, earlier)
+        return _SharedFile(name, data, entry.redacted, earlier)
 
     def _text_of(self, name: str) -> str | None:
         try:
@@ -134,9 +130,9 @@ class Sharing:
 def copies_of(records: Sequence[Record], projects: Projects) -> list[str]:
     """The files in any known worktree that these records were shared as. A purge leaves them."""
     ids = [record.id for record in records if not record.captured]
-    tops = {top for project in projects.all() for top in projects.folders(project)} if ids else ()
+    tops = set(projects.folders(*projects.all())) if ids else ()
     return [
-        f"{Path(top, folder.shown(name))} (shared with the team; delete it and commit)"
+        f"{Path(top, folder.from_top(name))} (shared with the team; delete it and commit)"
         for top in sorted(tops)
         for name in _files_from(folder.Folder(Path(top)), ids)
     ]

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import InputError, StoreError
 from ..projects.projects import Location, Projects
-from ..records import Alias, Entry, Project, Shard, derived_id, well_formed
+from ..records import Alias, Project, Shard, derived_id, well_formed
 from ..store.meta import Notice
 from ..store.store import Store
 from ..store.team import TeamFile, TeamFiles
@@ -72,10 +72,9 @@ class Team:
         repository = location.project and self._trusted(location.project, location.folder)
         if not (location.project and repository):
             return location
-        shard = Shard.of_worktree(_key(repository.top))
         with suppress(StoreError):  # A store that cannot be written gives what it last read.
-            self._catch_up(repository, location.project, shard, seconds)
-        return replace(location, team=shard)
+            self._catch_up(repository, location.project, seconds)
+        return replace(location, team=Shard.of_worktree(_key(repository.top)))
 
     def refresh(self, record_id: str) -> None:
         """If this is a team record, follow the worktree that it came from."""
@@ -94,7 +93,7 @@ class Team:
             unread = folder.Folder(location.folder).scan() if location.folder else {}
             return State(False, len(unread), [])
         files = self._files.in_worktree(_key(location.folder))
-        skipped = [f"{folder.shown(f.name)} is skipped: {f.problem}" for f in files if f.problem]
+        skipped = [f"{folder.from_top(f.name)} is skipped: {f.problem}" for f in files if f.problem]
         return State(True, len(files) - len(skipped), skipped)
 
     def notices(self, location: Location) -> Iterator[Notice]:
@@ -106,7 +105,7 @@ class Team:
             if self._store.meta.is_due(offer) and folder.Folder(location.folder).scan():
                 yield offer
         elif skipped := [f for f in self._files.in_worktree(_key(location.folder)) if f.problem]:
-            files = counted(len(skipped), "file")  # Their names are other people's words.
+            files = counted(len(skipped), "file")  # Not their names, which anyone may have chosen.
             yield Notice(f"Skipped {files} of the team's; `memnest-mcp team` says why.")
 
     def _trusted(self, project: Project, top: Path | None) -> git.Repository | None:
@@ -119,9 +118,7 @@ class Team:
         trusted = [repository for repository in found if _consent(repository) in clones]
         return min(trusted, key=lambda r: r.own != r.common, default=None)
 
-    def _catch_up(
-        self, repository: git.Repository, project: Project, shard: Shard, seconds: float
-    ) -> None:
+    def _catch_up(self, repository: git.Repository, project: Project, seconds: float) -> None:
         top = _key(repository.top)
         known = {file.id: file.stamp for file in self._files.in_worktree(top)}
         context = f"{project.number} {len(self._store.secrets.ever())}"  # A new secret is masked.
@@ -133,21 +130,15 @@ class Team:
             else:
                 file = TeamFile(record_id, top, well_formed(name), project.number, stamp)
                 changed.append((name, file))
-        if changed or known:
-            from .loading import Loader
+        if not (changed or known):
+            return
+        from .loading import load
 
-            loaded = Loader(self._gate(), repository, project).load(changed, shard, seconds)
-            self._replace(set(known), list(loaded), repository)
-
-    def _replace(
-        self,
-        stale: set[str],
-        loaded: list[tuple[TeamFile, Entry | None]],
-        repository: git.Repository,
-    ) -> None:
-        for top in self._files.tops():  # Those of removed worktrees go too.
-            if top != _key(repository.top) and not os.path.isdir(top):
-                stale.update(file.id for file in self._files.in_worktree(top))
+        loaded = list(load(changed, self._gate(), repository, project, seconds))
+        stale = set(known)  # Changed or deleted files, and then those of removed worktrees.
+        for other in self._files.tops():
+            if other != top and not os.path.isdir(other):
+                stale.update(file.id for file in self._files.in_worktree(other))
         with self._store.db.write(durable=False):
             if not self._store.projects.having(_consent(repository)):  # Switched off meanwhile.
                 return

@@ -1,7 +1,7 @@
 """Writes the store as JSON Lines: every record in every state, and never the vault."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -29,24 +29,12 @@ class Export:
     _store: Store
     _gate: ReadGate
 
-    def write(
-        self,
-        file: BinaryIO,
-        projects: Collection[Project] | None = None,
-        *,
-        conversations: bool = True,
-    ) -> Counts:
-        """Write the whole store, or some `projects`."""
-        sessions: list[str | None] = []
-        count = 0
+    def write(self, file: BinaryIO, project: Project | None, *, conversations: bool) -> Counts:
+        """Write one project or, with None, the whole store."""
+        count, sessions = 0, list[str | None]()
         with self._store.db.read():
-            chosen = (
-                record
-                for record in self._store.records.every()
-                if (projects is None or record.project in projects)
-                and (conversations or not record.captured)
-            )
-            for record, line in self._lines(chosen):
+            records = (r for r in self._store.records.every() if project in (None, r.project))
+            for record, line in self._lines(r for r in records if conversations or not r.captured):
                 file.write(line)
                 count += 1
                 if record.captured and record.state != "purged":

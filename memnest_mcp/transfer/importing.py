@@ -25,13 +25,12 @@ from ..store.store import Store
 from ..system import times
 from ..system.files import private_folder
 from .drafts import UNDATED, USER, Draft, Owner, Source
-from .merging import Merged, merge
+from .merging import Merged, loses_text, merge
 from .owners import Destination, Owners
 from .readers.folders import files_at
 from .readers.reading import read
 from .successions import Successions
 from .tracking import Tracker
-from .versions import loses_text
 
 _BATCH_RECORDS = 250
 _BATCH_CHARACTERS = 200_000
@@ -191,7 +190,7 @@ class Import:
         if record.is_derived or (stored and stored.kind == "commit"):
             raise InputError("a commit is read from git, and cannot be imported; give another kind")
         if record.state == "purged":
-            record = edits.as_tombstone(record)
+            record = record.tombstone(record.updated_at, record.emptied_since)
         elif stored and stored.state == "purged" and merge(stored, record).record == stored:
             self.report.kept_out += 1  # Before its project, which may be purged too, is made anew.
             return None

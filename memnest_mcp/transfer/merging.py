@@ -7,13 +7,16 @@ decides whether a text is kept. Each other field takes its latest edit.
 
 from dataclasses import replace
 from datetime import datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..memories import edits
-from ..records import REVISED_KINDS, Project, Record, Saves, derived_id
+from ..memories.traces import all_text
+from ..records import REVISED_KINDS, Project, Record, Revision, Saves, derived_id
 from ..redaction import MASK
 from ..system.times import NEVER
-from .versions import has_had, hides, with_history
+
+_DEFAULTS = Record(id="", text="", created_at=NEVER, updated_at=NEVER)
 
 
 class Merged(NamedTuple):
@@ -32,6 +35,17 @@ def merge(ours: Record, theirs: Record) -> Merged:
     first, second = edits.dated(ours), edits.dated(theirs)
     record, rival = _merge_dated(first, second)
     return Merged(ours if record == first else theirs if record == second else record, rival)
+
+
+def loses_text(before: Record, after: Record) -> bool:
+    """Whether a merge removed text for good, by a tombstone or by a mask."""
+    if "purged" in (before.state, after.state):
+        return before.state != "purged"
+    if before.kind not in REVISED_KINDS and not before.texts <= after.texts:
+        return True
+    old, new = (set(all_text(record).splitlines()) for record in (before, after))
+    gone, masked = old - new, [line for line in new - old if MASK in line]
+    return any(line == MASK or _hides(line, other) for line in masked for other in gone)
 
 
 def _merge_dated(first: Record, second: Record) -> Merged:
@@ -67,7 +81,7 @@ def _merge_dated(first: Record, second: Record) -> Merged:
     saves = _union(first.saves, second.saves)
     if current and saves.seen:
         saves = Saves.of(current, saves.seen)
-    return Merged(with_history(replace(record, saves=saves), first, second), rival)
+    return Merged(_with_history(replace(record, saves=saves), first, second), rival)
 
 
 def _standing_saves(version: Record, other: Record) -> set[str]:
@@ -79,10 +93,10 @@ def _standing_saves(version: Record, other: Record) -> set[str]:
 
 
 def _inferred_saves(version: Record, other: Record) -> list[str]:
-    """For a version that lists no saves, as in an older store: a restore or a text that is news."""
+    """An older store lists no saves. A later restore, or a text that `other` lacks, is one."""
     restored = other.state != "active" and _rank(version, "state") > _rank(other, "state")
     rewritten = "text" in dict(version.changed) and not version.captured
-    if restored or (rewritten and not has_had(other, version.text)):
+    if restored or (rewritten and not _has_had(other, version.text)):
         at = max(edits.changed_at(version, name) for name in ("text", "state"))
         return [derived_id(version.id, at.isoformat())]
     return []
@@ -96,7 +110,7 @@ def _union(first: Saves, second: Saves) -> Saves:
 def _is_same_text(first: Record, second: Record) -> bool:
     """Equal, or the result of one edit with more masked on one side."""
     one_edit = edits.changed_at(first, "text") == edits.changed_at(second, "text")
-    masked = hides(first.text, second.text) or hides(second.text, first.text)
+    masked = _hides(first.text, second.text) or _hides(second.text, first.text)
     return first.text == second.text or (one_edit and masked)
 
 
@@ -116,20 +130,20 @@ def _rival(version: Record, saves: set[str]) -> Record:
 
 
 def _rank(record: Record, name: str) -> tuple[bool, datetime, datetime, int, str, int]:
-    """Orders the versions of one field. Any edit beats a first value, even a later import's."""
-    at, spelled = edits.changed_at(record, name), _spelled(edits.values(record).get(name))
+    """The sort key of one field's versions. An edit beats an initial value, even a later one."""
+    at, text = edits.changed_at(record, name), _as_text(edits.values(record).get(name))
     return (
         name in dict(record.changed),
         at,
         record.created_at if at == NEVER else NEVER,
-        spelled.count(MASK),  # An export masks a secret that its store has only learned since.
-        spelled,
+        text.count(MASK),  # An export masks a secret that its store has only learned since.
+        text,
         len(record.history),
     )
 
 
-def _spelled(value: object) -> str:
-    """The same on every machine, which a project's number is not."""
+def _as_text(value: object) -> str:
+    """A field's value as text that is the same on every machine, unlike a project's number."""
     return value.name if isinstance(value, Project) else str(value or "")
 
 
@@ -150,26 +164,26 @@ def _merge_tombstone(*versions: Record) -> Record:
 
 
 def _is_undated(version: Record, other: Record) -> bool:
-    """Whether `version` was changed without saying what: by hand, or by release 0.1.0."""
+    """Whether `version` has an edit that `changed` does not list: by hand, or by release 0.1.0."""
     if version.kind in REVISED_KINDS:
         return False
-    # A line with one time looks unedited, but a second import of the same file would be no news.
+    # Equal `created_at` and `updated_at` suggest no edit, but a new text or state shows one.
     rewritten = (
         not (version.changed or version.saves.seen)
         and version.updated_at > other.updated_at
-        and (version.state != "active" or not has_had(other, version.text))
+        and (version.state != "active" or not _has_had(other, version.text))
     )
     return rewritten or not edits.is_dated(version)
 
 
 def _recency(version: Record) -> tuple[datetime, int, str]:
-    """Of two versions of one instant, the more masked one is the base, and so stays."""
-    spelled = "\n".join(map(_spelled, edits.values(version).values()))
-    return version.updated_at, -spelled.count(MASK), spelled
+    """The sort key of undated versions. In a tie, the more masked one ranks lower and is kept."""
+    text = "\n".join(map(_as_text, edits.values(version).values()))
+    return version.updated_at, -text.count(MASK), text
 
 
 def _apply_undated(version: Record, base: Record) -> Record:
-    """`base`, edited to what `version` has wherever that is later and was meant."""
+    """`base`, with the fields that `version` overrides."""
     at, fields = version.updated_at, edits.values(version)
     names = {name for name in edits.values(base) | fields if _overrides(version, base, name)}
     record = edits.with_values(base, {name: fields.get(name) for name in names})
@@ -180,22 +194,59 @@ def _apply_undated(version: Record, base: Record) -> Record:
     record = replace(record, saves=_union(base.saves, version.saves))
     if record.saves.seen and record.state == "active" and names & {"text", "state"}:
         record = edits.saved(record, derived_id(record.id, at.isoformat()))
-    return with_history(record, edits.dated(base), edits.dated(version))
+    return _with_history(record, edits.dated(base), edits.dated(version))
 
 
 def _overrides(version: Record, base: Record, name: str) -> bool:
-    """A default or a former text may only show that the writer had not seen our edit."""
+    """Whether the field was edited later. A default or a former text may be merely stale."""
     old, new = edits.values(base).get(name), edits.values(version).get(name)
-    if new == old or hides(_spelled(old), _spelled(new)):
+    if new == old or _hides(_as_text(old), _as_text(new)):
         return False
     if edits.changed_at(edits.dated(base), name) >= version.updated_at:
         return False
     if name == "text":
-        is_news = not has_had(base, version.text)
+        is_new = not _has_had(base, version.text)
     else:
-        is_news = bool(new) and new != getattr(_DEFAULTS, name, None)
+        is_new = bool(new) and new != getattr(_DEFAULTS, name, None)
     unopposed = name in edits.ALWAYS_STATED and name not in dict(base.changed)
-    return is_news or unopposed or name in dict(version.changed)
+    return is_new or unopposed or name in dict(version.changed)
 
 
-_DEFAULTS = Record(id="", text="", created_at=NEVER, updated_at=NEVER)
+def _has_had(record: Record, text: str) -> bool:
+    """Whether `text`, more or less masked, is or was the record's."""
+    return any(text == own or _hides(own, text) or _hides(text, own) for own in record.texts)
+
+
+def _with_history(record: Record, *versions: Record) -> Record:
+    """`record`, with every other text of `versions` in its history."""
+    if record.kind in REVISED_KINDS:
+        return replace(record, history=())
+    chronological = attrgetter("replaced_at", "text")
+    written = {v.text: max(v.created_at, edits.changed_at(v, "text")) for v in versions}
+    revisions = sorted((old for v in versions for old in v.history), key=chronological)
+    every = written | dict(revisions)
+    # A secret that one machine has masked must not live on in the other's history.
+    masked = [text for text in every if MASK in text]
+    history = {
+        Revision(text, at)
+        for text, at in every.items()
+        if text != record.text and not any(_hides(mask, text) for mask in masked)
+    }
+    if dict(history) == {text: at for text, at in record.history if text != record.text}:
+        return record
+    return replace(record, history=tuple(sorted(history, key=chronological)))
+
+
+def _hides(masked: str, text: str) -> bool:
+    """Whether `masked` is `text` with more of it masked."""
+    if masked.count(MASK) <= text.count(MASK):
+        return False
+    first, *middle, last = masked.split(MASK)
+    if not (first or last or any(middle)):
+        return False
+    position = len(first)
+    for piece in middle:
+        if (position := text.find(piece, position + 1)) < 0:
+            return False
+        position += len(piece)
+    return text.startswith(first) and text.endswith(last) and position < len(text) - len(last)

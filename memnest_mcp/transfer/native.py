@@ -56,17 +56,14 @@ def dump(record: Record, aliases: Sequence[Alias]) -> bytes:
         "created_at": _time(record.created_at),
         "updated_at": _time(record.updated_at),
     }
-    fields |= {name: value for name in _OPTIONAL if (value := getattr(record, name))}
-    if record.expires:
-        fields["expires"] = iso(record.expires)
-    if record.history:
-        fields["history"] = [{"text": old, "replaced_at": _time(at)} for old, at in record.history]
-    if record.changed:
-        fields["changed"] = {name: _time(at) for name, at in record.changed}
-    if any(record.saves):
-        fields["saves"] = record.saves._asdict()
-    if aliases:
-        fields["aliases"] = [f"{_ALIAS_NAMES[kind]}:{value}" for kind, value in aliases]
+    optional = {name: getattr(record, name) for name in _OPTIONAL} | {
+        "expires": record.expires and iso(record.expires),
+        "history": [{"text": old, "replaced_at": _time(at)} for old, at in record.history],
+        "changed": {name: _time(at) for name, at in record.changed},
+        "saves": any(record.saves) and record.saves._asdict(),
+        "aliases": [f"{_ALIAS_NAMES[kind]}:{value}" for kind, value in aliases],
+    }
+    fields |= {name: value for name, value in optional.items() if value}
     fields |= {name: json.loads(value) for name, value in record.extra}
     line = msgspec.json.encode(fields)
     if not line.isascii() or b"\x7f" in line:
@@ -76,7 +73,7 @@ def dump(record: Record, aliases: Sequence[Alias]) -> bytes:
 
 @lru_cache(maxsize=1)  # Most records were never edited, and have one time twice.
 def _time(moment: datetime) -> str:
-    """A host may have noted a time that is none, such as the year 1, which `load` would refuse."""
+    """A host may have noted an impossible time, such as the year 1, which `load` would refuse."""
     return iso(moment if moment.year in _YEARS else EPOCH)
 
 
@@ -122,9 +119,10 @@ def load(given: Mapping[str, Any]) -> tuple[Record, Owner | None]:
         found = ", ".join(name[:30] for name in list(fields)[:12]) or "no fields"
         raise InputError(f'each record needs a "text"; this one has {found}')
     created, updated = (_moment(fields, name) for name in ("created_at", "updated_at"))
+    created, updated = created or updated or UNDATED, updated or created or UNDATED
     is_turn = fields.get("session") and fields.get("speaker")
     expires, kind = fields.get("expires"), (_label(fields, "kind") or "").lower()
-    is_exported = record_id and (created or updated)
+    is_exported = record_id and created != UNDATED
     if kind and not (is_exported and _WORD.fullmatch(kind)):
         check_choice("kind", kind, KINDS)
     unknown = {name: value for name, value in given.items() if snake_case(name) not in FIELDS}
@@ -138,11 +136,11 @@ def load(given: Mapping[str, Any]) -> tuple[Record, Owner | None]:
         text=text if isinstance(text, str) else "",
         kind=kind or ("turn" if is_turn else "fact"),
         state=state,
-        created_at=created or updated or UNDATED,
-        updated_at=updated or created or UNDATED,
+        created_at=created,
+        updated_at=updated,
         expires=read_date(expires, "expires", end_of_day=True) if expires else None,
         history=_history(fields.get("history")),
-        changed=_changed(fields, created or updated or UNDATED, updated or created or UNDATED),
+        changed=_changed(fields, created, updated),
         saves=_saves(fields.get("saves")),
         extra=extra_fields(unknown) if is_exported else (),
         **plain,
@@ -173,11 +171,10 @@ def _label(fields: Mapping[str, Any], name: str) -> str | None:
     return str(value).strip() or None
 
 
-def _choice(fields: Mapping[str, Any], name: str, choices: tuple[str, ...]) -> str | None:
-    value = _label(fields, name)
-    if value:
-        check_choice(name, value.lower(), choices)
-    return value and value.lower()
+def _choice(fields: Mapping[str, Any], name: str, choices: tuple[str, ...]) -> str:
+    if value := (_label(fields, name) or "").lower():
+        check_choice(name, value, choices)
+    return value
 
 
 def _moment(fields: Mapping[str, Any], name: str) -> datetime | None:

@@ -56,12 +56,10 @@ class Keys:
         return None
 
     def save(self, path: Path) -> None:
-        """For the owner's eyes only. The machines' keys go along, since each is slow to derive."""
+        """In a private file, with the machines' keys, since each is slow to derive."""
         if self != self.load(path):
-            keys = {
-                name: key.hex() for name, key in ({"root": self._root} | self._machines).items()
-            }
-            write_atomically(path, json.dumps(keys).encode())
+            keys = {"root": self._root} | self._machines
+            write_atomically(path, json.dumps(keys, default=bytes.hex).encode())
 
     @property
     def fingerprint(self) -> str:

@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import msgspec
+
 from ...records import derived_id, new_id
 from ...store.changes import Position
 from ...store.store import Store
@@ -44,9 +46,8 @@ class SyncState:
         home, saved = str(store.home.resolve()), _read(store)
         if saved.get("home") != home:
             saved = {}
-        with suppress(TypeError, KeyError, AttributeError):
-            saved["files"] = {name: SyncedFile(*file) for name, file in saved["files"].items()}
-            return cls(**saved)
+        with suppress(msgspec.ValidationError):
+            return msgspec.convert(saved, cls)
         # The file is missing, damaged, or an earlier release's, which has a `name` and a `folder`.
         machine, file = (store.meta.get(_meta_key(n, home)) for n in ("sync_machine", "sync_file"))
         plain = re.fullmatch(r"memnest-([a-z0-9-]+)\.jsonl", str(saved.get("name", file)))

@@ -1,4 +1,4 @@
-"""Turning sync on, running it, and saying how it stands."""
+"""Turning sync on, running it, and reporting its status."""
 
 import os
 import time
@@ -26,7 +26,7 @@ PASSPHRASE_VARIABLE = "MEMNEST_SYNC_PASSPHRASE"
 _LOCK_WAIT = 120.0  # Seconds.
 _CHECK_EVERY = 5.0
 _RETRY_PASSPHRASE_EVERY = 600.0
-_REST = 20  # A server spends at most one part in this many of its time on syncing.
+_REST_FACTOR = 20  # After a sync, a server waits this many times as long as it took.
 
 # Asks for the passphrase. The argument says whether it is a new one, which no file can confirm.
 Ask = Callable[[bool], str]
@@ -61,7 +61,7 @@ class Sync:
             folder = folder.expanduser().resolve()
             if self._store.home.resolve().is_relative_to(folder):
                 raise InputError(
-                    f"{folder} holds the store itself, which file syncing would damage; "
+                    f"{folder} contains the store itself, which file syncing would damage; "
                     "give another folder"
                 )
             keys = self._unlock(folder, ask, recheck=True)
@@ -82,7 +82,7 @@ class Sync:
             return Synced(self._exchange(folder, state, keys), restored)
 
     def maintain(self) -> None:
-        """A running server's chore. What goes wrong shows in `status`."""
+        """For a running server: sync if that is due. A failure shows in `status`."""
         if time.monotonic() < self._next_check:
             return
         self._next_check = time.monotonic() + _CHECK_EVERY
@@ -168,8 +168,8 @@ class Sync:
         With `recheck`, it also asks if the stored keys do not open every machine's files.
         """
         stored, parts = Keys.load(self.key_file), parts_in(folder)
-        doubtful = not stored or (recheck and not all(stored.fit(parts).values()))
-        passphrase = _given_passphrase() or (ask(not parts).strip() if ask and doubtful else "")
+        unverified = not stored or (recheck and not all(stored.fit(parts).values()))
+        passphrase = _given_passphrase() or (ask(not parts).strip() if ask and unverified else "")
         if not parts and 0 < len(passphrase) < 8:
             raise InputError("a new passphrase needs at least 8 characters; use several words")
         keys = Keys.derive(passphrase) if passphrase else stored
@@ -177,7 +177,7 @@ class Sync:
             raise InputError(
                 f"sync needs a passphrase; run this in a terminal, or set {PASSPHRASE_VARIABLE}"
             )
-        if stored and stored.fingerprint == keys.fingerprint and not doubtful:
+        if stored and stored.fingerprint == keys.fingerprint and not unverified:
             return stored
         if (fits := keys.fit(parts)) and not any(fits.values()):
             raise InputError(
@@ -198,7 +198,7 @@ class Sync:
         if sent or reports or state.failure:
             keys.save(self.key_file)
             state.synced_at, state.failure = times.iso(times.now()), None
-            state.rest_until = time.time() + _REST * (time.monotonic() - started)
+            state.rest_until = time.time() + _REST_FACTOR * (time.monotonic() - started)
         return reports
 
     @contextmanager
