@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from ..history.commits import History, literal
 from ..hosts.host import Host
 from ..hosts.registry import HOSTS
 from ..projects.projects import Location
-from ..records import Record
+from ..records import Record, derived_id
 from ..system import git
 from ..system.times import NEVER
 from ..text import languages, paths
@@ -27,7 +28,6 @@ _NOT_A_PATH = r"\.\.|([A-Z])\1\1"  # Outside the project, or with a placeholder 
 class DeadPath(NamedTuple):
     sentence: str
     path: str  # From the top of the project.
-    source: Path  # The instruction file that names it.
 
 
 def loaded(location: Location) -> set[Path]:
@@ -44,6 +44,12 @@ def states(files: Collection[Path], memory: Record, top: Path | None) -> bool:
     """Whether the memory was imported from one of these files."""
     names = (os.path.expanduser(name.split(":", 1)[-1]) for name in memory.imported_from)
     return any(Path(top or "", name).resolve() in files for name in names)
+
+
+def fingerprint(location: Location) -> str:
+    """The same for every checkout and subfolder whose instruction files read the same."""
+    files = islice(_files(HOSTS.values(), _folders(location)), _MAX_FILES)
+    return derived_id(*(f"{f.relative_to(location.folder or '')}\n{_text(f)}" for f in files))
 
 
 def dead_paths(location: Location) -> list[DeadPath]:
@@ -79,7 +85,7 @@ def dead_paths(location: Location) -> list[DeadPath]:
         if successor or (anchored and not _is_forbidden(path, line)):
             guess = f"; it is probably `{successor}`" if successor else ""
             sentence = f"{source} names `{path}`, which does not exist{guess}"
-            found.append(DeadPath(sentence, full, top / source))
+            found.append(DeadPath(sentence, full))
     return found
 
 

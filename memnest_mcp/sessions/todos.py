@@ -1,11 +1,11 @@
 """Open items: memories of the kind todo, and what the hosts' to-do lists left unfinished."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import lru_cache
 from typing import NamedTuple
 
 from ..records import Shown
-from ..store.timeline import Span
+from ..store.timeline import Header, Span
 from ..system.times import to_millis
 from ..text import intent, subjects
 from ..work import Work
@@ -36,11 +36,19 @@ def recent_lists(reader: SessionReader) -> list[OpenList]:
     return lists_in(reader, (to_millis(reader.now) - LIFETIME, reader.past[1]))
 
 
-def older_lists(reader: SessionReader, among: Sequence[str] | None = None) -> list[OpenList]:
-    """Git is slow to check them all, so a hook passes the ids of those that were open last."""
-    headers = reader.timeline.todo_lists((0, to_millis(reader.now) - LIFETIME - 1))
-    headers = [header for header in headers if among is None or header.id in among]
+def older_lists(reader: SessionReader, closed: Set[str] = frozenset()) -> list[OpenList]:
+    """Git is slow to check them all, so a hook passes the ids of those found `closed` before."""
+    headers = [header for header in _older(reader) if header.id not in closed]
     return open_lists(reader, list(reader.records(headers)))
+
+
+def closed_lists(reader: SessionReader) -> set[str]:
+    """The ids of the older ones that have no open item."""
+    return {one.id for one in _older(reader)} - {one.record.id for one in older_lists(reader)}
+
+
+def _older(reader: SessionReader) -> list[Header]:
+    return reader.timeline.todo_lists((0, to_millis(reader.now) - LIFETIME - 1))
 
 
 def open_lists(reader: SessionReader, lists: Sequence[Shown]) -> list[OpenList]:

@@ -173,7 +173,7 @@ def _open_items(
     share = max(0.1, _MIN_LINE / budget.tokens)
     recent = [one for one in recent if one.record.id not in on_cards]
     listed = (lines.todo_list_line(reader, one) for one in recent[:_TODO_LISTS])
-    older = recent[_TODO_LISTS:] + (todos.older_lists(reader, reader.older_lists) if lists else [])
+    older = recent[_TODO_LISTS:] + (todos.older_lists(reader, reader.closed_lists) if lists else [])
     items = chain(
         (verbatim(reader, record, budget, share) for record in saved),
         (line.clip(budget, share) for line in listed),

@@ -65,7 +65,7 @@ class TreeReader(SessionReader):
         self.table = TopicTable(store)
         self.summaries = Summaries(store)
         self.prepared_pitfalls: list[str] | None = None
-        self.older_lists: list[str] | None = None  # As prepared.
+        self.closed_lists: Set[str] = frozenset()  # As prepared.
         self.tally = cache(self._tally)
 
     def of(self, owner: Project | None) -> "TreeReader":

@@ -15,7 +15,7 @@ from ..learning import instructions
 from ..memories.read_gate import ReadGate
 from ..projects.projects import Location, Projects
 from ..records import Project, Record, Scopes, well_formed
-from ..sessions import titles, todos
+from ..sessions import titles
 from ..sessions.session import Session
 from ..store.selection import Selection
 from ..store.store import Store
@@ -76,11 +76,9 @@ class Tree:
         caller = Caller(session=session).at(location := location or Location())
         caller = replace(caller, loaded=instructions.loaded(location))
         with self.reading(scopes, caller, _GIT_IN_A_HOOK) as reader:
-            slow = prepared.load(self._store, scopes, location)
-            if not (slow and slow.is_current(caller.loaded)):
-                slow = prepared.work_out(reader, location)
+            slow = prepared.get(reader, scopes, location)
             reader.parts, reader.prepared_pitfalls = slow.parts, slow.pitfalls
-            reader.older_lists = slow.older_lists
+            reader.closed_lists = prepared.closed_lists(reader)
             notices = [*notices, *slow.dead_paths]
             return briefing.briefing(
                 reader, budget, caller, others=others, notices=notices, lean=True
@@ -91,12 +89,9 @@ class Tree:
         if not location.project:
             return
         with self.reading(location.scopes, Caller(location=location)) as reader:
-            slow = prepared.load(self._store, location.scopes, location)
-            if slow and slow.version == prepared.version(self._store) and slow.is_current():
-                return
-            slow = prepared.work_out(reader, location)
-            older = [one.record.id for one in todos.older_lists(reader)]
-        prepared.save(self._store, location, slow._replace(older_lists=older))
+            version, values = prepared.renewed(reader, location)
+        if values:
+            prepared.save(self._store, version, values)
 
     def handoff(self, session: str, scopes: Scopes, budget: Budget) -> Page:
         """The hand-off of this very session, without a refresh. Empty if it has no turns."""

@@ -8,6 +8,7 @@ import pytest
 
 from memnest_mcp.system import times
 from memnest_mcp.text import tokens
+from memnest_mcp.text.budget import Budget
 from tests.support import at_start, git, git_repository
 
 
@@ -208,3 +209,28 @@ def test_a_dead_path_that_was_mended_since_it_was_prepared_is_not_reported(
         case "delete":
             rules.unlink()
     assert "does not exist" not in nest.context()
+
+
+def test_what_was_prepared_serves_a_new_worktree_while_its_files_are_alike(
+    nest, project, save, tmp_path, monkeypatch
+):
+    git_repository(project)
+    (project / "src/app").mkdir(parents=True)
+    (project / "src/app/main.py").touch()
+    (project / "GEMINI.md").write_text("Taxes are in `app/tax.py`.")
+    git(project, "add", "-A")
+    git(project, "commit", "-m", "Start the app")
+    save("Deploys need a review.")
+    nest.services.tree.prepare(nest.services.projects.resolve())
+    git(project, "worktree", "add", str(second := tmp_path / "second"))
+
+    def briefing(folder):
+        here = nest.services.projects.at(folder)
+        return nest.services.tree.briefing(here.scopes, Budget(3000), location=here).text
+
+    with monkeypatch.context() as patch:
+        patch.delattr("memnest_mcp.learning.instructions.dead_paths")
+        assert "`app/tax.py`, which does not exist" in briefing(second)
+        assert "`app/tax.py`, which does not exist" in briefing(second / "src")
+    (second / "src/app/tax.py").touch()
+    assert "does not exist" not in briefing(second) and "does not exist" in briefing(project)

@@ -472,6 +472,18 @@ def test_the_briefing_counts_only_what_open_lists(nest, coding, commit, show, pr
     assert "older to-do" not in nest.context(None) and "nothing is open" in show("open")
 
 
+def test_git_is_not_asked_again_about_an_old_list_that_it_closed(nest, coding, commit, monkeypatch):
+    coding("s1", 24 * 20, ASKED, "todos: [ ] Compress invoice batches with zstd", "agent: Done.")
+    coding("s2", 24 * 13, "user: Page the coupons.", "todos: [ ] Count the coupon pages")
+    commit(24 * 19, "feat: compress the invoice batches")
+    nest.services.tree.prepare(nest.services.projects.resolve())
+    nest.remember("Invoices are in euros.")
+    later = times.now() + timedelta(days=2)
+    monkeypatch.setattr(times, "now", lambda: later)
+    monkeypatch.setattr(Log, "after", lambda *_: [])
+    assert "`open` has 1 older to-do list too" in nest.context(None)
+
+
 def test_open_has_the_sessions_that_their_cards_call_unfinished(coding, commit, show):
     coding("s1", 9, *LEFT)
     assert "- Ended failing, stopped midway: session:s1 " in show("open")
