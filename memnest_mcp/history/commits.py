@@ -161,7 +161,8 @@ class History:
         return (self._git("rev-list", "--no-merges", f"-{limit}", tip, "--") or "").split()
 
     def commits(self, hashes: Sequence[str]) -> list[Commit]:
-        return self._log("\n".join(hashes), [], "--no-walk", "--no-renames") if hashes else []
+        options = ("--no-walk", "--no-renames", "--diff-merges=first-parent")
+        return self._log("\n".join(hashes), [], *options) if hashes else []
 
     def unreachable(self, hashes: Collection[str]) -> list[str]:
         """Those that no reference leads to any more, as after a rebase, and maybe their parents."""

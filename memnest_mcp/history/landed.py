@@ -106,13 +106,9 @@ class Log:
         return [one for one in self._landings if first <= one.commit.committed <= last]
 
     def files(self, landings: Sequence[Landing]) -> dict[str, list[str]]:
-        """By the hash of each, the paths that its commits changed."""
-        commits = self._history.commits([c.hash for one in landings for c in one.commits])
-        changes = {commit.hash: commit.changes for commit in commits}
-        return {
-            one.commit.hash: [x.path for c in one.commits for x in changes.get(c.hash, ())]
-            for one in landings
-        }
+        """By the hash of each, the paths that it changed."""
+        commits = self._history.commits([one.commit.hash for one in landings])
+        return {commit.hash: [change.path for change in commit.changes] for commit in commits}
 
     def on_branches(self, first: datetime, last: datetime) -> dict[str, list[Commit]]:
         """By local branch, the commits that the main one does not have, oldest first."""

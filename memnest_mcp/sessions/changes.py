@@ -45,7 +45,7 @@ class SessionChanges:
     def uncommitted(self) -> list[Cited]:
         """The files that nobody has committed since it changed them."""
         left = dict(self._left_by_session)
-        for commit in self._later if left else ():
+        for commit in self.later_commits if left else ():
             for path in {change.path for change in commit.changes} & left.keys():
                 if commit.committed >= left[path].created_at.replace(microsecond=0):
                     del left[path]
@@ -62,14 +62,9 @@ class SessionChanges:
     @property
     def names(self) -> list[str]:
         """What git would know its work by: its commits' subjects, and its branches' last parts."""
-        branches = (*self._branches, self._headers[-1].branch or "")
-        subjects = (subject for _, subject, _ in self.commits)
-        return [*subjects, *(branch.rpartition("/")[2] for branch in branches)]
-
-    @property
-    def next_commit(self) -> "Commit | None":
-        """The first that changed one of its files since it began, other than its own."""
-        return next((commit for commit in self._later if len(commit.parents) < 2), None)
+        last = self._headers[-1].branch or ""  # kim/search is a task's, and develop is not.
+        tails = (name.rpartition("/")[2] for name in (*self._branches, last * ("/" in last)))
+        return [*(subject for _, subject, _ in self.commits), *tails]
 
     @property
     def done(self) -> bool:
@@ -116,7 +111,7 @@ class SessionChanges:
         terms, ended = intent.task_subject(request), from_millis(self._headers[-1].updated)
         return any(
             self.files or len(terms & intent.task_subject(commit.subject)) >= _SHARED_TERMS
-            for commit in self._later
+            for commit in self.later_commits
             if commit.committed > ended
         )
 
@@ -125,7 +120,7 @@ class SessionChanges:
         return bool(self._log and any(map(self._log.repository.branch_tip, self._branches)))
 
     def _merges(self, moment: datetime) -> Iterator[tuple["Commit", Merge]]:
-        for commit in self._later if self._branches or self.files else ():
+        for commit in self.later_commits if self._branches or self.files else ():
             merge = self._log and self._log.merge(commit)
             if merge and commit.committed >= moment.replace(microsecond=0):
                 yield commit, merge
@@ -159,7 +154,7 @@ class SessionChanges:
         return {path: record for path, record in left.items() if path not in undone}
 
     @cached_property
-    def _later(self) -> list["Commit"]:
+    def later_commits(self) -> list["Commit"]:
         """The commits to its files since it began, but for its own. Without files, all."""
         if not self._log:
             return []

@@ -9,7 +9,7 @@ from itertools import chain, islice, zip_longest
 
 from ..learning import handbook, instructions, pitfalls
 from ..memories.activation import applies
-from ..records import Record, Scopes, Shard, Shown
+from ..records import Scopes, Shard, Shown
 from ..sessions import cards, todos
 from ..sessions.cards import Card
 from ..store.candidates import Candidates
@@ -24,9 +24,10 @@ from . import lines, nodes
 from .lines import verbatim
 from .nodes import Caller
 from .page import Hint, Line, Page, Section, layout
+from .prepared import Prepared, closed_lists
 from .reader import Tally, TreeReader
 
-_STANDING_KINDS = ("preference", "correction")
+_LISTED_APART = ("preference", "correction", "todo")
 _WEEK = 7 * 86_400_000
 _TOKENS_PER_CANDIDATE = 20  # One more record is considered for every so many tokens of budget.
 _MIN_LINE = 50  # Tokens. Clipped to fewer, a line is little more than its label.
@@ -43,17 +44,18 @@ def briefing(
     reader: TreeReader,
     budget: Budget,
     caller: Caller,
+    slow: Prepared | None = None,
     *,
     others: bool = True,
     notices: Sequence[str] = (),
-    lean: bool = False,
 ) -> Page:
     """Empty if there is nothing to show. The caller's own session has no card.
 
-    Without `others` no session is quoted, for an agent that could take it for its own. A `lean`
-    one, which nobody asked for, leaves out lesser memories and topics even where they would fit.
+    Without `others` no session is quoted, for an agent that could take it for its own. A hook
+    passes the `slow` parts. Nobody asked for its briefing, which is therefore lean: it leaves out
+    lesser memories and topics even where they would fit.
     """
-    tally = reader.tally(ALWAYS)
+    tally, lean = reader.tally(ALWAYS), slow is not None
     candidates = min(budget.tokens // _TOKENS_PER_CANDIDATE + 20, 2000)
     shared = _team_memories(reader, caller, candidates)
     if not (tally.records or notices or shared):
@@ -69,7 +71,7 @@ def briefing(
     memories = (verbatim(reader, r, budget, share).at(to_millis(r.created_at)) for r in key)
     max_lines = _LEAN_MEMORIES if lean else None
     sections = [
-        *_handbook(reader, budget, caller, local),
+        *_handbook(reader, budget, caller, local, slow),
         Section(
             "From memnest itself", (Line(f"- {frame.inert(one)}") for one in notices), share=1e6
         ),
@@ -96,26 +98,27 @@ def _head(reader: TreeReader, tally: Tally) -> list[str | Hint]:
 
 
 def _handbook(
-    reader: TreeReader, budget: Budget, caller: Caller, local: Sequence[Shown]
+    reader: TreeReader,
+    budget: Budget,
+    caller: Caller,
+    local: Sequence[Shown],
+    slow: Prepared | None,
 ) -> list[Section]:
     """What is pinned, the user's rules, the pitfalls, and apart from them the rules of files."""
     store, gate, share = reader.store, reader.gate, max(0.2, _MIN_LINE / budget.tokens)
     found = handbook.standing(store, gate, Scopes(reader.owners), caller.subfolder)
     found.sort(key=lambda rule: rule.record not in local)
+    top = caller.location.folder
     pinned = [rule.record for rule in found if rule.record.pinned]
     own = [rule for rule in found if not rule.record.pinned and handbook.is_own(rule.record)]
     imported = (
         verbatim(reader, record, budget, share)
         for record, _ in found
-        if not (
-            handbook.is_own(record)
-            or instructions.states(caller.loaded, record, caller.location.folder)
-        )
+        if not (handbook.is_own(record) or instructions.states(caller.loaded, record, top))
     )
     chosen = sorted(own, key=lambda rule: (rule.record not in local, -rule.yield_per_token))
     rules = (verbatim(reader, r.record, budget, share, r.label).at(own.index(r)) for r in chosen)
-    if (traps := reader.prepared_pitfalls) is None:
-        traps = pitfalls.lines(store, gate, reader.owners[0], caller.location.folder)
+    traps = slow.pitfalls if slow else pitfalls.lines(store, gate, reader.owners[0], top)
     return [
         _pinned(reader, pinned, budget),
         Section(
@@ -128,10 +131,6 @@ def _handbook(
         Section(pitfalls.TITLE, map(Line, traps), 1e3, max_tokens=budget.tokens * _PITFALLS_SHARE),
         Section("From imported files", imported, 4, lambda _: Hint("(More: memory_search)")),
     ]
-
-
-def _is_standing(record: Record) -> bool:
-    return record.pinned or record.kind in _STANDING_KINDS
 
 
 def _pinned(reader: TreeReader, records: Sequence[Shown], budget: Budget) -> Section:
@@ -173,7 +172,8 @@ def _open_items(
     share = max(0.1, _MIN_LINE / budget.tokens)
     recent = [one for one in recent if one.record.id not in on_cards]
     listed = (lines.todo_list_line(reader, one) for one in recent[:_TODO_LISTS])
-    older = recent[_TODO_LISTS:] + (todos.older_lists(reader, reader.closed_lists) if lists else [])
+    closed = closed_lists(reader)
+    older = recent[_TODO_LISTS:] + (todos.older_lists(reader, closed) if lists else [])
     items = chain(
         (verbatim(reader, record, budget, share) for record in saved),
         (line.clip(budget, share) for line in listed),
@@ -191,7 +191,7 @@ def _memories(reader: TreeReader, limit: int, local: Sequence[Shown]) -> Iterato
     rest = [header for header in dict.fromkeys(in_turn) if header and header.id not in seen]
     found = filter(reader.is_current, chain(local, reader.records(rest)))
     # The rest has a section of its own. What has sources is in the handbook.
-    return (r for r in found if not (_is_standing(r) or r.kind == "todo" or r.sources))
+    return (r for r in found if not (r.pinned or r.kind in _LISTED_APART or r.sources))
 
 
 def _team_memories(reader: TreeReader, caller: Caller, limit: int) -> list[Shown]:

@@ -5,6 +5,7 @@ the authority for what was done and by whom, and sessions add only what it canno
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ..records import ANSWER, PLAN, Shown
@@ -12,7 +13,7 @@ from ..sessions import decisions, titles, todos
 from ..sessions.changes import SessionChanges
 from ..sessions.decisions import Decision
 from ..sessions.session import Cited, Session
-from ..store.timeline import ALWAYS, Span
+from ..store.timeline import ALWAYS, Header, Span
 from ..system.times import from_millis, local_day, to_millis
 from ..text import frame, intent, snippets
 from ..text.budget import Budget
@@ -24,6 +25,8 @@ from .page import Hint, Line, Section
 from .reader import TreeReader
 
 _FILES = 3
+_SHARES = (60, 30, 30, 8)  # Of the room, for the sections of the user's commits.
+_INCOMPLETE = "- (Git's log could not be read in full, so some may be missing.)"
 _SAME_WORK = 0.7  # The share of a title's terms that a line on the same work has.
 _MIN_TERMS = 3  # A heading with fewer, such as "Progress summary", names no subject.
 _QUIET = 90 * 86_400_000  # Milliseconds. Without a session, commits are looked for so far back.
@@ -62,34 +65,27 @@ def _of_one_project(
     reader: TreeReader, span: Span, budget: Budget, asked: bool, decided: bool
 ) -> Digest:
     headers, git = reader.timeline.between(span), Landings(reader, span)
-    every = [SessionChanges(reader, one) for one in reader.grouped(headers) if one.by_user]
-    landed = {one: git.named(one.names) for one in every}
-    colleagues = {one.session.name for one, x in landed.items() if x and not git.is_own(x.commits)}
-    own = [one.session for one in every if one.session.name not in colleagues]
-    rest = [one for one in every if asked and not landed[one]]
-    rest.sort(key=lambda one: -len(one.session.headers))
-    choices = decisions.among(
-        reader, [h for h in headers if decided and h.session not in colleagues]
-    )
-    features, fixes, upkeep, others = git.features(), git.fixes(), git.upkeep(), git.by_others()
-    pending = git.in_progress([*landed.values()])
-    by_user = [*features, *fixes, *pending, *upkeep]
+    sessions = [one for one in reader.grouped(headers) if one.by_user]
+    changes = {one.name: SessionChanges(reader, one) for one in sessions}
+    landed = {name: git.named(one.names) for name, one in changes.items()}
+    colleagues = {name for name, one in landed.items() if one and not git.is_own(one.commits)}
+    own = [header for header in headers if decided and header.session not in colleagues]
+    choices = decisions.among(reader, own)
+    rest = [one for one in sessions if asked and not landed[one.name]]
+    rest.sort(key=lambda one: -len(one.headers))
+    found, others = git.by_user([*landed.values()]), git.by_others()
+    by_user = [*chain.from_iterable(found.values())]
     if is_report := asked and bool(by_user or others):
-        unknown = [one.session for one in rest if _is_unknown_to_git(one, git, span)]
-        said = [_worked_on(reader, unknown, by_user, others), _decided(choices)]
+        unknown = [one for one in rest if _is_unknown_to_git(changes[one.name], git, span)]
+        said = [_worked_on(reader, unknown, by_user, others), _reported(own, choices)]
     else:
-        said = [_asked(reader, [one.session for one in rest]), *choices_of(choices, budget)]
-    left = list(open_items(reader, own, span, budget, ids=not is_report))
-    sections = [
-        _listed("Landed", [*git.warning, *features], share=60),
-        _listed("Fixed", fixes, share=30),
-        _listed("In progress", pending, share=30),
-        _listed("Upkeep", upkeep, share=8),
-        *said,
-        _listed("Open", left, share=8),
-        _listed("Landed by others", others, share=8),
-    ]
-    return Digest(sections, is_report)
+        requests = (_request(reader, one) for one in rest)
+        said = [_section("Asked", requests, 4, len(rest)), *decided_and_planned(choices, budget)]
+    left = _section("Open", open_items(reader, sessions, span, budget, ids=not is_report), 8)
+    if git.log and git.log.incomplete:
+        found["Landed"].insert(0, Line(_INCOMPLETE))
+    from_git = (_section(*pair, share) for pair, share in zip(found.items(), _SHARES, strict=True))
+    return Digest([*from_git, *said, left, _section("Landed by others", others, 8)], is_report)
 
 
 def _is_unknown_to_git(changes: SessionChanges, git: Landings, span: Span) -> bool:
@@ -99,16 +95,8 @@ def _is_unknown_to_git(changes: SessionChanges, git: Landings, span: Span) -> bo
     """
     if changes.commits or not changes.files:
         return not changes.commits
-    commit = changes.next_commit
-    return bool(commit and git.is_own([commit]) and to_millis(commit.authored) > span[1])
-
-
-def _asked(reader: TreeReader, parts: Sequence[Session]) -> Section:
-    def line(part: Session) -> Line:
-        title = titles.title(reader, part) or Cited("A session", part.headers[0].id)
-        return _titled(part, title, f" ({reader.node(part)})")
-
-    return _listed("Asked", map(line, parts), share=4, size=len(parts))
+    first = [commit for commit in changes.later_commits if len(commit.parents) < 2][:1]
+    return any(git.is_own([commit]) and to_millis(commit.authored) > span[1] for commit in first)
 
 
 def _worked_on(
@@ -121,37 +109,35 @@ def _worked_on(
         terms = intent.task_subject(title.text if title else "")
         repeats = any(len(terms & other) > _SAME_WORK * len(terms) for other in said)
         if title and not repeats and (len(terms) >= _MIN_TERMS or not by_user):
-            found.append(_titled(part, title))
+            found.append(_dated(part.headers, title))
             said.append(terms)
-    return _listed("Also worked on" if by_user else "Asked", found, share=8)
+    return _section("Also worked on" if by_user else "Asked", found, 8)
 
 
-def _titled(part: Session, title: Cited, note: str = "") -> Line:
-    at = next(header.created for header in part.headers if header.id == title.id)
-    return _dated(at, title.text + note)
+def _request(reader: TreeReader, part: Session) -> Line:
+    text, source = titles.title(reader, part) or ("A session", part.headers[0].id)
+    return _dated(part.headers, Cited(f"{text} ({reader.node(part)})", source))
 
 
-def _dated(millis: int, text: str) -> Line:
-    return Line(f"- {local_day(from_millis(millis))} {frame.inert(text)}").at(millis)
+def _dated(headers: Sequence[Header], said: Cited) -> Line:
+    at = next(header.created for header in headers if header.id == said.id)
+    return Line(f"- {local_day(from_millis(at))} {frame.inert(said.text)}").at(at)
 
 
-def choices_of(choices: Sequence[Decision], budget: Budget) -> list[Section]:
+def decided_and_planned(choices: Sequence[Decision], budget: Budget) -> list[Section]:
     """A plan stands apart, since the work may have gone another way."""
     found: dict[str, list[Line]] = {"Decided": [], "Planned": []}
     for one in choices:
         title = "Planned" if PLAN in one.record.tags else "Decided"
         found[title].append(lines.decision_line(one, budget))
-    return [_listed(title, own, share=3) for title, own in found.items()]
+    return [_section(title, own, 3) for title, own in found.items()]
 
 
-def _decided(choices: Sequence[Decision]) -> Section:
+def _reported(headers: Sequence[Header], choices: Sequence[Decision]) -> Section:
     """Without plans and answers to an agent's questions, which are steps towards what landed."""
-    found = [
-        _dated(to_millis(one.record.created_at), snippets.clipped(one.text, lines.QUOTE_LENGTH))
-        for one in choices
-        if {PLAN, ANSWER}.isdisjoint(one.record.tags)
-    ]
-    return _listed("Decided", found, share=8)
+    kept = (one for one in choices if {PLAN, ANSWER}.isdisjoint(one.record.tags))
+    said = (Cited(snippets.clipped(one.text, lines.QUOTE_LENGTH), one.record.id) for one in kept)
+    return _section("Decided", (_dated(headers, one) for one in said), 8)
 
 
 def open_items(
@@ -176,7 +162,7 @@ def _to_do(record: Shown) -> str:
     return f"To do since {local_day(record.created_at)}"
 
 
-def _listed(title: str, items: Iterable[Line], share: int, size: int = 0) -> Section:
+def _section(title: str, items: Iterable[Line], share: int, size: int = 0) -> Section:
     """With a `size`, lines are made only as far as there is room."""
     size = size or len(items := list(items))
     return Section(title, items, share, lambda n: Hint(f"({size - n:,} more, under their days)"))

@@ -27,7 +27,7 @@ class Landings:
     def __init__(self, reader: TreeReader, span: Span) -> None:
         self._reader, self._project = reader, next(filter(None, reader.owners), None)
         first, last = self._first, self._last = [from_millis(end) for end in span]
-        log = self._log = reader.git(self._project)
+        log = self.log = reader.git(self._project)
         landings = without_reverted(log.landings(first, last)) if log else []
         branches = log.on_branches(first, last) if log else {}
         self._since = log.landings(first, max(last, reader.now)) if log else []
@@ -35,39 +35,42 @@ class Landings:
         self._user = log.user(commit for group in groups for commit in group) if log else set()
         self._branches = {name: own for name, own in branches.items() if self.is_own(own)}
         kept = [one for one in landings if not self._is_removed([one.commit, *one.commits])]
-        self.own = [one for one in kept if self.is_own(one.commits)]
-        self.others = [one for one in kept if not self.is_own(one.commits)]
+        self._own = [one for one in kept if self.is_own(one.commits)]
+        self._others = [one for one in kept if not self.is_own(one.commits)]
 
-    @property
-    def warning(self) -> list[Line]:
-        """To be read after all else, since any question to git may be the one that times out."""
-        late = Line("- (Git's log could not be read in full, so some may be missing.)")
-        return [late] if self._log and self._log.incomplete else []
-
-    def features(self) -> list[Line]:
-        """What the user landed in the product, other than fixes."""
-        return [self._line(one) for one in self._of_type(self.own, "feat")]
-
-    def fixes(self) -> list[Line]:
-        return [self._line(one) for one in self._of_type(self.own, "fix")]
-
-    def upkeep(self) -> list[Line]:
-        """A line for each kind of work around the product."""
-        kinds = ((label, self._of_type(self.own, type_)) for type_, label in _UPKEEP.items())
-        return [self._summed(label, own) for label, own in kinds if own]
+    def by_user(self, worked_on: Collection[Landing | None]) -> dict[str, list[Line]]:
+        """By the title of their section. `worked_on` has the landings of these days' sessions."""
+        kinds = ((label, self._of_type(self._own, type_)) for type_, label in _UPKEEP.items())
+        return {
+            "Landed": [self._dated(one) for one in self._of_type(self._own, "feat")],
+            "Fixed": [self._dated(one) for one in self._of_type(self._own, "fix")],
+            "In progress": self._in_progress(worked_on),
+            "Upkeep": [self._summed(label, own) for label, own in kinds if own],
+        }
 
     def by_others(self) -> list[Line]:
         """Their changes to the product, by author."""
-        found = self._of_type(self.others, "feat") + self._of_type(self.others, "fix")
-        authors = [self._safe(founding(one.commits).author, one.commit) for one in found]
-        return [
-            Line(f"- {author}: {self._title(one)}").at(
-                authors.index(author), self.others.index(one)
-            )
-            for author, one in zip(authors, found, strict=True)
-        ]
+        found, ranks = [], dict[str, int]()
+        for one in self._of_type(self._others, "feat") + self._of_type(self._others, "fix"):
+            author = self._safe(founding(one.commits).author, one.commit)
+            order = ranks.setdefault(author, len(ranks)), to_millis(one.commit.committed)
+            found.append(Line(f"- {author}: {self._title(one)}").at(*order))
+        return found
 
-    def in_progress(self, worked_on: Collection[Landing | None]) -> list[Line]:
+    def moments(self) -> list[datetime]:
+        """When the user's work landed, or was committed on a branch."""
+        unmerged = (commit.authored for own in self._branches.values() for commit in own)
+        return [*(one.commit.committed for one in self._own), *unmerged]
+
+    def named(self, names: Iterable[str]) -> Landing | None:
+        """The landing, in these days or since, that has one of these subjects or branches."""
+        return next((self._by_name[name] for name in names if name and name in self._by_name), None)
+
+    def is_own(self, commits: Sequence[Commit]) -> bool:
+        """Whether the user began it. Where git does not know the user, all count as theirs."""
+        return not self._user or self._is_by_user(founding(commits))
+
+    def _in_progress(self, worked_on: Collection[Landing | None]) -> list[Line]:
         """What the user committed or `worked_on` in these days, and landed later or not yet."""
         found = [
             Line(f"- {self._title(one, f'landed on {local_day(one.commit.committed)}')}")
@@ -85,21 +88,6 @@ class Landings:
                 steps = [Landing(commit, None, [commit]) for commit in kept]
                 found.append(self._summed(f"On branch {self._safe(branch, kept[0])}", steps))
         return found
-
-    def moments(self) -> list[datetime]:
-        """When the user's work landed, or was committed on a branch."""
-        unmerged = (commit.authored for own in self._branches.values() for commit in own)
-        return [*(one.commit.committed for one in self.own), *unmerged]
-
-    def named(self, names: Iterable[str]) -> Landing | None:
-        """The landing, in these days or since, that has one of these subjects or branches."""
-        main = self._log.repository.main_branches() if self._log else ()
-        telling = (name for name in names if name and name not in main)
-        return next(filter(None, map(self._by_name.get, telling)), None)
-
-    def is_own(self, commits: Sequence[Commit]) -> bool:
-        """Whether the user began it. Where git does not know the user, all count as theirs."""
-        return not self._user or self._is_by_user(founding(commits))
 
     @cached_property
     def _by_name(self) -> dict[str, Landing]:
@@ -119,24 +107,23 @@ class Landings:
     @cached_property
     def _types(self) -> dict[str, str]:
         """By hash. Where few of the changed files are code, the others are the product."""
-        landings = (*self.own, *self.others)
-        files = self._log.files(landings) if self._log else {}
+        landings = (*self._own, *self._others)
+        files = self.log.files(landings) if self.log else {}
         code = [_is_code(path) for own in files.values() for path in own]
         mostly_text = _MIN_CODE * len(code) > sum(code)
-        return {x.commit.hash: _type(x, files[x.commit.hash], mostly_text) for x in landings}
+        hashed = ((one.commit.hash, one) for one in landings)
+        return {key: _type(one, files.get(key, ()), mostly_text) for key, one in hashed}
 
-    def _line(self, landing: Landing) -> Line:
+    def _dated(self, landing: Landing) -> Line:
         at = landing.commit.committed
         day = f"{local_day(at)} " * (local_day(self._first) != local_day(self._last))
         return Line(f"- {day}{self._title(landing)}").at(to_millis(at))
 
     def _summed(self, label: str, landings: Sequence[Landing]) -> Line:
         """The first few. Of version bumps and the like, the last stands for all."""
-        routine = sorted(
-            (x for x in landings if x.subject.upkeep), key=lambda x: x.commit.committed
-        )
-        named = [one for one in landings if one not in routine][: _NAMED - bool(routine)]
-        named += routine[-1:]
+        routine = [one for one in landings if one.subject.upkeep]
+        named = [one for one in landings if not one.subject.upkeep][: _NAMED - bool(routine)]
+        named += sorted(routine, key=lambda one: one.commit.committed)[-1:]
         count = f" ({len(landings):,} changes), including" * (len(landings) > len(named))
         return Line(f"- {label}{count}: {'; '.join(map(self._title, named))}")
 

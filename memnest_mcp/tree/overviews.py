@@ -43,17 +43,19 @@ class Request(NamedTuple):
 
 
 def page(reader: TreeReader, node: Node, request: Request, caller: Caller) -> Page:
+    budget = request.budget
     match node:
         case Session() if request.cursor:
-            return handoff.earlier_turns(reader, node, request.budget, request.cursor)
+            return handoff.earlier_turns(reader, node, budget, request.cursor)
         case Session():
-            return handoff.handoff(reader, node, request.budget, request.focus)
+            return handoff.handoff(reader, node, budget, request.focus)
         case Period():
             return period_page(reader, node, request)
         case Topic():
             return topic_page(reader, node, request)
         case "months":
-            return months_page(reader, request)
+            months = list(reader.periods("month"))
+            return layout([f"# months: {len(months)}"], [_months(reader, months, request)], budget)
         case "sessions":
             return sessions_page(reader, request)
         case "open":
@@ -64,14 +66,12 @@ def page(reader: TreeReader, node: Node, request: Request, caller: Caller) -> Pa
         return decisions_page(reader, request)
     if request.focus:
         return focused_root(reader, request)
-    root = briefing.briefing(reader, request.budget, caller)
+    root = briefing.briefing(reader, budget, caller)
     return root if root.blocks else Page([["Nothing is stored here yet."]])
 
 
-def months_page(reader: TreeReader, request: Request) -> Page:
-    months, budget = list(reader.periods("month")), request.budget
-    listed = _listing("Months", months, lambda m: period_line(reader, m, budget), request)
-    return layout([f"# months: {len(months)}"], [listed], budget)
+def _months(reader: TreeReader, months: Sequence[Period], request: Request) -> Section:
+    return _listing("Months", months, lambda one: period_line(reader, one, request.budget), request)
 
 
 def topics_page(reader: TreeReader, request: Request) -> Page:
@@ -163,14 +163,14 @@ def period_page(reader: TreeReader, period: Period, request: Request) -> Page:
         sections = [_found(reader, request)]
         if request.asks_for_decisions:
             choices = decisions.among(reader, reader.timeline.between(span))
-            sections = digest.choices_of(choices, budget)
+            sections = digest.decided_and_planned(choices, budget)
         return layout(head, [written, *sections, children], budget)
     # A summary stands for both. A day's contents are its sessions already.
     asked = not written.lines and period.level != "day"
     sections, is_report = digest.of(reader, span, budget, asked=asked, decided=not written.lines)
     if is_report:  # A month leads on to its weeks and days. Fewer days are handed in as they are.
-        onward = [children] * (period.level == "month" or _lists_months(period))
-        return layout([title], [*sections, *onward], budget)
+        is_long = period.level == "month" or (period.last - period.first).days > _MAX_DAYS
+        return layout([title], sections + [children] * is_long, budget)
     if whole := _whole_talks(reader, span, budget):
         sections = digest.of(reader, span, budget, asked=False, decided=False).sections
         sections.append(Section("Records", whole, 20))
@@ -188,10 +188,6 @@ def _whole_talks(reader: TreeReader, span: Span, budget: Budget) -> list[Line]:
     return whole if len(whole) == size else []
 
 
-def _lists_months(period: Period) -> bool:
-    return (period.last - period.first).days > _MAX_DAYS
-
-
 def _children(
     reader: TreeReader, period: Period, request: Request, memories: bool = True
 ) -> Section:
@@ -201,9 +197,8 @@ def _children(
         saved = (header for header in headers if memories and not header.captured)
         return _contents(reader, [*reader.grouped(headers), *saved], request, period.millis)
     days = list(reader.periods("day", period.millis))[::-1]
-    if _lists_months(period):
-        months = covering("month", [day.first for day in days])
-        return _listing("Months", months, lambda one: period_line(reader, one, budget), request)
+    if (period.last - period.first).days > _MAX_DAYS:
+        return _months(reader, covering("month", [day.first for day in days]), request)
     if period.level != "month":
         return _listing("Days", days, partial(lines.counted_period, reader), request)
 

@@ -64,8 +64,6 @@ class TreeReader(SessionReader):
         self.episodes = Episodes(store)
         self.table = TopicTable(store)
         self.summaries = Summaries(store)
-        self.prepared_pitfalls: list[str] | None = None
-        self.closed_lists: Set[str] = frozenset()  # As prepared.
         self.tally = cache(self._tally)
 
     def of(self, owner: Project | None) -> "TreeReader":

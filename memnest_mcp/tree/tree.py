@@ -77,12 +77,8 @@ class Tree:
         caller = replace(caller, loaded=instructions.loaded(location))
         with self.reading(scopes, caller, _GIT_IN_A_HOOK) as reader:
             slow = prepared.get(reader, scopes, location)
-            reader.parts, reader.prepared_pitfalls = slow.parts, slow.pitfalls
-            reader.closed_lists = prepared.closed_lists(reader)
-            notices = [*notices, *slow.dead_paths]
-            return briefing.briefing(
-                reader, budget, caller, others=others, notices=notices, lean=True
-            )
+            reader.parts, notices = slow.parts, [*notices, *slow.dead_paths]
+            return briefing.briefing(reader, budget, caller, slow, others=others, notices=notices)
 
     def prepare(self, location: Location) -> None:
         """Work out the slow parts of the next briefing there, unless that is done."""

@@ -188,6 +188,12 @@ def test_a_colleague_s_sessions_are_left_to_git(coding, commit, pull_request, sh
     assert found["Asked"][13:] == "Explain how the ledger rounds coupons."
 
 
+def test_a_branch_that_all_share_makes_no_session_a_colleague_s(coding, pull_request, show):
+    coding("s1", 9, "user: Explain how the ledger rounds coupons.", branch="develop")
+    pull_request(2, 8, "develop", "Add a dark mode", "dark.css", by="Lee <lee@example.com>")
+    assert "rounds coupons" in sections(show(days(2)))["Asked"]
+
+
 def test_work_that_was_committed_or_merged_later_is_in_the_report_of_its_days(
     project, at, coding, commit, show
 ):
