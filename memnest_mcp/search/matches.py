@@ -83,9 +83,8 @@ class Matches:
     @cached_property
     def exact(self) -> Column:
         """Whether each has a rare identifier that the query gives, or the query's only word."""
-        alone = len(self.words) == 1 and self.words[0].text.isascii()
-        wanted = self.pool.subject.identifiers.union(self.words[0].terms[:1] if alone else ())
-        rare = {term for term in wanted if 0 < self.pool.corpus.frequencies.get(term, 0) <= RARE}
+        wanted, frequencies = self.pool.subject.exact_terms, self.pool.corpus.frequencies
+        rare = {term for term in wanted if 0 < frequencies.get(term, 0) <= RARE}
         return np.array([any(f" {t} " in f" {c.terms} " for t in rare) for c in self.candidates])
 
     @cached_property

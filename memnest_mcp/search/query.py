@@ -43,6 +43,8 @@ def _no_vocabulary(prefixes: set[str]) -> set[str]:
 class Query:
     text: str
     vocabulary: Vocabulary = _no_vocabulary  # In which loanwords are looked up.
+    # For a name that the store has only inside others, those: after_commit, enqueue_after_commit.
+    longer_names: Mapping[str, set[str]] = field(default_factory=dict, hash=False)
     speakers: tuple[str, ...] = ()  # Those it names, in order.
     today: date = field(default_factory=lambda: times.local_day(times.now()))
 
@@ -62,7 +64,10 @@ class Query:
             vocabulary = self.vocabulary if at < _MAX_LOOKUPS else _no_vocabulary
             word = languages.of(text).query_word(text, analyzer.content_terms, vocabulary)
             named = word.is_name and (at > 0 or not self.text.isascii())  # Not just a first word.
-            found[written] = word._replace(is_name=named or bool(self.identifiers & {*word.terms}))
+            found[written] = word._replace(
+                is_name=named or bool(self.identifiers & {*word.terms}),
+                variants=(*word.variants, *self._longer(word.terms)),
+            )
         return found
 
     @cached_property
@@ -83,6 +88,21 @@ class Query:
     def identifiers(self) -> set[str]:
         tokens = _TOKEN.findall(self.text)
         return {analyzer.terms(token)[0] for token in tokens if _IDENTIFIER.search(token)}
+
+    @cached_property
+    def exact_terms(self) -> set[str]:
+        """Its identifiers or its only word, and the longer names that those stand for."""
+        alone = len(self.words) == 1 and self.words[0].text.isascii()
+        found = self.identifiers.union(self.words[0].terms[:1] if alone else ())
+        return found.union(self._longer(found))
+
+    def compounds(self) -> Iterable[tuple[str, list[str]]]:
+        """The term of each of its first words that have parts, with the terms of those."""
+        found = map(analyzer.terms, dict.fromkeys(_TOKEN.findall(self.text)))
+        return [(name, parts) for name, *parts in found if parts][:_MAX_LOOKUPS]
+
+    def _longer(self, terms: Iterable[str]) -> list[str]:
+        return sorted({name for term in terms for name in self.longer_names.get(term, ())})
 
     @cached_property
     def dated(self) -> dates.Named | None:

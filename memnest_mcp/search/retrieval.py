@@ -43,8 +43,9 @@ class Retriever:
         selection = replace(selection, shards=tuple(s for s in selection.shards if s in filled))
         if not selection.shards:
             return None
-        vocabulary = partial(self._store.passages.vocabulary, selection.shards)
-        query = replace(query, vocabulary=vocabulary)
+        passages, shards = self._store.passages, selection.shards
+        longer = {n: passages.longer_names(shards, n, parts) for n, parts in query.compounds()}
+        query = replace(query, vocabulary=partial(passages.vocabulary, shards), longer_names=longer)
         pool = self._pool(query, selection, depth)
         if 2 * sum(candidate.automated for candidate in pool.candidates) > TURN_DEPTH:
             pool = self._pool(query, selection, max(depth, _DEPTH_PAST_PROGRAMS))
@@ -91,7 +92,7 @@ class Retriever:
         shards = [shard for shard in selection.shards if shard.captured]
         if not (rare and shards):
             return []
-        matching, exact = self._store.passages.matching, query.identifiers & rare.keys()
+        matching, exact = self._store.passages.matching, query.exact_terms & rare.keys()
         keys = (key for shard in shards for key in matching(shard, rare, TURN_DEPTH, None))
         return [
             candidate
@@ -105,8 +106,9 @@ class Retriever:
         self, query: Query, corpus: Corpus, selection: Selection, depth: int = 0
     ) -> list[int]:
         # Identifiers by themselves as well, or what matches the other words could bury them.
-        exact = {term: n for term, n in corpus.frequencies.items() if term in query.identifiers}
-        wanted = [corpus, corpus._replace(frequencies=exact)] if exact else [corpus]
+        exact = {term: n for term, n in corpus.frequencies.items() if term in query.exact_terms}
+        among_others = 0 < len(exact) < len(corpus.frequencies)
+        wanted = [corpus, corpus._replace(frequencies=exact)] if among_others else [corpus]
         return [
             key
             for source, limit in _by_source(selection, depth)

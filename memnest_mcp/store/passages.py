@@ -10,6 +10,7 @@ from .changes import Position
 from .database import AMONG, Table, array
 from .selection import Selection
 
+_NAMES_READ = 20  # Passages.
 ORDINAL_BITS = 12
 # Joins a passage's key to the number of its record, in a way that can use the key's index.
 OF_RECORD = f"BETWEEN {{0}} << {ORDINAL_BITS} AND (({{0}} + 1) << {ORDINAL_BITS}) - 1"
@@ -120,6 +121,20 @@ class Passages(Table):
             (array(prefixes), array(shards)),
         )
         return set(found)
+
+    def longer_names(self, shards: Collection[Shard], name: str, parts: Sequence[str]) -> set[str]:
+        """The terms that contain a compound `name`. None if `shards` have the name itself."""
+        if self.corpus(shards, [name]).frequencies:
+            return set()
+        every_part = (" ".join(f'"{part}|{shard}"' for part in parts) for shard in shards)
+        # A term is followed by its parts, which tell where its words end: v2.1 is not in v2.10.
+        found = self._db.column(
+            "SELECT passages.terms FROM json_each(?) AS query CROSS JOIN postings "
+            "CROSS JOIN passages ON passages.key = postings.rowid WHERE postings MATCH query.value "
+            "AND instr(passages.terms, ?) AND instr(passages.terms || ' ', ?) LIMIT ?",
+            (array(every_part), name, f" {' '.join(parts)} ", _NAMES_READ),
+        )
+        return {term for passage in found for term in passage.split() if name in term}
 
     def matching(
         self, shard: Shard, weights: Mapping[str, float], limit: int, among: Sequence[int] | None

@@ -45,6 +45,28 @@ def test_a_rare_identifier_finds_its_record_whatever_else_the_query_says(either,
     assert either.search(query).hits[0].record == wanted
 
 
+@pytest.mark.parametrize("form", ["{}", "why did we change {}?"])
+@pytest.mark.parametrize(
+    ("part", "whole"),
+    [
+        ("on_refund", "notify_on_refund()"),
+        ("getLedger", "getLedgerTag"),
+        ("ExportError", "NightlyExportError"),
+        ("ERR_QUOTA", "ERR_QUOTA_7731"),
+    ],
+)
+def test_a_part_of_a_name_finds_the_whole_name(either, add, filled, form, part, whole):
+    add("Get the ledger, and export any error on the quota or on a refund.")
+    wanted = add(f"We changed {whole} because it ran twice.")
+    assert ranked(either, form.format(part))[0] == wanted
+
+
+@pytest.mark.parametrize(("other", "stored"), [("PAY-482", "PAY-4821"), ("v2.1", "v2.10")])
+def test_a_shorter_number_is_no_part_of_a_longer_one(either, add, filled, other, stored):
+    add(f"{stored} took 1 day and 482 lines.")
+    assert all(hit.confidence < 0.5 for hit in either.search(f"who reverted {other}?").hits)
+
+
 def test_a_memory_comes_before_the_chatter_that_repeats_it(either, add):
     memory = add("The staging database listens on port 6543.", created_at=MARCH)
     for day in range(8):
