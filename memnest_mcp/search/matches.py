@@ -1,5 +1,6 @@
 """How well each candidate matches a query's words and its meaning. Pure."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
@@ -82,9 +83,10 @@ class Matches:
 
     @cached_property
     def exact(self) -> Column:
-        """Whether each has a rare identifier that the query gives, or the query's only word."""
-        wanted, frequencies = self.pool.subject.exact_terms, self.pool.corpus.frequencies
-        rare = {term for term in wanted if 0 < frequencies.get(term, 0) <= RARE}
+        """Whether each has a rare one of the query's exact terms, or its lone identifier."""
+        subject, frequencies = self.pool.subject, self.pool.corpus.frequencies
+        most = math.inf if subject.identifiers and len(self.words) == 1 else RARE
+        rare = {term for term in subject.exact_terms if 0 < frequencies.get(term, 0) <= most}
         return np.array([any(f" {t} " in f" {c.terms} " for t in rare) for c in self.candidates])
 
     @cached_property

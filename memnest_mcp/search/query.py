@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
+from os.path import commonprefix
 
 from ..system import times
 from ..text import analyzer, dates, intent, languages, sentences
@@ -31,6 +32,7 @@ _IDENTIFIER = re.compile(
 )
 _TOKEN = re.compile(r"[A-Za-z\d]+(?:[_./:-]+[A-Za-z\d]+)*")
 _WORD = re.compile(rf"[{SCRIPTS}]+|[^\s{SCRIPTS}]+")
+_SHORT_NAME = 4  # Letters. So few occur inside other names by chance.
 _OPENING_PUNCTUATION = "\"'`([“‘"
 _MAX_LOOKUPS = 20  # Words, as each takes about a millisecond.
 
@@ -39,12 +41,24 @@ def _no_vocabulary(prefixes: set[str]) -> set[str]:
     return set()
 
 
+class Compound:
+    """A name of several words, which the store may write in another way."""
+
+    def __init__(self, written: str) -> None:
+        self.term, *self.parts = analyzer.terms(written)
+        joined = re.sub("[_-]", "", written).lower()
+        # What its term has in any naming convention, and inside a longer name.
+        self.letters = commonprefix([joined, analyzer.terms(joined)[0]])  # noqa: RUF071
+        last = re.split(r"\.|::", written)[-1]
+        self.unqualified = set(analyzer.terms(last)[:1] if _IDENTIFIER.search(last) else ())
+
+
 @dataclass(frozen=True)
 class Query:
     text: str
     vocabulary: Vocabulary = _no_vocabulary  # In which loanwords are looked up.
-    # For a name that the store has only inside others, those: after_commit, enqueue_after_commit.
-    longer_names: Mapping[str, set[str]] = field(default_factory=dict, hash=False)
+    # For each compound name that the store lacks, the store's terms that it stands for.
+    aliases: Mapping[str, set[str]] = field(default_factory=dict, hash=False)
     speakers: tuple[str, ...] = ()  # Those it names, in order.
     today: date = field(default_factory=lambda: times.local_day(times.now()))
 
@@ -66,7 +80,7 @@ class Query:
             named = word.is_name and (at > 0 or not self.text.isascii())  # Not just a first word.
             found[written] = word._replace(
                 is_name=named or bool(self.identifiers & {*word.terms}),
-                variants=(*word.variants, *self._longer(word.terms)),
+                variants=(*word.variants, *self._aliases_of(word.terms)),
             )
         return found
 
@@ -91,18 +105,17 @@ class Query:
 
     @cached_property
     def exact_terms(self) -> set[str]:
-        """Its identifiers or its only word, and the longer names that those stand for."""
+        """Its identifiers or its only word, and the aliases of those."""
         alone = len(self.words) == 1 and self.words[0].text.isascii()
         found = self.identifiers.union(self.words[0].terms[:1] if alone else ())
-        return found.union(self._longer(found))
+        return found.union(self._aliases_of(found))
 
-    def compounds(self) -> Iterable[tuple[str, list[str]]]:
-        """The term of each of its first words that have parts, with the terms of those."""
-        found = map(analyzer.terms, dict.fromkeys(_TOKEN.findall(self.text)))
-        return [(name, parts) for name, *parts in found if parts][:_MAX_LOOKUPS]
+    def compounds(self) -> list[Compound]:
+        found = map(Compound, dict.fromkeys(_TOKEN.findall(self.text)))
+        return [one for one in found if one.parts and len(one.letters) > _SHORT_NAME][:_MAX_LOOKUPS]
 
-    def _longer(self, terms: Iterable[str]) -> list[str]:
-        return sorted({name for term in terms for name in self.longer_names.get(term, ())})
+    def _aliases_of(self, terms: Iterable[str]) -> list[str]:
+        return sorted({alias for term in terms for alias in self.aliases.get(term, ())})
 
     @cached_property
     def dated(self) -> dates.Named | None:

@@ -41,8 +41,9 @@ class Ranked(NamedTuple):
     answered: float  # The chance that any memory, or for a turn any turn, has the answer.
     confidence: float
     relevance: float  # What it is ordered by: the confidence, unless another fusion was chosen.
-    vector: Vectors | None = None
     strength: float = 0  # See `Matches`. Infinite for a reference, which is no chance match.
+    exact: bool = False  # Whether it has the very token that the query asks for.
+    vector: Vectors | None = None
     referred: bool = False  # Whether the query refers to it by a hash, an error or a path.
 
     @property
@@ -150,6 +151,12 @@ def arranged(found: Sequence[Ranked], limit: int) -> list[Ranked]:
         left[row] = False
         seen = np.maximum(seen, repeats[row])
     return chosen
+
+
+def people_first(found: Sequence[Ranked]) -> list[Ranked]:
+    """Sessions that a program ran come last, unless only they have the token that is asked for."""
+    has_exact = any(hit.exact and not hit.candidate.automated for hit in found)
+    return sorted(found, key=lambda h: h.candidate.automated and (has_exact or not h.exact))
 
 
 def _repetition_among(matches: Matches, rows: Column) -> Column:

@@ -43,9 +43,8 @@ class Retriever:
         selection = replace(selection, shards=tuple(s for s in selection.shards if s in filled))
         if not selection.shards:
             return None
-        passages, shards = self._store.passages, selection.shards
-        longer = {n: passages.longer_names(shards, n, parts) for n, parts in query.compounds()}
-        query = replace(query, vocabulary=partial(passages.vocabulary, shards), longer_names=longer)
+        vocabulary = partial(self._store.passages.vocabulary, selection.shards)
+        query = replace(query, vocabulary=vocabulary, aliases=self._aliases(query, selection))
         pool = self._pool(query, selection, depth)
         if 2 * sum(candidate.automated for candidate in pool.candidates) > TURN_DEPTH:
             pool = self._pool(query, selection, max(depth, _DEPTH_PAST_PROGRAMS))
@@ -57,6 +56,16 @@ class Retriever:
         keys = self._indexes.keyword_hits(selection, corpus, depth)
         keys += self._indexes.vector_hits(selection, vector, depth)
         return Pool(query, query, corpus, self._load(keys, selection), vector, self._calibration)
+
+    def _aliases(self, query: Query, selection: Selection) -> dict[str, set[str]]:
+        """`db.save_user` may stand for `db.save_user_row`, `db.saveUser` or else `save_user`."""
+        passages, shards, compounds = self._store.passages, selection.shards, query.compounds()
+        known = passages.corpus(shards, (one.term for one in compounds)).frequencies
+        return {
+            one.term: passages.compounds(shards, one.letters, one.parts) or one.unqualified
+            for one in compounds
+            if one.term not in known
+        }
 
     def _pool(self, query: Query, selection: Selection, depth: int) -> Pool:
         corpus = self._store.passages.corpus(selection.shards, query.terms)

@@ -8,7 +8,7 @@ from itertools import compress, starmap
 from ..index.indexes import Indexes
 from ..index.vectors import decode
 from ..memories.read_gate import ReadGate
-from ..records import AUTOMATED, WITHHELD, Project, Record, Shown
+from ..records import WITHHELD, Project, Record, Shown
 from ..sessions.later import LaterFinder, likeliest
 from ..sessions.reader import SessionReader
 from ..sessions.threads import TermWeights
@@ -119,8 +119,8 @@ class Searcher:
         confidences = answered * scoring.chances(evidence, scores, weights)
         order = confidences if self.fusion == "adaptive" else ranking.fused(self.fusion, matches)
         vectors = [None] * len(matches) if matches.vectors is None else matches.vectors
-        columns = (column.tolist() for column in (answered, confidences, order))
-        rows = zip(matches.candidates, *columns, vectors, matches.strength.tolist(), strict=True)
+        columns = answered, confidences, order, matches.strength, matches.exact
+        rows = zip(matches.candidates, *(c.tolist() for c in columns), vectors, strict=True)
         return list(starmap(Ranked, rows))
 
     def elsewhere(self, selection: Selection, *, conversations: bool) -> Selection:
@@ -148,7 +148,9 @@ class Searcher:
         best = max(references.values(), default=0)
         answered = max(best, _answered(found))
         return [hit.scaled(1 - best / 2) if hit.candidate.captured else hit for hit in found] + [
-            Ranked(matched.get(c.record, c), answered, sure, sure, strength=math.inf, referred=True)
+            Ranked(
+                matched.get(c.record, c), answered, sure, sure, math.inf, exact=True, referred=True
+            )
             for c, sure in references.items()
         ]
 
@@ -159,9 +161,8 @@ class Searcher:
         best = ranking.memories_first(ranking.best_of_each(found))
         strong = ranking.strong(best, threshold)
         chosen = ranking.arranged(strong, 2 * limit)  # Some may prove deleted.
-        shown = self._shown(query, chosen)
+        shown = self._shown(query, ranking.people_first(chosen))
         hits = [hit for hit in shown if hit]
-        hits.sort(key=lambda hit: AUTOMATED in hit.record.tags)
         return hits[:limit], max(min(limit, len(best)) - len(hits), shown[:limit].count(None))
 
     def _shown(self, query: str, chosen: list[Ranked]) -> list[Hit | None]:

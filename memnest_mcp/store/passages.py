@@ -122,19 +122,19 @@ class Passages(Table):
         )
         return set(found)
 
-    def longer_names(self, shards: Collection[Shard], name: str, parts: Sequence[str]) -> set[str]:
-        """The terms that contain a compound `name`. None if `shards` have the name itself."""
-        if self.corpus(shards, [name]).frequencies:
-            return set()
+    def compounds(self, shards: Iterable[Shard], letters: str, parts: Sequence[str]) -> set[str]:
+        """The terms that contain `letters`, but for `_` and `-`, and have `parts` in that order."""
         every_part = (" ".join(f'"{part}|{shard}"' for part in parts) for shard in shards)
         # A term is followed by its parts, which tell where its words end: v2.1 is not in v2.10.
         found = self._db.column(
             "SELECT passages.terms FROM json_each(?) AS query CROSS JOIN postings "
             "CROSS JOIN passages ON passages.key = postings.rowid WHERE postings MATCH query.value "
-            "AND instr(passages.terms, ?) AND instr(passages.terms || ' ', ?) LIMIT ?",
-            (array(every_part), name, f" {' '.join(parts)} ", _NAMES_READ),
+            "AND instr(passages.terms || ' ', ?) "
+            "AND instr(replace(replace(passages.terms, '_', ''), '-', ''), ?) LIMIT ?",
+            (array(every_part), f" {' '.join(parts)} ", letters, _NAMES_READ),
         )
-        return {term for passage in found for term in passage.split() if name in term}
+        terms = {term for passage in found for term in passage.split()}
+        return {term for term in terms if letters in term.replace("_", "").replace("-", "")}
 
     def matching(
         self, shard: Shard, weights: Mapping[str, float], limit: int, among: Sequence[int] | None

@@ -53,9 +53,13 @@ def test_a_rare_identifier_finds_its_record_whatever_else_the_query_says(either,
         ("getLedger", "getLedgerTag"),
         ("ExportError", "NightlyExportError"),
         ("ERR_QUOTA", "ERR_QUOTA_7731"),
+        ("exportEntry", "exportEntryById"),
+        ("get_ledger_tag", "getLedgerTag"),
+        ("maxRefundRetry", "MAX_REFUND_RETRY"),
+        ("billing.getLedgerTag()", "getLedgerTag"),
     ],
 )
-def test_a_part_of_a_name_finds_the_whole_name(either, add, filled, form, part, whole):
+def test_a_name_is_found_by_a_part_or_in_another_convention(either, add, filled, form, part, whole):
     add("Get the ledger, and export any error on the quota or on a refund.")
     wanted = add(f"We changed {whole} because it ran twice.")
     assert ranked(either, form.format(part))[0] == wanted
@@ -195,6 +199,21 @@ def test_memories_on_the_subject_do_not_precede_the_turn_that_answers(hybrid, ad
     _, wanted = converse(add, "then", "The export to the bank fails.", answer)
     assert hybrid.search("Why did we remove the --zip flag from export?").hits[0].record == wanted
     assert hybrid.search("How long may an export run?").hits[0].record.kind == "preference"
+
+
+def test_a_token_that_only_a_program_saw_is_not_buried(either, add):
+    for day in range(8):
+        converse(add, f"day-{day}", "Uploads drop.", f"The upload quota {day} is checked first.")
+    text = "The nightly run stopped at upload_quota_7731."
+    wanted = add(text, kind="turn", session="nightly", speaker="assistant", tags=("automated",))
+    assert ranked(either, "upload_quota_7731")[0] == wanted
+
+
+def test_a_lone_identifier_finds_its_records_first_even_if_many_have_it(either, add):
+    converse(add, "talk", "Which log level does the app use?", "The app's log level is debug.")
+    for day in range(8):
+        add(f"APP_LOG_LEVEL {day}", kind="turn", session=f"day-{day}", speaker="user")
+    assert "APP_LOG_LEVEL" in ranked(either, "APP_LOG_LEVEL")[0].text
 
 
 def test_sessions_that_a_program_ran_come_after_peoples(either, add):
