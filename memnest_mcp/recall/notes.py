@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..hosts.calls import ToolCall
+from ..hosts.events import ToolCall
 from ..memories.activation import applies
 from ..memories.read_gate import ReadGate
 from ..projects.projects import Location, Projects

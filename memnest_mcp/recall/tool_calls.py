@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..hosts.calls import ToolCall
-from ..hosts.events import Event
+from ..hosts.events import Event, ToolCall
 from ..projects.projects import Location, Projects
 from ..settings import Settings
 from ..store.injections import InContext, InjectionLog
