@@ -3,18 +3,16 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from ..hosts.transcripts.messages import Command
 from ..records import well_formed
 from ..redaction import redact, strip_escapes
 from ..shell import parser, runs
-from ..shell.commands import HEREDOC, SimpleCommand
-from ..work import Change, CommitRef
+from ..shell.commands import SimpleCommand
+from ..work import Change
 
 _OUTPUT_READ = 100_000  # Characters, at each end.
-_ANNOUNCED = re.compile(r"^\[[^\]\n]{1,300}? ([\da-f]{7,40})\] (.+)$", re.MULTILINE)
 _EXPANDED = re.compile(r"[*?$`{]")
 
 
@@ -54,21 +52,3 @@ def edits(command: SimpleCommand) -> Iterator[Change]:
     elif words[0] in ("sed", "perl") and any(re.match(r"-p?i", word) for word in words):
         found += (Change("Edited", path) for path in files[1:] if re.fullmatch(r"[\w./-]+\w", path))
     return (edit for edit in found if not _EXPANDED.search(edit.path + (edit.old_path or "")))
-
-
-def announced_commits(output: str) -> list[CommitRef]:
-    """Git announces each commit that it makes, unless it is run with --quiet."""
-    return [CommitRef(hash_, subject.strip()) for hash_, subject in _ANNOUNCED.findall(output)]
-
-
-def subject(command: SimpleCommand) -> str | None:
-    """The subject of the message in a `git commit`."""
-    words = command.words
-    if command.program != "git" or "commit" not in words[:6] or "--dry-run" in words:
-        return None
-    for flag, word in pairwise(words):
-        if word.startswith(HEREDOC):
-            return word.removeprefix(HEREDOC)
-        if re.fullmatch(r"-[a-z]*m|--message", flag) or word.startswith("--message="):
-            return word.removeprefix("--message=").strip().partition("\n")[0]
-    return None

@@ -34,17 +34,17 @@ class RecordDraft(NamedTuple):
 
     record: Record
     origin: SessionEvent
-    around: Sequence[str] = ()  # The ordinary turns that it belongs with.
+    around: Sequence[str] = ()  # The ids of the turns whose deletion keeps it out too.
     repository: str | None = None  # What its exchange changed, if the session runs above it.
     other_ids: Sequence[str] = ()  # Under which a release that saw other steps may have stored it.
 
 
 @dataclass
 class _OpenExchange:
-    turns: list[str] = field(default_factory=list)  # The ordinary ones, which every release kept.
-    waiting: list[RecordDraft] = field(default_factory=list)  # For its turns and its project.
+    turns: list[str] = field(default_factory=list)  # Ids of its plain turns, without a form.
+    waiting: list[RecordDraft] = field(default_factory=list)  # Until `repository` is known.
     log: WorkLog = field(default_factory=WorkLog)
-    work_ids: list[str] = field(default_factory=list)  # The id that each step would give its work.
+    work_ids: list[str] = field(default_factory=list)  # Its work's id, if begun at each step.
     todo_steps: tuple[Step, Step] | None = None  # The first and the last that changed the list.
     repository: str | None = None
     excluded: bool = False  # It changed an excluded folder, from a folder above that one.
@@ -61,7 +61,7 @@ class Recorder:
         self._exchange = _OpenExchange()
         self._failures = Failures()
         self._todos: dict[str, Todo] = {}
-        self._busy_for = 0
+        self._busy_for = 0  # Exchanges since the last one that left nothing open.
 
     @property
     def idle(self) -> bool:

@@ -10,7 +10,6 @@ from ..errors import InputError
 from ..hosts.transcripts.cursors import Cursor
 from ..hosts.transcripts.messages import HOST, Json, Message, Rewind, SessionEvent
 from ..records import REVISED_KINDS, Entry, Record, well_formed
-from ..store.captured import CapturedSessions
 from ..store.cursors import Progress
 from ..store.store import Store
 from . import reading, revisions
@@ -47,17 +46,18 @@ class Transcript:
         self, path: str, saved: Progress, store: Store, intake: Intake, counts: CaptureCounts
     ) -> None:
         self.progress, self._file = saved, Path(path)
-        self._store, self._stored = store, CapturedSessions(store)
+        self._store, self._stored = store, intake.scope.locator.stored
         self._intake, self._scope, self._counts = intake, intake.scope, counts
-        # Whether no step was ever skipped.
+        # False once any part of it was read with `capture_work` off.
         self._with_work = saved.cursor.get("work", True) and self._scope.settings.capture_work
-        self._rereading = saved.cursor.get("rereading", False)  # To correct what is stored.
+        self._rereading = saved.cursor.get("rereading", False)  # From its start, to correct it.
         self._home: str | None = saved.cursor.get("home")  # The session's first folder.
         self._restart: Json = saved.cursor.get("restart", {})
         self.cursor = Cursor(**deepcopy(self._restart))
         self._incomplete: set[str] = set()  # The sessions of which something was left out.
         self._removals = Removals(store)
-        self._deferred: dict[str, RecordDraft] = {}  # So far older than their stored records.
+        # Drafts that are older than their stored records, and that later lines may still extend.
+        self._deferred: dict[str, RecordDraft] = {}
 
     def read(self, *, named: bool) -> Iterator[int]:
         """Yields about how many bytes are read, wherever stopping would leave some progress."""

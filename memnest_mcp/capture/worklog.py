@@ -1,15 +1,19 @@
 """The files, commands and commits of one exchange, for its `work` record."""
 
+import re
+from itertools import pairwise
+
 from ..hosts.transcripts.messages import Step
 from ..records import MAX_REFERENCES
-from ..shell.commands import SimpleCommand
+from ..shell.commands import HEREDOC, SimpleCommand
 from ..shell.runs import Run
 from ..system.git import Repository
 from ..work import Change, CommitRef, Work
-from . import effects
 from .failures import one_line
 
 _MAX_COMMANDS = 10
+# Git announces each commit that it makes, unless it is run with --quiet.
+_ANNOUNCED = re.compile(r"^\[[^\]\n]{1,300}? ([\da-f]{7,40})\] (.+)$", re.MULTILINE)
 
 
 class WorkLog:
@@ -60,15 +64,29 @@ def commits_made(
     step: Step, own: list[SimpleCommand], run: Run, output: str, repository: Repository | None
 ) -> list[CommitRef]:
     """`own` are the commands that ran inside the repository."""
-    made = effects.announced_commits(output) if any(c.acts for c in own) else []
+    announced = _ANNOUNCED.findall(output) if any(c.acts for c in own) else []
+    made = [CommitRef(hash_, subject.strip()) for hash_, subject in announced]
     if made and not any(c.program == "git" and c.acts for c in own):
         # A script or a test may have committed in a repository of its own.
         made = [commit for commit in made if repository and repository.has_commit(commit.hash)]
     return made or [
         CommitRef((repository and repository.commit_named(subject, step.at)) or "", subject)
         for command in own
-        if command in run.passed and (subject := effects.subject(command))  # With --quiet.
+        if command in run.passed and (subject := _subject(command))  # With --quiet.
     ]
+
+
+def _subject(command: SimpleCommand) -> str | None:
+    """The subject of the message in a `git commit`."""
+    words = command.words
+    if command.program != "git" or "commit" not in words[:6] or "--dry-run" in words:
+        return None
+    for flag, word in pairwise(words):
+        if word.startswith(HEREDOC):
+            return word.removeprefix(HEREDOC)
+        if re.fullmatch(r"-[a-z]*m|--message", flag) or word.startswith("--message="):
+            return word.removeprefix("--message=").strip().partition("\n")[0]
+    return None
 
 
 def _is_worth_listing(command: SimpleCommand) -> bool:

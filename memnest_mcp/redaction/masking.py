@@ -73,8 +73,7 @@ def _mask(
     for _ in range(_MAX_PASSES):
         found = [*_occurrences(text, known)] if known else []
         if has_colours(text):
-            found += find_past_colours(text, lambda plain: _occurrences(plain, known))
-            found += find_past_colours(text, find)
+            found += find_past_colours(text, lambda bare: [*_occurrences(bare, known), *find(bare)])
         else:
             found += find(text)
         spans = [span for span in found if not _inside_mask(text, span)]

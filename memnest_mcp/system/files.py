@@ -58,11 +58,10 @@ def remove_drafts(folder: Path, pattern: str) -> None:
 def _is_running(process: int) -> bool:
     if sys.platform == "win32":
         return process == os.getpid()  # It refuses to delete a file that another has open.
-    with suppress(PermissionError):
-        try:
-            os.kill(process, 0)
-        except ProcessLookupError:
-            return False
+    try:
+        os.kill(process, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)  # It is another user's.
     return True
 
 

@@ -63,12 +63,10 @@ class Repository:
 
     def tip(self, reference: str) -> str | None:
         """The hash that a reference such as `refs/heads/main` stands for."""
-        found = _read(self.common / reference)
-        if not found:
-            before, packed, _ = f"{_read(self.common / 'packed-refs')}\n".partition(
-                f" {reference}\n"
-            )
-            found = before.rpartition("\n")[2] if packed else ""
+        if not (found := _read(self.common / reference)):
+            packed = f"{_read(self.common / 'packed-refs')}\n"
+            before, listed, _ = packed.partition(f" {reference}\n")
+            found = before.rpartition("\n")[2] if listed else ""
         return found if re.fullmatch("[0-9a-f]{40,64}", found) else None
 
     def branch_tip(self, name: str) -> str | None:
@@ -148,10 +146,9 @@ class Repository:
             walk = ("--first-parent", head, "--")
             line = (self.run("rev-list", f"-{_LONG_HISTORY}", *walk) or "").split()
             root = line[-1] if line else None
-            if len(line) == _LONG_HISTORY and not (
-                root := next(filter(self.has_commit, known), None)
-            ):
-                root = (self.run("rev-list", "--max-parents=0", *walk) or "").strip()
+            if len(line) == _LONG_HISTORY:
+                root = next(filter(self.has_commit, known), None)
+                root = root or (self.run("rev-list", "--max-parents=0", *walk) or "").strip()
             _roots[key] = root or None
         return _roots.get(key)
 

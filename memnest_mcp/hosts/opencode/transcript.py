@@ -32,7 +32,7 @@ _ENVELOPE = re.compile(r'<(?:task|subagent) [^>]*?\bstate="(\w+)"')
 
 # A subagent's session has a parent. A fork's copies are older than their session.
 _SELECT = """
-    SELECT m.id, m.time_created, {}, s.directory, s.title, s.parent_id
+    SELECT m.id, m.time_created, {}, s.directory, s.parent_id, s.title
     FROM {} AS m JOIN {} AS s ON s.id = m.session_id
     WHERE s.id = ? AND m.time_created >= s.time_created ORDER BY {}
 """
@@ -56,15 +56,16 @@ class OpenCodeReader(DatabaseReader):
         first = db.query(_MESSAGES_1, session) if "message" in tables else []
         second = db.query(_MESSAGES_2, session) if "session_message" in tables else []
         copied = {row[1] for row in first}  # Version 2 copies version 1's messages, under new ids.
-        messages = first + [row for row in second if row[1] not in copied]
-        title, waiting = messages[-1][4] if messages else None, False
-        for key, created, kind, cwd, _, parent in messages:
+        if not (messages := first + [row for row in second if row[1] not in copied]):
+            return
+        (last_key, *_, title), waiting = messages[-1], False
+        for key, created, kind, cwd, parent, _ in messages:
             with cursor.counting():
                 body = _second_version(db, key, kind) if kind else _first_version(db, key)
                 where: Json = {"at": instant(created), "session": session, "cwd": cwd}
                 where |= {"session": parent, "subagent": session} if parent else {}
                 if not body.finished and times.now() - where["at"] < _ABANDONED_AFTER:
-                    waiting |= body.speaker != "user" or key == messages[-1][0]
+                    waiting |= body.speaker != "user" or key == last_key
                     continue
                 yield from (found := list(self._message(self.id(key), body, where)))
                 if found and title and not _UNTITLED.match(title):

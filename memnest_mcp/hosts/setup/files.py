@@ -29,7 +29,7 @@ class Config:
     entries: list[Entry]
 
     def read(self) -> Data:
-        return self._parse(_decoded(self.path.read_bytes())) if self.path.is_file() else {}
+        return self._parse(_decoded(self.path.read_bytes())[0]) if self.path.is_file() else {}
 
     def edited(self, text: str = "", *, remove: bool = False) -> str:
         data = self._parse(text)
@@ -107,21 +107,19 @@ def apply(file: File, *, remove: bool = False, dry_run: bool = False) -> Outcome
 
 def _edited(file: File, old: bytes, remove: bool) -> bytes | None:
     """Saved with the encoding, the byte order mark and the line ends that it had."""
-    whole = _decoded(old)
+    whole, encoding = _decoded(old)
     bom = _BOM if whole.startswith(_BOM) else ""
     newline = "\r\n" if whole.count("\r\n") == whole.count("\n") > 0 else "\n"
     text = file.edited(whole.removeprefix(bom).replace(newline, "\n"), remove=remove)
     if text is None:
         return None
-    return (bom + text.replace("\n", newline)).encode(_encoding(old), "surrogateescape")
+    return (bom + text.replace("\n", newline)).encode(encoding, "surrogateescape")
 
 
-def _decoded(data: bytes) -> str:
-    return data.decode(_encoding(data), "surrogateescape")  # A comment may be in a code page.
-
-
-def _encoding(data: bytes) -> str:
-    return _ENCODINGS.get(data[:2], "utf-8")
+def _decoded(data: bytes) -> tuple[str, str]:
+    """The text and its encoding. Bytes that are not UTF-8, as in a comment, pass through."""
+    encoding = _ENCODINGS.get(data[:2], "utf-8")
+    return data.decode(encoding, "surrogateescape"), encoding
 
 
 def _filled(data: Data) -> Data:

@@ -1,4 +1,4 @@
-"""JSON, JSONC and JSON5, edited in place: whatever does not change keeps its very characters."""
+"""JSON, JSONC and JSON5, edited in place: all that does not change is kept as it was written."""
 
 import json
 import re
