@@ -345,7 +345,7 @@ def off_record_id(session: str) -> str:
 
 
 def well_formed(text: str) -> str:
-    """`text` with each lone surrogate, which UTF-8 cannot hold, replaced by U+FFFD."""
+    """`text` with each lone surrogate, which UTF-8 cannot encode, replaced by U+FFFD."""
     if text.isascii():
         return text
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")

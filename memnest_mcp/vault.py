@@ -14,7 +14,7 @@ from .store.store import Store
 from .system import times
 from .system.files import write_atomically
 
-MAX_VALUE_BYTES = 12_000  # As JSON. A reply holds 16 KB, and a secret is never clipped.
+MAX_VALUE_BYTES = 12_000  # As JSON. A reply has room for 16 KB, and a secret is never clipped.
 MAX_NOTE_LENGTH = 500
 _NAME = re.compile(r"\w[\w.:/@ -]{0,127}")
 _KEY_BYTES = 32
@@ -61,7 +61,7 @@ class Vault:
         return self._secrets.current()
 
     def values(self, key: str | None = None) -> list[str]:
-        """Every value that the vault, or one key in it, holds or has held."""
+        """Every value that the vault, or one key in it, has or has had."""
         return self._unseal([s for s in self._secrets.ever() if key in (None, s.key)])
 
     def problem(self) -> str | None:
@@ -86,7 +86,7 @@ class Vault:
         return values
 
     def known(self) -> list[str]:
-        """The values to mask. Without its key the vault has none, and front ends say so."""
+        """The values to mask. There are none while the key is missing, which `notices` reports."""
         try:
             return self.values()
         except VaultError:

@@ -16,7 +16,7 @@ _DISTINCTIVE_LENGTH, _MAX_USES = 8, 20
 
 
 class ForgottenValues:
-    """Valid while no memory changes. With `only`, the values of the memories with these ids."""
+    """Those of all trashed memories, or of `only` these ids. Make a new one if any changes."""
 
     def __init__(self, store: Store, only: Collection[str] | None = None) -> None:
         self._store = store
@@ -42,14 +42,14 @@ class ForgottenValues:
     def cut(self, text: str, source: Record) -> str:
         """For a text that is a part of `source`, or is derived from it."""
         parts = self._by_part.keys() & identifiers.parts(text) if self._by_part else ()
-        candidates = (forgotten for part in parts for forgotten in self._by_part[part])
-        for forgotten in sorted(candidates, key=lambda one: (-len(one.value), one.value)):
+        possible = (forgotten for part in parts for forgotten in self._by_part[part])
+        for forgotten in sorted(possible, key=lambda one: (-len(one.value), one.value)):
             pattern = identifiers.pattern(forgotten.value)
             if pattern.search(text) and self._applies(forgotten, source):
                 text = pattern.sub(WITHHELD, text)
         return text
 
-    def suspects(self) -> Iterator[int]:
+    def candidates(self) -> Iterator[int]:
         """The numbers of the captured records that may contain one of the values."""
         for part, values in self._by_part.items():
             for project in {forgotten.project for forgotten in values}:

@@ -1,6 +1,6 @@
-"""Corrections reach the transcript: which turns and summaries state a fact that was taken back.
+"""Finds the turns and summaries that state a fact which was since corrected or deleted.
 
-Verdicts are worked out when records are read, and never stored. So the order in which turns and
+This is worked out when records are read, and never stored. So the order in which turns and
 corrections arrive does not matter, and restoring a memory undoes its effect.
 """
 
@@ -31,14 +31,14 @@ class Retraction(NamedTuple):
 
 
 class Retractions:
-    """Valid while no memory changes. With `only`, those of these memories, about to be purged."""
+    """The retracted facts of all memories, or of `only` some. Make a new one if any changes."""
 
     def __init__(self, store: Store, only: Sequence[Record] = ()) -> None:
         self._store = store
         self._corrections = Corrections(store)
         self._purging = {memory.id for memory in only}
         self._of_number = cache(lambda n: list(self._of_memory(store.records.by_number([n])[n])))
-        self._is_upheld = cache(self._has_other_source)
+        self._is_still_claimed = cache(self._has_other_source)
         self._indexed = not only and self._corrections.any_retracted()
         turns = [] if only else list(self._corrections.corrected_turns())
         self._corrected = {turn.id: memory.id for turn, memory in turns}
@@ -47,13 +47,13 @@ class Retractions:
 
     def judged(self, record: Record) -> Record:
         """With a gap for each sentence that states a deleted fact, or else with `outdated_by`."""
-        memory, deleted, replaced = self.verdict(record)
+        memory, deleted, replaced = self.outdated_spans(record)
         memory = (replaced - deleted and memory) or self._corrected.get(record.id)
         if not (memory or deleted):
             return record
         return replace(record, text=_without(record, deleted), outdated_by=memory)
 
-    def verdict(self, record: Record) -> tuple[str | None, set[Span], set[Span]]:
+    def outdated_spans(self, record: Record) -> tuple[str | None, set[Span], set[Span]]:
         """The latest correction's memory, and the spans of deleted and of replaced facts."""
         memory, deleted, replaced = None, set[Span](), set[Span]()
         stated = sorted(self._stated_in(record), key=lambda found: found[0].at)
@@ -61,14 +61,14 @@ class Retractions:
             if correction.new is not None:
                 memory = correction.memory
                 replaced.update(spans)
-            # Deleting a copy of a memory that then still stood took nothing back.
+            # If another memory kept the fact until a later correction, it was not deleted.
             elif not any(c.new and c.at > correction.at and s == spans for c, s in stated):
                 deleted.update(spans)
         return memory, deleted, replaced
 
     def _stated_in(self, record: Record) -> Iterator[tuple[Correction, list[Span]]]:
         if record.kind in ("work", "failure") or not (self._indexed or self._unindexed):
-            return  # What was done stays true.
+            return  # These record what was done, which no correction changes.
         spans = sentences.split(record.text)
         said = [claims.terms(record.text[start:end]) for start, end in spans]
         everything = set[str]().union(*said)
@@ -88,11 +88,11 @@ class Retractions:
             repeating = [
                 s for s, terms in zip(spans, said, strict=True) if claim.has_distinctive(terms)
             ]
-            # An agent's summary of a period drops most of a subject.
+            # A summary is too terse to state a claim whole, so a distinctive term is enough.
             if not (stating or (record.summarizes and repeating)):
                 continue
             if _predates(record, correction, everything) and not any(
-                self._is_upheld(one, shard) for shard in owners
+                self._is_still_claimed(one, shard) for shard in owners
             ):
                 yield correction, stating + repeating
 
@@ -115,13 +115,16 @@ class Retractions:
 
 
 def withhold_for_good(store: Store, gate: "Gate", to_purge: Iterable[Record]) -> None:
-    """Before a purge: without the memories' texts, a deleted fact would surface again."""
+    """Cut the facts that these memories retract out of the stored turns, before they are purged.
+
+    The read gate needs the memories' texts, so without this the facts would be shown again.
+    """
     memories, corrections = [r for r in to_purge if not r.captured], Corrections(store)
     if not memories:
         return
     purging, every = Retractions(store, memories), Retractions(store)
     values = ForgottenValues(store, {memory.id for memory in memories})
-    suspects = {
+    candidates = {
         number
         for memory in memories
         for correction in corrections.of(memory)
@@ -130,11 +133,11 @@ def withhold_for_good(store: Store, gate: "Gate", to_purge: Iterable[Record]) ->
     }
 
     def without_facts(turn: Record) -> Record:
-        _, deleted, replaced = purging.verdict(turn)
-        spans = replaced | (deleted & every.verdict(turn)[1])
+        _, deleted, replaced = purging.outdated_spans(turn)
+        spans = replaced | (deleted & every.outdated_spans(turn)[1])
         return values.withheld(replace(turn, text=_without(turn, spans)))
 
-    numbers = sorted(suspects.union(values.suspects()))
+    numbers = sorted(candidates.union(values.candidates()))
     for start in range(0, len(numbers), BATCH):
         cut = (
             (turn, without_facts(turn))
@@ -145,7 +148,7 @@ def withhold_for_good(store: Store, gate: "Gate", to_purge: Iterable[Record]) ->
 
 
 def _next_version(gate: "Gate", turn: Record, new: Record) -> Entry:
-    """Its history keeps the whole text for an export."""
+    """`new` as an edit of `turn`. The whole text stays in its history, for an export."""
     at = times.after(turn.updated_at)
     new = replace(new, history=(*turn.history, Revision(turn.text, at)))
     if new.text == WITHHELD:
@@ -177,7 +180,7 @@ def _without(record: Record, spans: set[Span]) -> str:
     """Its text with a gap for each span, and only one gap if nothing else is of use."""
     if not spans:
         return record.text
-    if record.summarizes:  # An extract can take its place.
+    if record.summarizes:  # The tree then shows an extract instead.
         return WITHHELD
     text = record.text
     for start, end in sorted(spans, reverse=True):

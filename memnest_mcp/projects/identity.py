@@ -24,6 +24,7 @@ class Identities:
         return [alias.value for alias in self._table.aliases(project) if alias.kind == kind]
 
     def recognize(self, top: Path, name: str, repository: git.Repository | None) -> Project | None:
+        """By the clone or folder, else by the remote, the first commit, or the name."""
         seen_here = self._at(top)
         if repository is None:
             return next(iter(seen_here), None) or self._renamed(top) or self._without_folder(name)
@@ -34,7 +35,7 @@ class Identities:
             if origin and self._has_diverged(project, repository, origin):
                 self._detach(project, repository, origin)
                 same_origin = [other for other in same_origin if other != project]
-            elif project in same_origin or not self._contradicts(project, repository):
+            elif project in same_origin or not self._was_replaced(project, repository):
                 return project
         return (
             next(iter(same_origin), None) or self._of_root(repository) or self._without_folder(name)
@@ -59,6 +60,7 @@ class Identities:
         return next(found, (folder, None))
 
     def learn(self, project: Project, top: Path, repository: git.Repository | None) -> None:
+        """Store the folder's aliases. A local one has a single project; others may be shared."""
         known = set(self._table.aliases(project))
         local, shared = {path_alias("path", top)}, set()
         if repository:
@@ -101,7 +103,7 @@ class Identities:
     def _of_root(self, repository: git.Repository) -> Project | None:
         """A project with the same first commit, if this is its repository moved, or its clone.
 
-        All that were begun from one starter share that commit too.
+        Unrelated projects that began from one template share that commit too.
         """
         root, source = repository.root_commit(), repository.local_source()
         related = self._table.having(Alias("root", root)) if root else []
@@ -124,13 +126,13 @@ class Identities:
     def _has_diverged(self, project: Project, repository: git.Repository, origin: str) -> bool:
         """Whether it now has another remote and history than the project's original clone."""
 
-        def seniority(one: git.Repository) -> tuple[bool, Path]:
+        def claim(one: git.Repository) -> tuple[bool, Path]:  # The highest is the original.
             return one.name == project.name, one.common
 
         if len(self.values(project, "git")) < 2:
             return False
         return any(
-            seniority(other) > seniority(repository)
+            claim(other) > claim(repository)
             and (theirs := other.origin())
             and remotes.canonical(theirs) != remotes.canonical(origin)
             and not (_contains(other, repository) or _contains(repository, other))
@@ -145,7 +147,7 @@ class Identities:
             for alias in set(aliases).intersection(self._table.aliases(project)):
                 self._table.remove_alias(alias)
 
-    def _contradicts(self, project: Project, repository: git.Repository) -> bool:
+    def _was_replaced(self, project: Project, repository: git.Repository) -> bool:
         """Whether another repository has replaced `project` in its folder."""
         root = repository.root_commit(roots := self.values(project, "root"))
         if roots and root:

@@ -41,7 +41,7 @@ class ProjectPaths:
         return tuple(unique.get(path, path) for path, _ in located)
 
     def among(self, words: Sequence[str]) -> list[str]:
-        """The paths among a text's words. A name that several files have is left out."""
+        """The words of a text that are paths. A name that several files have is left out."""
         located = {word: found for word in words if (found := self._find(word))}
         files = self.files_named([path for path, whole in located.values() if not whole])
         paths = []
@@ -80,7 +80,7 @@ class ProjectPaths:
         return RepositoryPath(path, whole=False)
 
     def _inside(self, path: str) -> str | None:
-        """An absolute path from the nearest top, since one worktree may lie within another."""
+        """An absolute path from the nearest top, since one worktree may be inside another."""
         for spelled in (Path(path), Path(os.path.realpath(path))):  # As /tmp on macOS.
             if found := [spelled.relative_to(t) for t in self._tops if spelled.is_relative_to(t)]:
                 return min(found, key=lambda relative: len(relative.parts)).as_posix()
@@ -94,7 +94,7 @@ class ProjectPaths:
 
 
 def location_of(path: str, projects: Projects) -> Location:
-    """The repository that a path lies in, such as a submodule; failing that, "here"."""
+    """The repository that contains a path, such as a submodule; failing that, "here"."""
     folder = Path(os.path.expanduser(path)).parent
     in_repository = folder.parts and os.path.isdir(folder) and git.find(folder.resolve())
     return projects.at(folder) if in_repository else projects.resolve()

@@ -31,7 +31,7 @@ class Changes(Table):
         return Position(*rows[0]) if rows else Position()
 
     def contains(self, position: Position) -> bool:
-        """Whether `position` lies on this store's history."""
+        """Whether `position` is part of this store's history."""
         mark = self._db.value("SELECT mark FROM changes WHERE number = ?", (position.number,))
         return position == Position() or mark == position.mark
 

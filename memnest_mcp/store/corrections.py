@@ -60,7 +60,7 @@ class Corrections(Queries):
         """Each old text is compared with the latest, so a fact that came back is not outdated."""
         last = self._latest_version(memory)
         if memory.is_lesson and memory.state != "trashed" and {*memory.sources} <= {*last.sources}:
-            return  # A lesson was reworded or withdrawn. The user's words stand as they were.
+            return  # A lesson was reworded or withdrawn. That does not correct what the user said.
         yield from (Correction(text, last.text, at, last.id) for text, at in memory.history)
         if memory.state == "superseded":
             # An import may bring the old memory without the time of its replacement.

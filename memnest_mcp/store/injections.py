@@ -46,7 +46,7 @@ class InContext(NamedTuple):
     spent: int = 0  # The tokens that prompts and tool calls have added.
 
     def has(self, record: Record) -> bool:
-        """A rule is far back in the briefing by the time that it matters, so it is repeated."""
+        """A rule that was only in the briefing does not count: that is far back by now."""
         if record.is_rule and record.id in self.only_briefed:
             return False
         return record.id in self.injected or self.said(record)

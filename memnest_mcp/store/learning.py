@@ -1,4 +1,4 @@
-"""The turns that wait for a review, the batches that are out, and what lessons rest on."""
+"""The turns that wait for a review, the batches that agents have, and what lessons rest on."""
 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
@@ -16,7 +16,7 @@ _UNREVIEWED = (
     "AND state = 'active' AND NOT reviewed AND kind = 'turn' AND agent IS NOT NULL AND NOT EXISTS "
     f"(SELECT 1 FROM json_each(tags) WHERE value IN ('{AUTOMATED}', '{REWOUND}'))"
 )
-# A source that is not stored counts as standing: sync may bring it later.
+# A source that is not stored counts as present: sync may bring it later.
 _NO_SOURCE = (
     "NOT EXISTS (SELECT 1 FROM json_each(records.sources) AS cited "
     "LEFT JOIN records AS source ON source.id = cited.value WHERE source.id IS NULL OR {})"
@@ -29,9 +29,9 @@ _LESSONS = "INDEXED BY records_with_sources WHERE sources IS NOT NULL"
 
 class Reviews(Queries):
     def waiting(self, shards: Sequence[Shard]) -> list[tuple[int, bool]]:
-        """The number of each unreviewed turn, and whether it is out with an agent.
+        """The number of each unreviewed turn, and whether an agent is reviewing it.
 
-        They come session by session, oldest first, and those that are out come last.
+        They come session by session, oldest first, and those under review come last.
         """
         return self._db.rows(
             "SELECT number, out IS NOT NULL FROM (SELECT number, session, created_at, "
@@ -53,7 +53,7 @@ class Reviews(Queries):
         return bool(self._db.value(sql, (session,)))
 
     def lease(self, numbers: Iterable[int]) -> str:
-        """Note that these turns are out, and return their batch's token."""
+        """Note that an agent is reviewing these turns, and return their batch's token."""
         token, at = new_id()[:8], now()
         self._db.execute("DELETE FROM batches WHERE given_at < ?", (at - _KEPT,))
         sql = "INSERT INTO batches SELECT value, ?, ? FROM json_each(?)"

@@ -12,7 +12,8 @@ from .database import AMONG, Database, array
 
 _NARRATION_LENGTH = 200  # Characters. A longer message has substance even in mid-exchange.
 _CAPTURED = "shard % 2 = 1 AND summarizes IS NULL AND state != 'purged' AND kind != 'commit'"
-# Where a stretch's neighbours are, and which of them begin a part that is numbered on its own.
+# The index and condition that find a stretch's neighbours, and the condition for one that begins
+# an exchange or, without a session id, a session.
 _NAMED = "records_by_session WHERE session = :session", "exchange = number"
 _UNNAMED = "records_unnamed WHERE unnamed AND agent IS :agent", "session = id"
 # Nothing that is written after such a record changes the roles or the numbers before it.
@@ -103,7 +104,7 @@ def _neighbourhood(db: Database, stretch: Stretch) -> list[_Row]:
     select, given = f"SELECT created_at, number {source}", stretch._asdict()
     settled, starts = f"{select} AND {_SETTLED}", f"{select} AND {begins}"
     before = db.rows(f"{settled} AND created_at < :first ORDER BY 1 DESC, 2 DESC LIMIT 1", given)
-    # The next part may have begun only for lack of anything before it, so it is included.
+    # The next such beginning may be one only because nothing came before it, so go on past it.
     after = db.rows(f"{starts} AND created_at > :last ORDER BY 1, 2 LIMIT 1 OFFSET 1", given)
     edges = *(before or [(-1 << 62, 0)])[0], *(after or [(1 << 62, 0)])[0]
     found = db.rows(

@@ -102,7 +102,7 @@ class Timeline(Queries):
         return self._select(f"WHERE {wanted} AND {_SOURCE} {_OLDEST}", of=array(numbers))
 
     def session(self, session: str) -> list[Header]:
-        """Oldest first. A session is found by its id in any scope whose memories are in view."""
+        """Oldest first. A session is found by its id in any scope of the shards."""
         clauses = f"{_BY_SESSION} AND session = :session AND {_SHARDS} {_OLDEST}"
         return self._select(clauses, session=session, shards=array(s | 1 for s in self._shards))
 

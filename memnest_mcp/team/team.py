@@ -36,7 +36,7 @@ _OFFER = (
 class State(NamedTuple):
     on: bool
     files: int  # While it is on, only those that gave a memory.
-    skipped: list[str]  # Each names a file, and says how to mend it.
+    skipped: list[str]  # Each names a file, and says how to fix it.
 
     def __str__(self) -> str:
         if self.on:
@@ -55,7 +55,7 @@ class Team:
         self._files = TeamFiles(self._store.db)
 
     def switch(self, location: Location, *, on: bool) -> State:
-        """For all worktrees of a clone. The store keeps the choice, so no commit can make it."""
+        """For all worktrees of a clone. The choice is in the store, where no commit reaches it."""
         repository = repository_of(location)
         if project := self._projects.at(repository.top, create=on).project:
             with self._store.db.write():

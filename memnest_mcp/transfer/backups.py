@@ -50,7 +50,7 @@ class Backups:
         except StoreError as error:
             self._store.db.check()  # Raises if the fault is the store's.
             cause = getattr(error.__cause__, "strerror", error.__cause__)
-            raise InputError(f"cannot write {target} ({cause}); give another place") from None
+            raise InputError(f"cannot write {target} ({cause}); give another path") from None
         return target
 
     def restore(self, backup: Path) -> Restored:

@@ -178,6 +178,7 @@ class Import:
             self.progress("checking", self._read, None)
 
     def _is_copy(self, record: Record, original: Record) -> bool:
+        """Whether the original makes it needless to import. If so, it is counted."""
         same = original.text.split() == record.text.split()
         self.report.kept_out += (purged := original.state == "purged")
         self.report.unchanged += same and not purged
@@ -192,7 +193,7 @@ class Import:
         if record.state == "purged":
             record = record.tombstone(record.updated_at, record.emptied_since)
         elif stored and stored.state == "purged" and merge(stored, record).record == stored:
-            self.report.kept_out += 1  # Before its project, which may be purged too, is made anew.
+            self.report.kept_out += 1  # Early, or a purged project would be created again.
             return None
         if self._protect_guards and record.guard != (kept := stored.guard if stored else None):
             if record.guard:
@@ -233,7 +234,7 @@ class Import:
     def _repeats_purged(self, record: Record) -> bool:
         """Whether it is a copy of a record that this store had, and that was purged."""
         saved_anew = edits.AFTER_PURGE in dict(record.changed)
-        # Under other headings it is another memory, and so is one that only used to have the text.
+        # Only its whole present text counts: not the text without headings, nor a former one.
         whole = replace(record, imported_from=(), history=())
         return not saved_anew and bool(self._store.purged.among([whole], only_here=True))
 
@@ -315,6 +316,7 @@ class Import:
 
 
 def _identity(record: Record, scope: str) -> str:
+    """What the id of a record without one derives from. It is the same on every import."""
     if not record.captured:
         return derived_id("import", scope, record.state, record.text.strip())
     speaker = "user" if record.speaker == UNVERIFIED else record.speaker  # As the file has it.

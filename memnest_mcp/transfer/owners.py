@@ -1,4 +1,4 @@
-"""Which project here is the one that a file names, and how ours are named to other machines."""
+"""Matching the projects in a file with this store's, and naming ours for other machines."""
 
 import os
 import platform
@@ -100,7 +100,7 @@ class Owners:
         return project
 
     def _matches(self, owner: Owner) -> list[Project]:
-        """The project that `owner` is, and then any that it shows to be the same one."""
+        """The project that `owner` means, followed by any that its aliases show to be the same."""
         if not (aliases := _local(owner)):
             return list(filter(None, [self._projects.named(_name(owner))]))
         if certain := self._having(aliases, "id") + self._having(aliases, "origin"):
@@ -110,8 +110,8 @@ class Owners:
             return list(dict.fromkeys(certain)) if has_new else certain[:1]
         kinds = {alias.kind for alias in aliases}
         named = self._table.named(_name(owner))
-        # As for a folder: a root commit counts unless remotes tell the two apart, and a name
-        # counts only where one side has nothing else.
+        # The same first commit is a match unless the remotes differ. The same name is a match
+        # only if one of the two projects has no other alias.
         same_root = self._having(aliases, "root")
         likely = [p for p in same_root if "origin" not in self._table.alias_kinds(p)]
         likely += same_root if len(same_root) == 1 and "origin" not in kinds else []

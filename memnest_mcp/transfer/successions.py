@@ -34,7 +34,7 @@ class Successions:
     def pass_on_labels(self) -> None:
         """Give a correction the pin, tags, kind or project that its predecessor got elsewhere.
 
-        Call it in the merge's transaction. A correction that has yet to be read is waited for.
+        Call it in the merge's transaction. If the correction is not here yet, a later call does it.
         """
         self._relabelled = [pair for pair in self._relabelled if not self._pass_on(*pair)]
 
@@ -59,8 +59,8 @@ class Successions:
             old = self._records.get(correction.supersedes or "")
             if not old or old.captured or old.guard or old.state != "active":
                 continue
-            stands = correction.state in ("active", "superseded")
-            if stands and old.updated_at <= correction.created_at:
+            undeleted = correction.state in ("active", "superseded")
+            if undeleted and old.updated_at <= correction.created_at:
                 at = correction.created_at + MILLISECOND
                 retired = edits.changed(old, at, state="superseded")
                 self._records.put_unless_changed([(self._gate.admit(retired), old)])

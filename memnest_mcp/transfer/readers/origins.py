@@ -31,7 +31,7 @@ _ADD_ONS = {"plugins", "extensions", "skills", "worktrees"}
 class Origin(NamedTuple):
     path: Path  # As the user gave it.
     owner: Owner | None = None  # Who gets its records, unless they or the options say otherwise.
-    top: Path | None = None  # The folder of the project that it lies in.
+    top: Path | None = None  # The folder of the project that contains it.
     confined: bool = False
 
     @property
@@ -74,7 +74,7 @@ def locate(path: Path, found_in: Path | None = None, *, among_code: bool = False
     if repository and top:
         # An export that the user names, or has only put here, must come back whole.
         is_data = path.suffix.lower() in (*JSON, ".zip")
-        trusted = is_data and not found_in and not _came_with(repository, location)
+        trusted = is_data and not found_in and not _is_tracked_agent_data(repository, location)
         return Origin(path, Owner(str(top)), top, confined=not trusted)
     if found_in and not Path.home().is_relative_to(folder := found_in.resolve()):
         # It may be a repository's source, unpacked without git.
@@ -110,7 +110,7 @@ def confine(drafts: Iterable[Draft], origin: Origin, source: Source) -> Iterator
 
 
 def _real(path: Path) -> Path:
-    """Where the file itself is, even if it is a link."""
+    """`path` with the links in its folder resolved, but not the file itself if it is one."""
     return path.parent.resolve() / path.name
 
 
@@ -127,7 +127,7 @@ def _is_users_own(path: Path, repository: Path | None) -> bool:
     return parts[0].startswith(".") and len(parts) <= 3  # Such as ~/.config/AGENT/AGENTS.md.
 
 
-def _came_with(repository: git.Repository, path: Path) -> bool:
+def _is_tracked_agent_data(repository: git.Repository, path: Path) -> bool:
     """Whether git tracks the file under a name that the user would take for an agent's data."""
     is_chat = re.search(chats.FILES, path.as_posix()) or re.fullmatch(chats.PART, path.stem)
     if not (is_chat or is_agent_file(path)):
@@ -142,7 +142,7 @@ def _auto_memory_owner(path: Path) -> Owner | None:
     slug = path.parts[-3]
     if folder := _folder_of_slug(slug, Path(path.anchor)):
         return USER if folder == Path.home() else Owner(str(folder))
-    return Owner(slug.strip("-")[-100:])  # The folder is gone, and its notes are no one else's.
+    return Owner(slug.strip("-")[-100:])  # The folder is gone, so the slug names a project.
 
 
 def _folder_of_slug(slug: str, start: Path) -> Path | None:

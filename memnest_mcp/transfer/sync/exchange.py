@@ -86,7 +86,7 @@ class FileExchange:
         name, stamp = part.path.name, part.stamp
 
         def skip(line: int, error: Exception) -> None:
-            problem = f"record {line} of {part.path} ({error}); mend or purge it on its machine"
+            problem = f"record {line} of {part.path} ({error}); fix or purge it on its machine"
             read[name] = read[name]._replace(problem=problem)
 
         def drafts() -> Iterator[Draft]:
@@ -122,7 +122,7 @@ class FileExchange:
 
 
 def remove_own_files(folder: Path, state: SyncState, keep: set[Part]) -> None:
-    """Also our drafts, the sync service's copies, and what an earlier release wrote in clear."""
+    """Delete this machine's parts, drafts, conflicted copies and plain files, except `keep`."""
     paths = [p.path for p in parts_in(folder) if p.machine == state.machine and p not in keep]
     for used in {folder, *map(Path, state.folders)}:
         paths += state.own_plain_files(used)

@@ -55,7 +55,7 @@ class SyncState:
         return cls(machine or new_id(), home, plain[1] if plain else None, folders)
 
     def save(self, store: Store) -> None:
-        """The store keeps the id too, or losing this state would orphan our files."""
+        """The store keeps the machine's id too, or losing this file would orphan its parts."""
         if store.meta.get(key := _meta_key("sync_machine", self.home)) != self.machine:
             store.meta.set(key, self.machine)
         if (text := json.dumps(asdict(self))) != json.dumps(_read(store)):

@@ -111,7 +111,7 @@ class Sync:
         return locked(self._store.home, "sync", wait=wait, or_raise=busy)
 
     def other_files(self) -> Iterator[tuple[str, bytes | None]]:
-        """Each file that we do not rewrite, with advice, and its content if that can be read."""
+        """Each file that a purge cannot rewrite, with advice, and its content if it is readable."""
         state, current, keys = SyncState.load(self._store), self.folder, Keys.load(self.key_file)
         for folder in sorted({Path(folder) for folder in (*state.folders, current) if folder}):
             advice = "another machine's file; sync there" if folder == current else "delete it"
@@ -206,7 +206,7 @@ class Sync:
         """The state, to change under the lock. It is saved afterwards."""
         with self.lock(wait):
             state = SyncState.load(self._store)
-            state.save(self._store)  # Our id, before any file bears it.
+            state.save(self._store)  # This machine's id must be stored before a file uses it.
             try:
                 yield state
             except MemnestError as error:
