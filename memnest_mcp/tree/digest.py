@@ -70,6 +70,7 @@ def _of_one_project(
     landed = {name: git.named(one.names) for name, one in changes.items()}
     colleagues = {name for name, one in landed.items() if one and not git.is_own(one.commits)}
     own = [header for header in headers if decided and header.session not in colleagues]
+    own = [h for h in own if not (asked and PLAN in h.tags)]  # A plan is its session's title.
     choices = decisions.among(reader, own)
     rest = [one for one in sessions if asked and not landed[one.name]]
     rest.sort(key=lambda one: -len(one.headers))
@@ -134,8 +135,8 @@ def decided_and_planned(choices: Sequence[Decision], budget: Budget) -> list[Sec
 
 
 def _reported(headers: Sequence[Header], choices: Sequence[Decision]) -> Section:
-    """Without plans and answers to an agent's questions, which are steps towards what landed."""
-    kept = (one for one in choices if {PLAN, ANSWER}.isdisjoint(one.record.tags))
+    """Without answers to an agent's questions, which are steps towards what landed."""
+    kept = (one for one in choices if ANSWER not in one.record.tags)
     said = (Cited(snippets.clipped(one.text, lines.QUOTE_LENGTH), one.record.id) for one in kept)
     return _section("Decided", (_dated(headers, one) for one in said), 8)
 

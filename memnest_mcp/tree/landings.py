@@ -11,6 +11,7 @@ from ..redaction import redact
 from ..store.timeline import Span
 from ..system.times import from_millis, local_day, to_millis
 from ..text import frame, paths, snippets, subjects
+from ..text.calendar import DAY
 from ..text.plurals import listed
 from .page import Line
 from .reader import TreeReader
@@ -100,9 +101,10 @@ class Landings:
         return found
 
     def _of_type(self, landings: Sequence[Landing], type_: str) -> list[Landing]:
-        """The largest first."""
+        """Those of the last two days, which a stand-up needs, and then the largest."""
         found = (one for one in landings if self._types[one.commit.hash] == type_)
-        return sorted(found, key=lambda one: -len(one.commits))
+        recent = landings[-1].commit.committed - 2 * DAY if landings else self._last
+        return sorted(found, key=lambda one: (one.commit.committed <= recent, -len(one.commits)))
 
     @cached_property
     def _types(self) -> dict[str, str]:

@@ -158,7 +158,7 @@ def test_a_digest_has_what_landed_with_or_without_a_session(
 
 def test_git_and_not_the_plan_says_what_was_done(coding, commit, show):
     coding("s1", 60, "plan: # Replace the PDF library with LaTeX\nIt leaks.", "work: Edited pdf.py")
-    assert list(sections(show(days(3)))) == ["Asked", "Planned", "Days"]
+    assert list(sections(show(days(3)))) == ["Asked", "Days"]
     commit(59, "Free the PDF buffers", "pdf.py")
     assert "Free the PDF buffers" in show(days(3)) and "LaTeX" not in show(days(3))
     day = str(times.local_day(times.now() - timedelta(hours=60)))
@@ -186,6 +186,14 @@ def test_a_colleague_s_sessions_are_left_to_git(coding, commit, pull_request, sh
     found = sections(show(days(10) + days(8)[:-2]))
     assert list(found) == ["Asked", "Landed by others"]
     assert found["Asked"][13:] == "Explain how the ledger rounds coupons."
+
+
+def test_where_room_is_short_the_last_days_come_before_larger_work(commit, pull_request, show):
+    for n in range(8):
+        pull_request(99 - 3 * n, n, f"region-{n}", f"Add the sales report of region {n}", f"{n}.py")
+    commit(2, "Round taxes", "tax.py")
+    landed = sections(show(days(5), budget=130))["Landed"]
+    assert "Round taxes" in landed and "more, under their days" in landed
 
 
 def test_a_branch_that_all_share_makes_no_session_a_colleague_s(coding, pull_request, show):
