@@ -85,7 +85,7 @@ class Matches:
     def exact(self) -> Column:
         """Whether each has a rare one of the query's exact terms, or its lone identifier."""
         subject, frequencies = self.pool.subject, self.pool.corpus.frequencies
-        most = math.inf if subject.identifiers and len(self.words) == 1 else RARE
+        most = math.inf if subject.identifiers and len(subject.specific_words) == 1 else RARE
         rare = {term for term in subject.exact_terms if 0 < frequencies.get(term, 0) <= most}
         return np.array([any(f" {t} " in f" {c.terms} " for t in rare) for c in self.candidates])
 

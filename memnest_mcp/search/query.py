@@ -70,6 +70,11 @@ class Query:
         return [*found.values(), *(Word(term, (term,)) for term in stop_words)]
 
     @cached_property
+    def specific_words(self) -> list[Word]:
+        """Such as "Redis" in "what do we know about Redis?". Never empty."""
+        return [word for word in self.words if word.is_name or not word.is_general] or self.words
+
+    @cached_property
     def _words(self) -> dict[str, Word]:
         """By the way that each is written."""
         found = {}
@@ -80,6 +85,7 @@ class Query:
             named = word.is_name and (at > 0 or not self.text.isascii())  # Not just a first word.
             found[written] = word._replace(
                 is_name=named or bool(self.identifiers & {*word.terms}),
+                is_general=word.is_general or analyzer.listed("enquiry").issuperset(word.terms),
                 variants=(*word.variants, *self._aliases_of(word.terms)),
             )
         return found
@@ -105,9 +111,11 @@ class Query:
 
     @cached_property
     def exact_terms(self) -> set[str]:
-        """Its identifiers or its only word, and the aliases of those."""
-        alone = len(self.words) == 1 and self.words[0].text.isascii()
-        found = self.identifiers.union(self.words[0].terms[:1] if alone else ())
+        """Its identifiers or its only specific word, and the aliases of those."""
+        first, *others = self.specific_words
+        found = self.identifiers.union(
+            () if others or not first.text.isascii() else first.terms[:1]
+        )
         return found.union(self._aliases_of(found))
 
     def compounds(self) -> list[Compound]:

@@ -67,11 +67,12 @@ def _of_passages(matches: Matches, context: "_Context") -> Signals:
     not_latin = np.array([_is_not_latin(candidate.terms) for candidate in matches.candidates])
     names = np.array([word.is_name for word in matches.words])
     nouns = np.array([word.is_noun for word in matches.words])
+    specific = [word in matches.pool.subject.specific_words for word in matches.words]
     expected = nouns & (not_latin[:, None] | ~_untranslated(matches))
     return {
         "strength": matches.strength,
         "exact": matches.exact,
-        "every word": present.all(axis=1),
+        "every word": present[:, specific].all(axis=1),
         "some words only": present.any(axis=1) & ~present.all(axis=1),
         "missing word": ((1 - context.nearby) * expected * matches.weights).max(axis=1),
         "missing names": (context.in_session < _PRESENT) @ (names * matches.weights),

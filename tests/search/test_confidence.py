@@ -27,6 +27,18 @@ def test_a_store_of_three_answers_what_it_can_and_nothing_else(hybrid, add, kind
     assert [query for query in OFF_TOPIC if hybrid.search(query).hits] == []
 
 
+@pytest.mark.parametrize("kind", ["fact", "turn"])
+@pytest.mark.parametrize(
+    "form", ["what do we know about {}?", "any history on {}", "{}에 대해 알려줘", "{} 관련 기록"]
+)
+def test_a_request_for_what_is_known_needs_only_its_subject(either, add, filled, kind, form):
+    for text in (*FEW, "I know of no history on that, so tell me about it."):
+        add(text, kind=kind, session=text)
+    assert texts(either.search(form.format("pnpm")))[0] == FEW[2]
+    assert texts(either.search(form.format("배스천")))[0] == FEW[1]
+    assert texts(either.search(form.format("Kilimanjaro"))) == []
+
+
 def test_punctuation_alone_matches_nothing(hybrid, add):
     add("z")
     assert hybrid.search("???").hits == []

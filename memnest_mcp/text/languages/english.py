@@ -142,6 +142,7 @@ WORDS: dict[WordList, str] = {
         meant explain elaborate understand understood
     """,
     "routine": "commit push pull merge rebase git branch pr draft origin main change create open",
+    "enquiry": "history context background decision discussion status",
     "emphasis": "always every ever please now currently remember use run prefer",
     "filler": """
         use run set let keep put get want need like prefer decide choose chose pick switch move
@@ -315,7 +316,11 @@ def claim_terms(word: str, analyze: Analyze) -> list[str]:
 
 
 def query_word(word: str, analyze: Analyze, vocabulary: Vocabulary) -> Word:
-    return Word(word, tuple(dict.fromkeys(analyze(word))), is_name=word[0].isupper())
+    found, is_general = (
+        tuple(dict.fromkeys(analyze(word))),
+        word.strip(".,?!").lower() in _general(),
+    )
+    return Word(word, found, is_name=word[0].isupper(), is_general=is_general)
 
 
 def mentions(text: str, words: Sequence[re.Match[str]]) -> Iterator[Mention]:

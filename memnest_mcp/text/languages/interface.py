@@ -40,6 +40,7 @@ WordList = Activity | Literal[
     "chores",  # Asked for often, about other code each time: "address the review comments".
     "work",  # Names work in general, and no subject: "what is left from the last session?"
     "filler",  # Differs freely between two wordings of one fact.
+    "enquiry",  # Asks what is known of a subject: "any history on the cache?"
     "emphasis",  # Can be left out of a rule without changing it.
     "time",
 ]  # fmt: skip
@@ -71,6 +72,7 @@ class Word(NamedTuple):
     is_noun: bool = True  # False for what may be a verb.
     is_name: bool = False  # It has no synonym, so a text on its subject will have it.
     source: str | None = None  # Of a loanword: its spelling in English.
+    is_general: bool = False  # As "know" and "issue" are, which go with any subject.
 
 
 class Language(Hashable, Protocol):

@@ -95,6 +95,7 @@ WORDS: dict[WordList, str] = {
         해주세요 부탁 부탁해 가자 잠깐 잠깐만 잠시만 기다려 멈춰 그만 됐어 됐다 된다 되네 돼
     """,
     "routine": "커밋 푸시 푸쉬 머지 리베이스 브랜치 변경사항 올려줘 만들어줘",
+    "enquiry": "기록 메모 이력 결정 설정 논의 얘기 관해 관한 대한 적 있나",
     "emphasis": "항상 반드시 꼭 이제 앞으로 현재",
     "filler": "사용 쓰고 쓰는 쓰기 쓰자 써요 써줘 씁니 가자 결정 설정 변경 바꾸 바꿔 항상 이제 "
     "앞으로 현재 지금 기억 선호",
@@ -225,7 +226,8 @@ def query_word(word: str, analyze: Analyze, vocabulary: Vocabulary) -> Word:
             sure = hangul.is_distinctive(text)
             source = min(sources.values(), key=len) if sure else None
             return Word(text, tuple(bigrams(text)), tuple(sources), is_name=sure, source=source)
-    return readings[0] if readings else Word(word, ())
+    likeliest = readings[0] if readings else Word(word, ())
+    return likeliest._replace(is_general=likeliest.text in _GENERAL)
 
 
 def _readings(word: str) -> list[Word]:
