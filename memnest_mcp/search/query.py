@@ -30,8 +30,8 @@ _IDENTIFIER = re.compile(
     """,
     re.VERBOSE,
 )
-_TOKEN = re.compile(r"[A-Za-z\d]+(?:[_./:-]+[A-Za-z\d]+)*")
 _WORD = re.compile(rf"[{SCRIPTS}]+|[^\s{SCRIPTS}]+")
+_FIRST_WORD = re.compile(r"(?:^|[.?!]\s+)(\S+)")
 _SHORT_NAME = 4  # Letters. So few occur inside other names by chance.
 _OPENING_PUNCTUATION = "\"'`([“‘"
 _MAX_LOOKUPS = 20  # Words, as each takes about a millisecond.
@@ -82,13 +82,21 @@ class Query:
             text = written.lstrip(_OPENING_PUNCTUATION) or written
             vocabulary = self.vocabulary if at < _MAX_LOOKUPS else _no_vocabulary
             word = languages.of(text).query_word(text, analyzer.content_terms, vocabulary)
-            named = word.is_name and (at > 0 or not self.text.isascii())  # Not just a first word.
+            named = word.is_name and written not in self._capitalized_anyway
             found[written] = word._replace(
                 is_name=named or bool(self.identifiers & {*word.terms}),
                 is_general=word.is_general or analyzer.listed("enquiry").issuperset(word.terms),
                 variants=(*word.variants, *self._aliases_of(word.terms)),
             )
         return found
+
+    @cached_property
+    def _capitalized_anyway(self) -> set[str]:
+        """The words that open an English sentence, or all of a text in title case."""
+        if not self.text.isascii():
+            return set()
+        in_title_case = not re.search(r"(?<!\S)[a-z]", self.text)
+        return set(self.text.split() if in_title_case else _FIRST_WORD.findall(self.text))
 
     @cached_property
     def terms(self) -> set[str]:
@@ -106,20 +114,19 @@ class Query:
 
     @cached_property
     def identifiers(self) -> set[str]:
-        tokens = _TOKEN.findall(self.text)
+        tokens = analyzer.ascii_tokens(self.text)
         return {analyzer.terms(token)[0] for token in tokens if _IDENTIFIER.search(token)}
 
     @cached_property
     def exact_terms(self) -> set[str]:
         """Its identifiers or its only specific word, and the aliases of those."""
         first, *others = self.specific_words
-        found = self.identifiers.union(
-            () if others or not first.text.isascii() else first.terms[:1]
-        )
+        alone = not others and len(analyzer.ascii_tokens(first.text)) == 1
+        found = self.identifiers.union(first.terms[:1] if alone else ())
         return found.union(self._aliases_of(found))
 
     def compounds(self) -> list[Compound]:
-        found = map(Compound, dict.fromkeys(_TOKEN.findall(self.text)))
+        found = map(Compound, analyzer.ascii_tokens(self.text))
         return [one for one in found if one.parts and len(one.letters) > _SHORT_NAME][:_MAX_LOOKUPS]
 
     def _aliases_of(self, terms: Iterable[str]) -> list[str]:
@@ -136,21 +143,34 @@ class Query:
         chatty = not words or any(map(languages.pattern("interjection").fullmatch, words))
         return chatty and not intent.subject(self.text)
 
+    def within(self, projects: Iterable[str]) -> "Query":
+        """Without the names of the projects that are searched, which their records seldom give."""
+        text = self.text
+        for name in projects:
+            text = _mention(name).sub(" ", text)
+        return self if text == self.text else self._reduced_to(text)
+
     def about(self, speakers: Iterable[str]) -> "Query":
         """What is left to match once a turn's speaker and date have matched for their words."""
         text = self.text.replace(self.dated.words, " ") if self.dated else self.text
-        named, suffix = {}, languages.pattern("name suffix").pattern
+        named = {}
         for speaker in speakers:
             if speaker.strip() and speaker.lower() not in _ROLES:
-                name = "|".join(map(re.escape, (speaker, speaker.split()[0])))
-                pattern = re.compile(rf"(?<!\w)(?:{name})(?:{suffix})?(?!\w)", re.I)
+                pattern = _mention(speaker, speaker.split()[0])
                 if match := pattern.search(self.text):
                     named[speaker] = match.start()
                     text = pattern.sub(" ", text)
-        rest = " ".join(text.split())
         in_order = tuple(sorted(named, key=named.__getitem__))
-        text = rest if intent.subject(rest) else self.text
-        return replace(self, text=text, speakers=in_order) if named or self.dated else self
+        return replace(self._reduced_to(text), speakers=in_order) if named or self.dated else self
+
+    def _reduced_to(self, rest: str) -> "Query":
+        return replace(self, text=" ".join(rest.split())) if intent.subject(rest) else self
+
+
+def _mention(*names: str) -> re.Pattern[str]:
+    """One of the names, with its ending, but not as a part of a path or an identifier."""
+    name, suffix = "|".join(map(re.escape, names)), languages.pattern("name suffix").pattern
+    return re.compile(rf"(?<![\w./-])(?:{name})(?:{suffix})?(?![./-]?\w)", re.I)
 
 
 def whole(text: str) -> Query:

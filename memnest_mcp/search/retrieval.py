@@ -43,6 +43,8 @@ class Retriever:
         selection = replace(selection, shards=tuple(s for s in selection.shards if s in filled))
         if not selection.shards:
             return None
+        scopes = {shard.scope for shard in selection.shards}
+        query = query.within(p.name for p in self._store.projects.all() if p.number in scopes)
         vocabulary = partial(self._store.passages.vocabulary, selection.shards)
         query = replace(query, vocabulary=vocabulary, aliases=self._aliases(query, selection))
         pool = self._pool(query, selection, depth)

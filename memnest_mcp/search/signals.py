@@ -68,7 +68,7 @@ def _of_passages(matches: Matches, context: "_Context") -> Signals:
     names = np.array([word.is_name for word in matches.words])
     nouns = np.array([word.is_noun for word in matches.words])
     specific = [word in matches.pool.subject.specific_words for word in matches.words]
-    expected = nouns & (not_latin[:, None] | ~_untranslated(matches))
+    expected = nouns & specific & (not_latin[:, None] | ~_untranslated(matches))
     return {
         "strength": matches.strength,
         "exact": matches.exact,

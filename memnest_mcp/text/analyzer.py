@@ -54,6 +54,11 @@ def content_terms(text: str) -> list[str]:
     return list(chain.from_iterable(map(_TERMS.__getitem__, text.split())))
 
 
+def ascii_tokens(text: str) -> list[str]:
+    """Its distinct English words and identifiers, as they are written."""
+    return list(dict.fromkeys(word for *_, word in _tokens(text) if word and word.isascii()))
+
+
 class _Terms(dict[str, tuple[str, ...]]):
     """The terms of each run of characters between spaces, of which a few make up most text."""
 

@@ -39,6 +39,19 @@ def test_a_request_for_what_is_known_needs_only_its_subject(either, add, filled,
     assert texts(either.search(form.format("Kilimanjaro"))) == []
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "In {name}, when are releases cut?",
+        "{name}에서 releases 언제?",
+        "When Are Releases Shipped?",
+    ],
+)
+def test_the_projects_name_and_title_case_do_not_silence_a_question(hybrid, add, filled, form):
+    name = add(FEW[0]).project.name
+    assert texts(hybrid.search(form.format(name=name.title())))[0] == FEW[0]
+
+
 def test_punctuation_alone_matches_nothing(hybrid, add):
     add("z")
     assert hybrid.search("???").hits == []

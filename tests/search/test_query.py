@@ -44,6 +44,10 @@ def test_identifiers_are_told_from_names_and_amounts():
     assert query.identifiers == {"40p01", "db_pool", "auth.py"}
 
 
+def test_the_scheme_of_an_address_is_no_identifier():
+    assert Query("https://example.com/api/v2").exact_terms == {"example.com/api/v2"}
+
+
 @given(
     st.text("aZ9 _-./?!\n\0한을월일😀'") | st.sampled_from(["the", "in May", "Mina", "x" * 2000])
 )
