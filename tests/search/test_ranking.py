@@ -111,8 +111,9 @@ def test_a_turn_gains_from_the_rest_of_its_session(either, add):
         add, "a", "The webhook retries are flaky.", *filler, "We raised the timeout."
     )
     converse(add, "b", "Lunch is late.", *filler, "We raised the timeout.", start=times.now())
-    found = ranked(either, "webhook retries timeout", n_results=20)
-    assert next(record for record in found if "timeout" in record.text) == wanted
+    hits = either.search("webhook retries timeout", n_results=20, min_confidence=0).hits
+    confidences = {hit.record: hit.confidence for hit in hits if "timeout" in hit.text}
+    assert confidences.pop(wanted) > 2 * max(confidences.values())
 
 
 @pytest.mark.parametrize(("query", "speaker"), [("Mina's", "Mina"), ("jonas", "Jonas Berg")])
