@@ -25,7 +25,7 @@ _WORD_DIMENSIONS = 2048
 _RARITY_BUCKETS = 1 << 16
 _ANCHORS = 1500
 _MAX_TOPICS = 100
-_ROUNDS, _FEW = 2, 5
+_ROUNDS, _FEW = 6, 5
 _MIN_GAIN = 0.05  # In cosine, over all of a topic's episodes.
 _USES_THE_WORD = 0.1  # Short texts lie far apart, and then a word in common is the best sign.
 

@@ -29,6 +29,7 @@ class Usage:
     occurrences: list[Occurrence] = field(default_factory=list)
     count: float = 0
     is_noun: bool = False
+    as_noun: int = 0  # How many of its occurrences stand where a noun does, as after "the".
 
 
 class ScoredWord(NamedTuple):
@@ -48,6 +49,7 @@ def bag(records: Sequence[Shown]) -> Bag:
         usage = found[word.key]
         usage.occurrences.append(Occurrence(record, word.start, word.end))
         usage.count += weight
+        usage.as_noun += word.noun
         # Korean nouns often stand bare, and what looks like a verb is marked as doubtful.
         usage.is_noun |= word.noun if word.key.isascii() else not word.doubtful
 
@@ -89,7 +91,8 @@ def candidates(episodes: Sequence[Bag], frequency: Callable[[str], float]) -> li
     def score(key: str) -> float:
         stress = sum(math.log1p(usage.count) for usage in usages[key])
         rarity = math.log(1 + len(usages[key]) / len(episodes) / frequency(key))
-        return stress * rarity * (_PAIR_WEIGHT if " " in key else 1)
+        pair = _PAIR_WEIGHT if " " in key else 1
+        return stress * rarity * pair * (_nounness(usages[key]) if key.isascii() else 1)
 
     nouns = (key for key, found in usages.items() if any(usage.is_noun for usage in found))
     nouns = (key for key in nouns if " " not in key or len(usages[key]) > 1)
@@ -122,6 +125,12 @@ def choose(
         if not any(_overlap(word.key, other.key) for other in chosen):
             chosen.append(word)
     return [word.spelling for word in chosen[:_KEYWORDS]]
+
+
+def _nounness(usages: Sequence[Usage]) -> float:
+    """From 0.3 for a word that is mostly a verb, such as "watched", to 1 for a plain noun."""
+    occurrences = sum(len(usage.occurrences) for usage in usages)
+    return min(1, 0.3 + 1.5 * (sum(usage.as_noun for usage in usages) + 0.3) / (occurrences + 1))
 
 
 def _spelling(usages: Iterable[Usage]) -> Occurrence:
