@@ -87,7 +87,7 @@ def test_a_pitfall_needs_two_sessions_and_leaves_when_the_file_is_there(nest, se
     assert handbook(nest) == {}
 
 
-@pytest.mark.parametrize("change", ["purge", "trash", "secret", "memory"])
+@pytest.mark.parametrize("change", ["purge", "trash", "secret", "forget"])
 def test_what_is_prepared_for_a_briefing_goes_with_its_sources(nest, session, project, say, change):
     for _ in range(2):
         session(misreads(project))
@@ -96,6 +96,7 @@ def test_what_is_prepared_for_a_briefing_goes_with_its_sources(nest, session, pr
         return nest.services.store.db.column("SELECT value FROM meta WHERE key GLOB 'prepared:*'")
 
     say("One more turn.")
+    memory = nest.remember("Invoices are in euros.").record
     assert "ci.yaml" in section(nest.context(), "Pitfalls") and "ci.yaml" in prepared()[0]
     (project / "ci.yml").touch()
     assert not section(nest.context(), "Pitfalls")
@@ -103,7 +104,7 @@ def test_what_is_prepared_for_a_briefing_goes_with_its_sources(nest, session, pr
         "purge": lambda: nest.purge(nest.plan_purge(session="session-0")),
         "trash": lambda: nest.forget_session("session-0"),
         "secret": lambda: nest.set_secret("token", "Zx81kQp0vLm3-a7Tq"),
-        "memory": lambda: nest.remember("Invoices are in euros."),
+        "forget": lambda: nest.forget(memory.id),
     }[change]()
     assert not prepared() and not section(nest.context(), "Pitfalls")
 

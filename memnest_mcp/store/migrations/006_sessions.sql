@@ -144,7 +144,9 @@ WHEN old.state != new.state OR old.shard != new.shard OR old.tags IS NOT new.tag
     OR iif(old.kind = 'work', instr(coalesce(new.paths, ''), rtrim(old.paths, ']')) != 1,
         old.shard % 2 = 0 OR old.text != new.text)
 BEGIN DELETE FROM meta WHERE key GLOB 'prepared:*'; END;
-CREATE TRIGGER prepared_follows_memories AFTER INSERT ON records WHEN new.shard % 2 = 0
+-- Of new memories only these bear on it: advice on a pitfall, and what arrives already removed.
+CREATE TRIGGER prepared_follows_memories AFTER INSERT ON records
+WHEN new.shard % 2 = 0 AND (new.sources IS NOT NULL OR new.state != 'active')
 BEGIN DELETE FROM meta WHERE key GLOB 'prepared:*'; END;
 CREATE TRIGGER prepared_follows_secrets AFTER INSERT ON secrets
 BEGIN DELETE FROM meta WHERE key GLOB 'prepared:*'; END;
