@@ -52,7 +52,8 @@ class Landings:
     def by_others(self) -> list[Line]:
         """Their changes to the product, by author."""
         found, ranks = [], dict[str, int]()
-        for one in self._of_type(self._others, "feat") + self._of_type(self._others, "fix"):
+        types = ("feat", "fix", "refactor")  # What is called refactoring may change a format.
+        for one in (one for type_ in types for one in self._of_type(self._others, type_)):
             author = self._safe(founding(one.commits).author, one.commit)
             order = ranks.setdefault(author, len(ranks)), to_millis(one.commit.committed)
             found.append(Line(f"- {author}: {self._title(one)}").at(*order))

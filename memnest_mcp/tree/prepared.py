@@ -71,7 +71,7 @@ def _work_out(reader: TreeReader, location: Location) -> Prepared:
         *(path for _, path, _, _ in reader.parts),
     ]
     exists, version = _exist(location.folder, named), _version(reader.store)
-    return Prepared(traps, [f"{one}." for one in dead], reader.parts, exists, version)
+    return Prepared(traps, [f"{one.sentence}." for one in dead], reader.parts, exists, version)
 
 
 def _exist(top: Path | None, paths: list[str]) -> dict[str, bool]:

@@ -200,7 +200,7 @@ def test_a_dead_path_that_was_mended_since_it_was_prepared_is_not_reported(
     git(project, "add", "-A")
     save("Deploys need a review.")
     nest.services.tree.prepare(nest.services.projects.resolve())
-    assert "`app/tax.py`, which does not exist" in nest.context()
+    assert "\n- GEMINI.md names `app/tax.py`, which does not exist.\n" in nest.context()
     match mending:
         case "create":
             (project / "src/app/tax.py").touch()

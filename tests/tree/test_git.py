@@ -188,6 +188,13 @@ def test_a_colleague_s_sessions_are_left_to_git(coding, commit, pull_request, sh
     assert found["Asked"][13:] == "Explain how the ledger rounds coupons."
 
 
+def test_a_colleague_s_refactoring_is_named_and_their_tests_are_not(commit, show):
+    commit(9, "Page the long coupon list")
+    commit(8, "refactor: store one file for each invoice", "files.py", by="Lee <lee@example.com>")
+    commit(7, "test: cover the invoices", "test_files.py", by="Lee <lee@example.com>")
+    assert sections(show(days(2)))["Landed by others"] == "- Lee: Store one file for each invoice"
+
+
 def test_where_room_is_short_the_last_days_come_before_larger_work(commit, pull_request, show):
     for n in range(8):
         pull_request(99 - 3 * n, n, f"region-{n}", f"Add the sales report of region {n}", f"{n}.py")

@@ -154,7 +154,7 @@ def test_the_label_is_wherever_the_memory_is_shown(shop, stale):
     assert [record.get("code_changed") for record in listed] == [None, told]
     assert told in at_start(nest, shop.top, "a")
     assert told in nest.context("How are attempts capped in retry.py?")
-    assert told in nest.browse("2026-03", Caller())
+    assert told in nest.browse("2026-03-04", Caller())
     assert told in nest.browse("path:src/backoff.py", Caller())
     assert told in run("show", stale.id).stdout
     only = json.loads(run("list", "--code-changed", "--json").stdout)["results"]
