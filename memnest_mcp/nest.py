@@ -21,6 +21,7 @@ from .settings import Settings
 from .store.database import LOCK_WAIT
 from .store.injections import Injection
 from .store.selection import Selection
+from .store.tree import Summaries
 from .text.plurals import counted
 
 if TYPE_CHECKING:
@@ -494,7 +495,10 @@ class Nest:
         return self.services.eraser.mask(key)
 
     def finish_erasure(self) -> list[str]:
-        return self.services.eraser.finish()
+        """Call after an import, a sync or a restore."""
+        if Summaries(self.services.store).unattached():  # A removal could not find these yet.
+            self.refresh_tree()
+        return self._settled(self.services.eraser.finish())
 
     # Engines and health
 
@@ -529,7 +533,7 @@ class Nest:
             "updating the tree": lambda: self.services.tree.refresh(seconds=2),
             "reading git's history": self._follow_git,
             "syncing": lambda: self.services.sync.maintain(),
-            "withdrawing lessons": lambda: self.services.memories.settle_lessons(),
+            "withdrawing lessons": lambda: self.services.memories.settle_derived(),
             "erasing": lambda: self.services.eraser.maintain(),
         }
 
@@ -562,8 +566,8 @@ class Nest:
         return filters.selection(self.services.store, projects, location, where)
 
     def _settled(self, result: _T) -> _T:
-        """`result`, after withdrawing or restoring the lessons whose sources have changed."""
-        self.services.memories.settle_lessons()
+        """`result`, after lessons and summaries have followed a change of their sources."""
+        self.services.memories.settle_derived()
         return result
 
     def _follow_git(self) -> None:

@@ -12,7 +12,6 @@ from ..records import TRASH_DAYS, Entry, Project, Record, well_formed
 from ..redaction import worth_masking
 from ..store import erasure_log
 from ..store.erasure import Erasure
-from ..store.learning import Sources
 from ..store.records import BATCH
 from ..store.store import Store
 from ..system import times
@@ -113,10 +112,7 @@ class Eraser:
             if (record.state == "trashed" or not trash)
             and (not matching or traces.has_phrase(traces.all_text(record), matching))
         ]
-        chosen = {record.id for record in records}
-        copies = {*self._erasure.summaries_of(chosen), *self._erasure.twins_of(chosen)}
-        copies.update(Sources(self._store).resting_on(chosen | copies) if chosen else ())
-        records += self._erasure.find(ids=copies - chosen)
+        records += self._erasure.derived_from(record.id for record in records) if records else ()
         named = records if ids else []
         replaced = {old for record in named for old, _ in self._memories.history(record)}
         return PurgePlan(
@@ -168,7 +164,7 @@ class Eraser:
         if not (records or project):
             return self.finish() + self._beyond_reach(plan)
         withhold_for_good(self._store, self._gate, records)
-        self._rewrite(records, lambda old: Entry(old.tombstone(times.after(old.updated_at))))
+        self._rewrite(records, _purged)
         self._memories.spare_twins(records)
         with self._store.db.write():
             self._erasure.mark_pending()
@@ -189,6 +185,8 @@ class Eraser:
 
         A `thorough` erasure, which a person has confirmed, also deletes all automatic backups.
         """
+        # Sync or an import may have brought a tombstone, or something made from a purged record.
+        self._erase_unless_changed(self._erasure.derived_from(()), self._as_its_sources)
         if not (thorough or self.pending):
             return []
         home = self._store.home
@@ -233,10 +231,20 @@ class Eraser:
 
     def empty_old_trash(self) -> None:
         old = list(self._erasure.find(trashed_before=times.now() - timedelta(days=TRASH_DAYS)))
-        old += self._erasure.find(ids=Sources(self._store).resting_on(r.id for r in old))
-        if unchanged := set(old):  # One that is restored meanwhile stays.
-            withhold_for_good(self._store, self._gate, old)
-            self._rewrite(old, lambda now: _emptied(now) if now in unchanged else None)
+        old += (r for r in self._erasure.derived_from(r.id for r in old) if r.state != "active")
+        self._erase_unless_changed(old, _emptied)
+
+    def _erase_unless_changed(
+        self, records: list[Record], erased: Callable[[Record], Entry]
+    ) -> None:
+        if unchanged := set(records):  # One that is restored meanwhile stays.
+            withhold_for_good(self._store, self._gate, records)
+            self._rewrite(records, lambda now: erased(now) if now in unchanged else None)
+
+    def _as_its_sources(self, derived: Record) -> Entry:
+        """Its tombstone, which yields to a restore elsewhere if that of a source does."""
+        sources = self._store.records.by_id(derived.sources).values()
+        return _emptied(derived) if any(r.emptied_since for r in sources) else _purged(derived)
 
     def _rewrite(self, records: Sequence[Record], change: Callable[[Record], Entry | None]) -> None:
         """Store what `change` makes of each record's present version, in short transactions."""
@@ -261,6 +269,10 @@ class Eraser:
         ]
         at_home = traces.other_files_containing(self._store, texts)
         return synced + [f"{path} (delete it yourself)" for path in at_home]
+
+
+def _purged(record: Record) -> Entry:
+    return Entry(record.tombstone(times.after(record.updated_at)))
 
 
 def _emptied(record: Record) -> Entry:

@@ -26,6 +26,7 @@ from ..shell import parser
 from ..store.learning import Sources
 from ..store.records import BATCH
 from ..store.store import Store
+from ..store.tree import Summaries
 from ..system import times
 from . import edits, twins
 from .files import Files, kept_paths
@@ -168,16 +169,25 @@ class Memories:
         tags = (*lesson.tags[: MAX_TAGS - 1], REJECTED)
         self._put([edits.changed(lesson, state="superseded", tags=tags)])
 
-    def settle_lessons(self) -> None:
-        """Withdraw those that have lost their last source, and bring back those that regain one."""
-        sources = Sources(self._store)
+    def settle_derived(self) -> None:
+        """Have lessons and agents' summaries follow their sources.
+
+        A lesson is withdrawn with its last source, and is back when it regains one. A summary may
+        repeat any of its sources, so it goes to the trash with the first.
+        """
+        sources, summaries = Sources(self._store), Summaries(self._store)
         orphans = sources.orphans()
         for lesson in self._records.by_id(orphans).values():
             if lesson.state == "active":
+                summaries.mark_for_trash(lesson.id)
                 self._put([edits.changed(lesson, state="superseded")], lesson)
         for lesson in sources.withdrawn():
             if lesson.id not in orphans and REJECTED not in lesson.tags:
                 self.edit(lesson.id, restore=True)
+        for summary in summaries.to_trash():
+            if summary.state == "active":
+                self.forget(summary.id)
+            summaries.mark_withdrawn(summary.id)
 
     def history(self, record: Record) -> list[tuple[str, Revision]]:
         """What `record` replaced, newest first, each with the id that it had."""

@@ -11,6 +11,7 @@ import apsw
 from ..records import LABELS, LISTS, Project, Record, new_id
 from ..redaction import MASK
 from .database import AMONG, array, connected
+from .learning import Sources
 from .store import Queries
 
 _PENDING = "erasure_owed"  # The name that released stores have.
@@ -43,22 +44,32 @@ class Erasure(Queries):
         numbers = self._db.column(f"SELECT number FROM records WHERE {where}", [*given.values()])
         yield from self._records.in_order(sorted(numbers))
 
+    def derived_from(self, ids: Iterable[str]) -> list[Record]:
+        """The summaries, lessons and twins that go with these records, or with purged ones."""
+        given, found, sources = set(ids), set[str](), Sources(self._store)
+        while True:
+            going = given | found
+            more = {*self.summaries_of(going), *self.twins_of(going), *sources.resting_on(going)}
+            if more <= going:
+                return list(self.find(ids=found))
+            found |= more - given
+
     def summaries_of(self, ids: Iterable[str]) -> list[str]:
-        """The ids of agents' summaries that were written from these records."""
+        """The ids of agents' summaries that were written from these records, or a purged one."""
         return self._db.column(
-            "SELECT DISTINCT written.id FROM json_each(?) AS wanted "
-            "CROSS JOIN records AS source ON source.id = wanted.value "
-            "CROSS JOIN tree_sources ON tree_sources.record = source.number "
-            "CROSS JOIN records AS written ON written.number = summary "
-            "WHERE written.state != 'purged'",
+            "SELECT DISTINCT written.id FROM tree_sources "
+            "CROSS JOIN records AS written ON written.number = summary AND written.state != 'purged' "
+            "CROSS JOIN records AS source ON source.number = record "
+            f"WHERE source.id {AMONG} OR source.state = 'purged' AND source.changed IS NULL",
             (array(ids),),
         )
 
     def twins_of(self, ids: Iterable[str]) -> list[str]:
-        """The ids of memories that were folded into these for having the same text."""
+        """The ids of memories that were folded into these, and have one of their texts."""
         return self._db.column(
-            f"SELECT id FROM records AS twin WHERE merged_into {AMONG} AND state = 'superseded' "
-            "AND text = (SELECT text FROM records WHERE id = twin.merged_into)",
+            "SELECT twin.id FROM records AS twin JOIN records AS kept ON kept.id = twin.merged_into "
+            f"WHERE kept.id {AMONG} AND twin.state = 'superseded' AND twin.text IN "
+            "(SELECT kept.text UNION SELECT value ->> 0 FROM json_each(kept.history))",
             (array(ids),),
         )
 

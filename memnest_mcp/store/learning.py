@@ -25,6 +25,8 @@ _ORPHANED = _NO_SOURCE.format(
     "source.state = 'active' OR source.state = 'superseded' AND source.shard % 2 = 0"
 )
 _LESSONS = "INDEXED BY records_with_sources WHERE sources IS NOT NULL"
+# A lesson that the user has made a guard stays, or an agent could lift it by deleting a turn.
+_DEPENDENT = f"SELECT id FROM records {_LESSONS} AND guard IS NULL"
 
 
 class Reviews(Queries):
@@ -74,12 +76,8 @@ class Reviews(Queries):
 
 class Sources(Queries):
     def orphans(self) -> set[str]:
-        """The ids of the lessons whose every source was deleted or taken back.
-
-        One that the user has made a guard stays, or an agent could lift it by deleting a turn.
-        """
-        sql = f"SELECT id FROM records {_LESSONS} AND guard IS NULL AND {_ORPHANED}"
-        return set(self._db.column(sql))
+        """The ids of the lessons whose every source was deleted or taken back."""
+        return set(self._db.column(f"{_DEPENDENT} AND {_ORPHANED}"))
 
     def withdrawn(self, shards: Sequence[Shard] | None = None) -> list[Record]:
         """The lessons that are out of use, though nothing has replaced them."""
@@ -90,7 +88,7 @@ class Sources(Queries):
     def resting_on(self, ids: Iterable[str]) -> list[str]:
         """The ids of the lessons that will have no source once these records are purged."""
         unpurged = _NO_SOURCE.format(f"source.state != 'purged' AND source.id NOT {AMONG}")
-        return self._db.column(f"SELECT id FROM records {_LESSONS} AND {unpurged}", (array(ids),))
+        return self._db.column(f"{_DEPENDENT} AND {unpurged}", (array(ids),))
 
     def sessions(self, restatements: Iterable[Record]) -> int:
         """In how many a rule was said. Each memory that was saved outright counts as one."""

@@ -80,6 +80,8 @@ class Backups:
         secrets, erasure = self._vault.opened(sealed), Erasure(staged)
         gate = Gate(Vault(staged))  # Our own would read the live store, which may be damaged.
         revived, values = list(erasure.find(ids=tombstones)), list(secrets.values())
+        revived += (derived := erasure.derived_from(tombstones))
+        tombstones |= {r.id: r.tombstone(times.after(r.updated_at)) for r in derived}
         withhold_for_good(staged, gate, revived)
         masked = [gate.admit(record, values) for record in traces.leaks(staged, values)]
         with staged.db.write():

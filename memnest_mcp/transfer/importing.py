@@ -124,11 +124,12 @@ class Import:
         self._successions = Successions(self._store, self._gate)
         self._tracker = Tracker(self._store, self._gate, self._owners)
         # A file neither sets nor lifts a guard. Sync, between the user's own machines, does.
-        self._protect_guards = False
+        self._from_files = False
+        self._with_removals: set[Owner | str] = set()  # See `_retells_removed`.
         self._read = self._staged = 0
 
     def run(self, paths: Sequence[Path]) -> Report:
-        self._protect_guards = True
+        self._from_files = True
         files = files_at(paths, self.report.note)
         sources = [
             (origin, Source(str(path), self._tracker.watch(origin, self._default), files))
@@ -190,12 +191,15 @@ class Import:
         """The record as it would be stored, or None if it plainly brings nothing new."""
         if record.is_derived or (stored and stored.kind == "commit"):
             raise InputError("a commit is read from git, and cannot be imported; give another kind")
+        if self._from_files and self._retells_removed(record, owner, stored):
+            self.report.kept_out += 1
+            return None
         if record.state == "purged":
             record = record.tombstone(record.updated_at, record.emptied_since)
         elif stored and stored.state == "purged" and merge(stored, record).record == stored:
             self.report.kept_out += 1  # Early, or a purged project would be created again.
             return None
-        if self._protect_guards and record.guard != (kept := stored.guard if stored else None):
+        if self._from_files and record.guard != (kept := stored.guard if stored else None):
             if record.guard:
                 self.report.note(_GUARDS)
             record = replace(record, guard=kept)
@@ -230,6 +234,17 @@ class Import:
         if not dated:
             record = replace(record, created_at=self._now, updated_at=self._now)
         return _Staged(replace(entry, record=record), owner, identified, dated)
+
+    def _retells_removed(self, record: Record, owner: Owner, stored: Record | None) -> bool:
+        """Whether it is a summary that may cover an earlier line, which was removed here.
+
+        A summary does not list its sources, so only the store that wrote it can tell for sure.
+        """
+        if stored and stored.state in ("trashed", "purged") and record.state == "active":
+            self._with_removals |= {owner, f"session:{record.session}"}
+        if stored or not (node := record.summarizes):
+            return False
+        return (node if node.startswith("session:") else owner) in self._with_removals
 
     def _repeats_purged(self, record: Record) -> bool:
         """Whether it is a copy of a record that this store had, and that was purged."""
@@ -303,7 +318,7 @@ class Import:
             incoming, theirs = staged.entry, staged.entry.record
             ours = latest.get(theirs.id)
             merged, rival = _merged(ours, staged) if ours else Merged(theirs)
-            if self._protect_guards and ours and _changes_guard(ours, merged, rival):
+            if self._from_files and ours and _changes_guard(ours, merged, rival):
                 self.report.note(f"left {ours.id} as it is, since a file cannot change a guard")
                 merged = ours
             latest[theirs.id] = merged

@@ -5,12 +5,11 @@ Every step commits on its own and can be repeated, so the work may stop after an
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..memories.read_gate import ReadGate
-from ..records import Entry, Record, Scopes
+from ..records import Record, Scopes
 from ..store.store import Store
 from ..store.topics import TopicTable
 from ..store.tree import Episodes, Summaries
@@ -26,7 +25,6 @@ _CHANGES_PER_STEP = 500
 
 def steps(store: Store, gate: ReadGate, embedder: "GetEmbedder") -> Iterator[None]:
     table, topics = Episodes(store), TopicTable(store)
-    _trash_withdrawn_summaries(store)
     position = table.position
     # A record that has got its vector counts as changed, so that it is filed by meaning.
     while batch := store.changes.after(position, _CHANGES_PER_STEP, vectors=True):
@@ -54,17 +52,3 @@ def attach(store: Store, gate: ReadGate, summary: Record, *, imported: bool = Fa
             made = times.to_millis(summary.created_at)
             sources = [h.number for h in reader.timeline.headers(sources) if h.created <= made]
         reader.summaries.attach(store.records.number(summary.id), key if sources else "", sources)
-
-
-def _trash_withdrawn_summaries(store: Store) -> None:
-    """Take out of search, too, the summaries that may repeat what was deleted."""
-    summaries = Summaries(store)
-    if not summaries.to_trash():
-        return
-    with store.db.write():
-        for summary in summaries.to_trash():
-            if summary.state == "active":
-                moment = times.after(summary.updated_at)
-                trashed = replace(summary, state="trashed", updated_at=moment)
-                store.records.put(Entry(trashed, (), 0))
-            summaries.mark_withdrawn(summary.id)

@@ -123,7 +123,7 @@ def test_deleting_a_source_withdraws_the_summary_at_once(
     assert summary.text in nest.services.tree.briefing(owners, Budget(3000)).text
     nest.services.memories.forget(long_session[33].id)
     assert summary.text not in nest.services.tree.briefing(owners, Budget(3000)).text
-    nest.services.tree.refresh()
+    nest.services.memories.settle_derived()
     assert nest.services.memories.get(summary.id).state == "trashed"
 
 

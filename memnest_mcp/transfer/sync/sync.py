@@ -193,6 +193,7 @@ class Sync:
         reports = exchange.receive(self._new_import)
         if reports:
             self._memories.fold_all_twins()
+            self._memories.settle_derived()
         with _writing_to(folder):
             sent = exchange.send(self._export)
         if sent or reports or state.failure:
