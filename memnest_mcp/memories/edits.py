@@ -3,6 +3,9 @@
 `Record.changed` has the time of each field's last edit. An edit is always dated later than the
 version that it changed, whatever the clock says. `Record.saves` tells which acts of saving a
 version has seen, which no time can.
+
+Sync can move a save to another record, by folding twins or making a rival. So a version that a
+person has removed or replaced also lists a revocation of each save, which applies in any record.
 """
 
 from collections.abc import Iterable, Mapping
@@ -10,7 +13,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from ..records import REVISED_KINDS, Record, Saves, new_id
+from ..records import REVISED_KINDS, Record, Saves, derived_id, new_id
 from ..system.times import NEVER, after
 
 # The fields that a correction takes over from the memory that it replaces.
@@ -24,6 +27,7 @@ _UNSPECIFIED = "others"  # An edit that did not say which fields it changed.
 _TOUCHED = "updated_at"  # The record got a later time, though no field changed.
 AFTER_PURGE = "after_purge"  # The text was saved or kept by a store that knew of its purge.
 
+_ORIGIN = 16  # So many characters of a save's id stay the same when it is moved.
 _BOOKKEEPING = {"id", "created_at", "updated_at", "history", "changed", "saves", "extra"}
 _COMPARED = (field.name for field in Record.__dataclass_fields__.values() if field.compare)
 _FIELDS = tuple(name for name in _COMPARED if name not in {*_BOOKKEEPING, "worktree"})
@@ -89,3 +93,27 @@ def changed(old: Record, at: datetime | None = None, **fields: Any) -> Record:
 def saved(record: Record, save_id: str | None = None) -> Record:
     """`record` with a new save, as when someone has saved, rewritten or restored it."""
     return replace(record, saves=Saves.of([save_id or new_id()], record.saves.seen))
+
+
+def current_saves(record: Record) -> tuple[str, ...]:
+    """A record does not list the save that created it, whose id derives from its own."""
+    return record.saves.current or (derived_id(record.id, *record.saves.earlier),)
+
+
+def moved_saves(record: Record) -> list[str]:
+    """Its saves for another record. They get new ids, since that one may have withdrawn the old."""
+    return [
+        save[:_ORIGIN] + derived_id(record.id, save)[:_ORIGIN] for save in current_saves(record)
+    ]
+
+
+def revocations(record: Record) -> set[str]:
+    return {derived_id("revoked", save[:_ORIGIN]) for save in current_saves(record)}
+
+
+def revoked(record: Record) -> Record:
+    """`record`, ready for a person to remove it, or to replace it by a new save."""
+    if record.captured or record.state != "active":
+        return record
+    current, earlier = record.saves
+    return replace(record, saves=Saves.of(current, {*earlier, *revocations(record)}))

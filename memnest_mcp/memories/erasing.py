@@ -129,7 +129,7 @@ class Eraser:
             raise RecordNotFoundError(typed)
         if record.team:
             raise TeamMemoryError(record.id)
-        return record.id
+        return self._memories.surviving_twin(record).id
 
     def plan_masking(self, key: str) -> PurgePlan:
         """The records that contain the secret `key`."""

@@ -19,12 +19,13 @@ from ..records import (
     Record,
     Revision,
     State,
-    derived_id,
     new_id,
 )
 from ..shell import parser
+from ..store.corrections import Corrections
 from ..store.learning import Sources
 from ..store.records import BATCH
+from ..store.rows import comparable
 from ..store.store import Store
 from ..store.tree import Summaries
 from ..system import times
@@ -60,12 +61,18 @@ class Memories:
 
     def own(self, record_id: str, changing: Iterable[str] = ("state",)) -> Record:
         """As `get`, for a record whose fields are about to be changed."""
-        if (record := self.get(record_id)).team:
+        if (record := self.surviving_twin(self.get(record_id))).team:
             raise TeamMemoryError(record.id)
         lifts_guard = record.guard and not _GUARDING.isdisjoint(changing)
         if lifts_guard and record.state == "active" and self._by_agent:
             raise GuardError(record.id)
         return record
+
+    def surviving_twin(self, record: Record) -> Record:
+        """The active memory that `record` was folded into for having the same text, or itself."""
+        latest = Corrections(self._store).latest_version(record)
+        same = latest.state == "active" and comparable(latest.text) == comparable(record.text)
+        return latest if record.merged_into and same else record
 
     def remember(
         self,
@@ -161,13 +168,13 @@ class Memories:
     def forget(self, record_id: str) -> Record:
         while True:
             old = self.own(record_id)
-            if self._put([trashed := edits.changed(old, state="trashed")], old):
+            if self._put([trashed := edits.changed(edits.revoked(old), state="trashed")], old):
                 return trashed
 
     def reject(self, lesson: Record) -> None:
         """Take a lesson out of use. Unlike forgetting it, this withholds none of its sources."""
         tags = (*lesson.tags[: MAX_TAGS - 1], REJECTED)
-        self._put([edits.changed(lesson, state="superseded", tags=tags)])
+        self._put([edits.changed(edits.revoked(lesson), state="superseded", tags=tags)])
 
     def settle_derived(self) -> None:
         """Have lessons and agents' summaries follow their sources.
@@ -233,18 +240,23 @@ class Memories:
                 if twin := self._records.twin(replace(record, text=text, state="active")):
                     self._put([self._despite_purge(twin)], twin)
 
-    def fold_all_twins(self) -> None:
-        """Make one memory of each text that several machines have saved."""
+    def reconcile(self) -> None:
+        """After a sync: trash what was revoked in other records, and make one memory of twins."""
+        with_saves = self._records.with_saves()
+        earlier = {save for record in with_saves for save in record.saves.earlier}
+        for record in with_saves:
+            # An edit by hand can restore a record without giving it a new save.
+            exempt = record.guard or not edits.is_dated(record)
+            if record.state == "active" and edits.revocations(record) <= earlier and not exempt:
+                self._put([edits.changed(record, state="trashed")], record)
         for record in self._records.with_twins():
             self._fold_twins(record)
+        self.settle_derived()
 
     def _fold_twins(self, record: Record) -> None:
-        """Machines that do this at once get the same result, down to the id of the save."""
         twin = self._records.twin(record)
         if twin and len({twin.guard, record.guard} - {None}) < 2:
-            older, newer = sorted((twin, record), key=lambda r: (r.created_at, r.id))
-            save_id = derived_id(newer.id, *newer.saves.current, *older.saves.current)
-            self._put(twins.merged(older, newer, newer, save_id), record, record, twin)
+            self._put(twins.joined(twin, record), record, record, twin)
 
     def _edited(self, old: Record, restore: bool, fields: dict[str, Any]) -> tuple[Record, int]:
         """The version after `old`, and how many secrets were masked in it."""
@@ -263,7 +275,7 @@ class Memories:
         if new != old:
             new = edits.edit(old, new, fields, at)
         if state == "active" and (restore or "text" in fields):
-            new = self._despite_purge(edits.saved(new))
+            new = self._despite_purge(edits.saved(replace(new, saves=edits.revoked(old).saves)))
         return new, entry.redacted
 
     def _despite_purge(self, record: Record) -> Record:
@@ -355,4 +367,4 @@ def _replaced(old: Record, by: Record) -> Record:
     """It stays in the trash if it is there, and a turn stays in search."""
     state = "superseded" if old.state == "active" and not old.captured else old.state
     merged_into = old.merged_into if by.supersedes == old.id else by.id
-    return edits.changed(old, state=state, merged_into=merged_into)
+    return edits.changed(edits.revoked(old), state=state, merged_into=merged_into)

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from ..errors import InputError
-from ..records import MAX_REFERENCES, MAX_TAGS, Record
+from ..records import MAX_REFERENCES, MAX_TAGS, Record, Saves
 from . import edits
 
 
-def folded(twin: Record, again: Record, save_id: str | None = None) -> Record:
+def folded(twin: Record, again: Record) -> Record:
     """`twin` with whatever saying it again adds."""
     if twin.guard and again.guard not in (None, twin.guard):
         raise InputError(f"{twin.id} has this text with another guard; word this one its own way")
@@ -15,7 +15,7 @@ def folded(twin: Record, again: Record, save_id: str | None = None) -> Record:
     replaced = None if again.supersedes == twin.id else again.supersedes
     expires = None if twin.expired(again.created_at) else twin.expires
     record = edits.changed(
-        twin,
+        edits.revoked(twin),
         kind=twin.kind if again.kind == "fact" else again.kind,
         tags=tuple(dict.fromkeys(twin.tags + again.tags)),
         paths=tuple(dict.fromkeys(twin.paths + again.paths))[:MAX_REFERENCES],
@@ -28,11 +28,19 @@ def folded(twin: Record, again: Record, save_id: str | None = None) -> Record:
         supersedes=twin.supersedes or replaced,
     )
     # The save counts even if it adds nothing, since the memory may be forgotten elsewhere.
-    return edits.saved(record, save_id)
+    return edits.saved(record)
 
 
-def merged(twin: Record, old: Record, new: Record, save_id: str | None = None) -> list[Record]:
+def merged(twin: Record, old: Record, new: Record) -> list[Record]:
     """`twin` with the labels of `new`, and `old`, which was to become `new`, replaced by it."""
     tags = tuple(tag for tag in new.tags if tag not in twin.tags)[: MAX_TAGS - len(twin.tags)]
-    kept = folded(twin, replace(new, tags=tags, supersedes=None, expires=None), save_id)
-    return [kept, edits.changed(old, state="superseded", merged_into=twin.id)]
+    kept = folded(twin, replace(new, tags=tags, supersedes=None, expires=None))
+    return [kept, edits.changed(edits.revoked(old), state="superseded", merged_into=twin.id)]
+
+
+def joined(*twins: Record) -> list[Record]:
+    """As `merged`, where no person has acted: no save is made, and none is revoked."""
+    older, newer = sorted(twins, key=lambda r: (r.created_at, r.id))
+    kept, gone = merged(older, newer, newer)
+    saves = Saves.of([*edits.current_saves(older), *edits.moved_saves(newer)], older.saves.earlier)
+    return [replace(kept, saves=saves), replace(gone, saves=newer.saves)]

@@ -52,13 +52,13 @@ class Corrections(Queries):
             "WHERE supersedes IS NOT NULL UNION SELECT id FROM records "
             "INDEXED BY records_merged WHERE merged_into IS NOT NULL)"
         ):
-            latest = map(self._latest_version, self._records.successors(turn.id))
+            latest = map(self.latest_version, self._records.successors(turn.id))
             if active := [newer for newer in latest if newer.state == "active"]:
                 yield turn, active[-1]
 
     def of(self, memory: Record) -> Iterator[Correction]:
         """Each old text is compared with the latest, so a fact that came back is not outdated."""
-        last = self._latest_version(memory)
+        last = self.latest_version(memory)
         if memory.is_lesson and memory.state != "trashed" and {*memory.sources} <= {*last.sources}:
             return  # A lesson was reworded or withdrawn. That does not correct what the user said.
         yield from (Correction(text, last.text, at, last.id) for text, at in memory.history)
@@ -81,7 +81,7 @@ class Corrections(Queries):
             return [Shard.of(project, captured=True)]
         return [shard for shard in self._store.passages.sizes() if shard.captured]
 
-    def _latest_version(self, memory: Record) -> Record:
+    def latest_version(self, memory: Record) -> Record:
         seen = set()
         while memory.state == "superseded" and memory.id not in seen:
             seen.add(memory.id)

@@ -171,6 +171,10 @@ class Records(Table):
             "AND twin.number < records.number)"
         )
 
+    def with_saves(self) -> list[Record]:
+        """The memories that list saves, in any state."""
+        return self.select("WHERE shard % 2 = 0 AND saves IS NOT NULL")
+
     def twin(self, record: Record) -> Record | None:
         """Another active memory in the same scope with the same text."""
         found = self.select(

@@ -154,13 +154,14 @@ def _merge_tombstone(*versions: Record) -> Record:
     )
     if not (trashed_at := tombstone.emptied_since):
         return tombstone
+    merged = replace(tombstone, saves=_union(tombstone.saves, other.saves))
     if other.state == "purged":
-        return replace(tombstone, saves=_union(tombstone.saves, other.saves))
+        return merged
     if unseen := set(other.saves.current) - tombstone.saves.seen:
         return replace(other, saves=Saves.of(unseen, other.saves.seen | tombstone.saves.seen))
     # An older store lists no saves, so the times must tell.
     saved_since = any(at > trashed_at for name, at in other.changed if name in ("state", "text"))
-    return other if saved_since and other.state == "active" and not other.saves.seen else tombstone
+    return other if saved_since and other.state == "active" and not other.saves.seen else merged
 
 
 def _is_undated(version: Record, other: Record) -> bool:

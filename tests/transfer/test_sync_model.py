@@ -3,7 +3,6 @@
 import itertools
 import random
 import shutil
-from collections import defaultdict
 from contextlib import suppress
 from datetime import timedelta
 
@@ -24,7 +23,6 @@ class World:
         self.machines, self.rng = machines, rng
         self.saves, self.removed = [], set()  # The text of each save; the numbers of removed ones.
         self.seen = {nest: set() for nest in machines}
-        self.ids = defaultdict(set)  # By text: the records that have had it.
         self.skew, ticks = SKEWS[0], itertools.count(times.to_millis(times.now()), 1000)
         monkeypatch.setattr(times, "now", lambda: times.from_millis(next(ticks)) + self.skew)
         for nest in machines:
@@ -32,10 +30,7 @@ class World:
 
     def turn_to(self, nest):
         self.skew = SKEWS[self.machines.index(nest)]
-        records = nest.records()
-        for record in records:
-            self.ids[record["text"]].add(record["id"])
-        return records
+        return nest.records()
 
     def saved(self, nest, result):
         if result.record.state == "active":
@@ -121,9 +116,8 @@ def test_what_was_saved_and_not_removed_after_being_seen_is_active(machine, monk
         active = world.machines[0].texts()
         assert meant <= set(active)
         assert len(active) == len(set(active))
-        # A text that was in two records can outlive its removal from one. No other comes back.
-        if share == 1:
-            assert [text for text in set(active) - meant if len(world.ids[text]) < 2] == []
+        if share == 1:  # Otherwise the model cannot tell what a machine has seen.
+            assert set(active) == meant
 
 
 @pytest.mark.parametrize("seed", range(4))

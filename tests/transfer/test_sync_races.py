@@ -39,12 +39,21 @@ def shared(pair):
     return record.id
 
 
-def empty_trash(nest):
+def remove(nest, record_id, how):
+    {
+        "forget": lambda: nest.forget(record_id),
+        "edit": lambda: nest.update(record_id, text=NEW),
+        "correct": lambda: nest.remember(NEW, supersedes=record_id),
+        "purge": lambda: nest.erase(record_id),
+    }[how]()
+
+
+def empty_trash(nest, records=1):
     with pytest.MonkeyPatch.context() as patch:
         later = times.now() + timedelta(days=31)
         patch.setattr(times, "now", lambda: later)
         nest.services.eraser.empty_old_trash()
-    assert (nest.finish_erasure(), nest.texts("purged")) == ([], [""])
+    assert (nest.finish_erasure(), nest.texts("purged")) == ([], [""] * records)
 
 
 def test_saving_again_outlives_a_forget_but_not_the_next_one(pair, shared):
@@ -105,6 +114,61 @@ def test_the_same_text_becomes_one_memory_with_both_labels(pair):
     assert {record.id for record in a.plan_purge([kept["id"]]).records} > {first}
     a.remember(NEW, supersedes=kept["id"])
     assert sync() == [NEW]
+
+
+@pytest.mark.parametrize("removed", [(0,), (1,), (0, 1)])
+@pytest.mark.parametrize("how", ["forget", "edit", "correct"])
+def test_a_removal_follows_a_text_that_a_third_machine_has_folded(pair, machine, how, removed):
+    *savers, sync = pair
+    ids = [nest.remember(OLD).record.id for nest in savers]
+    third = machine()
+    third.use_sync_folder(savers[0].services.sync.folder)
+    for nest in savers:
+        nest.services.sync.publish()
+    third.sync()
+    for nest, record_id in ((savers[n], ids[n]) for n in removed):
+        remove(nest, record_id, how)
+    assert sync() == [OLD] * (len(removed) < 2) + [NEW] * (how != "forget")
+
+
+def test_a_removal_follows_a_text_that_a_third_machine_has_made_a_conflict(pair, shared, machine):
+    a, b, sync = pair
+    third = machine()
+    third.use_sync_folder(a.services.sync.folder)
+    for nest, text in ((a, NEW), (b, THIRD)):
+        nest.update(shared, text=text)
+        nest.services.sync.publish()
+    third.sync()
+    assert len(third.texts()) == 2
+    a.forget(shared)
+    b.forget(shared)
+    assert sync() == []
+
+
+@pytest.mark.parametrize("how", ["forget", "edit", "correct", "purge"])
+@pytest.mark.parametrize("whose", [0, 1])
+def test_either_id_of_a_folded_memory_serves_to_remove_it(pair, how, whose):
+    *savers, sync = pair
+    ids = [nest.remember(OLD).record.id for nest in savers]
+    sync()
+    remove(savers[whose], ids[whose], how)
+    assert sync() == [NEW] * (how in ("edit", "correct"))
+    assert (OLD.encode() in savers[0].synced()) == (how != "purge")
+
+
+@pytest.mark.parametrize("how", ["trash", "purge after an edit"])
+def test_a_folded_copy_is_erased_with_the_memory(pair, how):
+    a, b, sync = pair
+    a.remember(OLD)
+    b.remember(OLD)
+    sync()
+    (kept,) = (record["id"] for record in a.records() if record["state"] == "active")
+    if how == "trash":
+        a.forget(kept)
+        empty_trash(a, records=2)
+    else:
+        a.erase(a.update(kept, text=NEW).record.id)
+    assert sync() == [] and b"zyxquokka" not in a.synced()
 
 
 def test_a_pin_passes_to_the_correction_and_can_be_taken_off_it(pair, shared):

@@ -192,8 +192,7 @@ class Sync:
         exchange = FileExchange(self._store, folder, state, keys)
         reports = exchange.receive(self._new_import)
         if reports:
-            self._memories.fold_all_twins()
-            self._memories.settle_derived()
+            self._memories.reconcile()
         with _writing_to(folder):
             sent = exchange.send(self._export)
         if sent or reports or state.failure:
