@@ -15,6 +15,7 @@ from ..store.erasure import Erasure
 from ..store.schema import BACKUPS
 from ..store.store import Store
 from ..system.files import remove_drafts
+from ..text.markdown import without_links
 
 LOCK = "erase"  # Held by a restore too, so that neither works on what the other is changing.
 RESTORING = ".restoring-"  # Starts the name of the folder in which a backup is prepared.
@@ -110,10 +111,10 @@ def labels_containing(store: Store, text: str) -> list[str]:
 
 
 def has_phrase(text: str, phrase: str) -> bool:
-    """In any case, spacing and emphasis, and also if it wraps onto a quoted or commented line."""
+    """In any case, spacing and markup, and also if it wraps onto a quoted or commented line."""
     between_words = r"[*_`]*+(?:\s++[*_`]*|[^\S\n]*+\n\W*?)"
     pattern = between_words.join(map(re.escape, _folded(phrase).split()))
-    return bool(re.search(pattern, _folded(text)))
+    return any(re.search(pattern, _folded(form)) for form in {text, without_links(text)})
 
 
 def _folded(text: str) -> str:

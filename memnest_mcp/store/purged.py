@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 
 from ..records import Record, derived_id
 from ..system.times import to_millis
+from ..text.markdown import without_links
 from .database import AMONG, Table, array
 
 _MARKUP = r"""(?mx)
@@ -25,7 +26,8 @@ class Purged(Table):
         """Remember these records, and their sessions, as purged."""
         for record in records:
             session = [_fingerprint("session", record.session)] if record.session else []
-            self.insert([*self._fingerprints(record), *session])
+            # A memory may be purged for its link, and then be imported with another.
+            self.insert([*self._fingerprints(record, unlinked=record.captured), *session])
 
     def among(self, records: Iterable[Record], *, only_here: bool = False) -> set[str]:
         """The ids of those that repeat a purged record, or one that this store itself had."""
@@ -48,7 +50,7 @@ class Purged(Table):
         sql = f"SELECT 1 FROM purged WHERE fingerprint {AMONG} AND NOT (elsewhere AND ?)"
         return bool(self._db.value(sql, (array(fingerprints), only_here)))
 
-    def _fingerprints(self, record: Record) -> Iterator[int]:
+    def _fingerprints(self, record: Record, *, unlinked: bool = True) -> Iterator[int]:
         """Of each of its texts, with and without markup, in a context that only a copy shares.
 
         That is the time of a captured record, since every session has a "yes", and the project of
@@ -64,6 +66,7 @@ class Purged(Table):
         texts = record.texts
         if record.imported_from:  # Its first line may be its headings, which can be renamed.
             texts.update(filter(None, [record.text.partition("\n")[2]]))
+        texts |= {without_links(text) for text in texts if unlinked}
         for text in texts | {re.sub(_MARKUP, "", text) for text in texts}:
             words = " ".join(unicodedata.normalize("NFC", text).split())
             yield from (_fingerprint(context, words) for context in contexts)

@@ -18,6 +18,7 @@ _DRAWING = r"^\s*\||[─-╿]"  # Terminal tables, file trees and decorative rul
 _CONTENT = r"\s*(?:(?:[•❯]|\[[ xX]\]) +(?=\S))*(.*\S)"  # After marks that Markdown does not know.
 # Code comes first, so that it is skipped. The stars of a glob, as in src/**/*.ts, are not bold.
 _BOLD = r"(`[^`]*`)|(?<![a-zA-Z\d/*])\*\*(?![\s/*])(.{1,500}?)(?<![\s/])\*\*"
+_LINK = r"!?\[([^][]*)\]\((?:[^()]|\([^()]*\))*+\)|<(https?://[^<>\s]*)>|</?a\b[^<>]*>"
 
 
 class Block(NamedTuple):
@@ -52,6 +53,11 @@ def blocks(text: str) -> tuple[Block, ...]:
 def plain(line: str) -> str:
     """Without the marks of bold text."""
     return re.sub(_BOLD, lambda found: found[1] or found[2], line) if "**" in line else line
+
+
+def without_links(text: str) -> str:
+    """With only the words of each link."""
+    return re.sub(_LINK, r"\1\2", text)
 
 
 def headings(text: str) -> list[str]:

@@ -166,6 +166,25 @@ def test_a_purge_holds_through_forks_and_their_summaries(
     assert files_holding(nest.settings.home, "uenby") == []
 
 
+@pytest.mark.parametrize(
+    "linked",
+    [
+        "Bill [Quenby Ltd](https://example.com/wiki/Q_(firm)) twice.",
+        'Bill **[Quenby](q.md "The client")** [Ltd](<a b.md>) twice.',
+        'Bill <a href="q.html">Quenby Ltd</a> twice.',
+    ],
+)
+@pytest.mark.parametrize("linked_first", [False, True])
+def test_a_purged_turn_stays_out_with_or_without_links(
+    captured, nest, project, linked, linked_first
+):
+    at, texts = times.now(), ["Bill Quenby Ltd twice.", linked]
+    first, again = reversed(texts) if linked_first else texts
+    captured(Claude(project, "s1", at=at).user(first))
+    nest.purge(nest.plan_purge(session="s1"))
+    assert captured(Claude(project, "s2", at=at).user(again), "turn") == []
+
+
 def test_a_summary_does_not_bring_back_a_deleted_turn(captured, nest, claude):
     nest.services.memories.forget(captured(claude, "turn")[0].id)
     claude.user("The user asked for retries.", isCompactSummary=True)

@@ -284,7 +284,12 @@ def test_a_phrase_is_found_however_it_wraps(here, gap):
 
 
 @pytest.mark.parametrize(
-    "written", ["Quillon’s north\u2011east depot", "**Quillon's** north–east `depot`"]
+    "written",
+    [
+        "Quillon’s north\u2011east depot",
+        "**Quillon's** north–east `depot`",
+        "[Quillon's north-east](https://example.com/map) depot",
+    ],
 )
 def test_a_phrase_is_found_as_a_model_would_write_it(here, written):
     turn = put(here, f"It ships from {written}.", kind="turn", speaker="assistant")
@@ -332,6 +337,14 @@ def test_a_purged_text_is_recognized_in_other_markup(here, kind, purged, again):
     others = [again.replace("x > 5", "x < 5"), again.replace("pay_run", "payrun")]
     arriving = [replace(record, id=text, text=text) for text in (again, *others)]
     assert here.services.store.purged.among(arriving) == {again}
+
+
+def test_a_purged_memory_is_not_imported_with_a_link_unless_only_its_link_was_wrong(here):
+    for text in ("Pay Quillon on Fridays", "The rota is [here](https://example.com/old)"):
+        here.erase(here.remember(text, scope="user").record.id)
+    mended = "The rota is [here](https://example.com/new)"
+    here.take(f"- Pay [Quillon](q.md) on Fridays\n- {mended}\n", "notes.md", scope="user")
+    assert here.texts() == [mended]
 
 
 def test_a_restore_over_a_lost_store_still_recognizes_what_was_purged(here, tmp_path):
