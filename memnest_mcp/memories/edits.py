@@ -27,7 +27,7 @@ _UNSPECIFIED = "others"  # An edit that did not say which fields it changed.
 _TOUCHED = "updated_at"  # The record got a later time, though no field changed.
 AFTER_PURGE = "after_purge"  # The text was saved or kept by a store that knew of its purge.
 
-_ORIGIN = 16  # So many characters of a save's id stay the same when it is moved.
+ORIGIN = 16  # So many characters of a save's id stay the same when it is moved.
 _BOOKKEEPING = {"id", "created_at", "updated_at", "history", "changed", "saves", "extra"}
 _COMPARED = (field.name for field in Record.__dataclass_fields__.values() if field.compare)
 _FIELDS = tuple(name for name in _COMPARED if name not in {*_BOOKKEEPING, "worktree"})
@@ -100,20 +100,13 @@ def current_saves(record: Record) -> tuple[str, ...]:
     return record.saves.current or (derived_id(record.id, *record.saves.earlier),)
 
 
-def moved_saves(record: Record) -> list[str]:
-    """Its saves for another record. They get new ids, since that one may have withdrawn the old."""
-    return [
-        save[:_ORIGIN] + derived_id(record.id, save)[:_ORIGIN] for save in current_saves(record)
-    ]
-
-
 def revocations(record: Record) -> set[str]:
-    return {derived_id("revoked", save[:_ORIGIN]) for save in current_saves(record)}
+    return {derived_id("revoked", save[:ORIGIN]) for save in current_saves(record)}
 
 
 def revoked(record: Record) -> Record:
     """`record`, ready for a person to remove it, or to replace it by a new save."""
     if record.captured or record.state != "active":
         return record
-    current, earlier = record.saves
-    return replace(record, saves=Saves.of(current, {*earlier, *revocations(record)}))
+    earlier = {*record.saves.earlier, *revocations(record)}
+    return replace(record, saves=Saves.of(record.saves.current, earlier))

@@ -164,7 +164,7 @@ class Eraser:
         if not (records or project):
             return self.finish() + self._beyond_reach(plan)
         withhold_for_good(self._store, self._gate, records)
-        self._rewrite(records, _purged)
+        self._rewrite(records, lambda old: Entry(old.tombstone(times.after(old.updated_at))))
         self._memories.spare_twins(records)
         with self._store.db.write():
             self._erasure.mark_pending()
@@ -186,7 +186,7 @@ class Eraser:
         A `thorough` erasure, which a person has confirmed, also deletes all automatic backups.
         """
         # Sync or an import may have brought a tombstone, or something made from a purged record.
-        self._erase_unless_changed(self._erasure.derived_from(()), self._as_its_sources)
+        self._empty(self._erasure.derived_from(()))
         if not (thorough or self.pending):
             return []
         home = self._store.home
@@ -232,19 +232,13 @@ class Eraser:
     def empty_old_trash(self) -> None:
         old = list(self._erasure.find(trashed_before=times.now() - timedelta(days=TRASH_DAYS)))
         old += (r for r in self._erasure.derived_from(r.id for r in old) if r.state != "active")
-        self._erase_unless_changed(old, _emptied)
+        self._empty(old)
 
-    def _erase_unless_changed(
-        self, records: list[Record], erased: Callable[[Record], Entry]
-    ) -> None:
-        if unchanged := set(records):  # One that is restored meanwhile stays.
+    def _empty(self, records: list[Record]) -> None:
+        """Erase what nobody has asked to purge. One that is restored meanwhile stays."""
+        if unchanged := set(records):
             withhold_for_good(self._store, self._gate, records)
-            self._rewrite(records, lambda now: erased(now) if now in unchanged else None)
-
-    def _as_its_sources(self, derived: Record) -> Entry:
-        """Its tombstone, which yields to a restore elsewhere if that of a source does."""
-        sources = self._store.records.by_id(derived.sources).values()
-        return _emptied(derived) if any(r.emptied_since for r in sources) else _purged(derived)
+            self._rewrite(records, lambda now: _emptied(now) if now in unchanged else None)
 
     def _rewrite(self, records: Sequence[Record], change: Callable[[Record], Entry | None]) -> None:
         """Store what `change` makes of each record's present version, in short transactions."""
@@ -269,10 +263,6 @@ class Eraser:
         ]
         at_home = traces.other_files_containing(self._store, texts)
         return synced + [f"{path} (delete it yourself)" for path in at_home]
-
-
-def _purged(record: Record) -> Entry:
-    return Entry(record.tombstone(times.after(record.updated_at)))
 
 
 def _emptied(record: Record) -> Entry:

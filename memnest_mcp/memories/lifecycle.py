@@ -23,6 +23,7 @@ from ..records import (
 )
 from ..shell import parser
 from ..store.corrections import Corrections
+from ..store.erasure import Erasure
 from ..store.learning import Sources
 from ..store.records import BATCH
 from ..store.rows import comparable
@@ -177,16 +178,13 @@ class Memories:
         self._put([edits.changed(edits.revoked(lesson), state="superseded", tags=tags)])
 
     def settle_derived(self) -> None:
-        """Have lessons and agents' summaries follow their sources.
-
-        A lesson is withdrawn with its last source, and is back when it regains one. A summary may
-        repeat any of its sources, so it goes to the trash with the first.
-        """
+        """Lessons leave and return with their last source. A summary is trashed with its first."""
         sources, summaries = Sources(self._store), Summaries(self._store)
         orphans = sources.orphans()
         for lesson in self._records.by_id(orphans).values():
             if lesson.state == "active":
-                summaries.mark_for_trash(lesson.id)
+                for summary_id in Erasure(self._store).summaries_of([lesson.id]):
+                    self.forget(summary_id)
                 self._put([edits.changed(lesson, state="superseded")], lesson)
         for lesson in sources.withdrawn():
             if lesson.id not in orphans and REJECTED not in lesson.tags:

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from ..errors import InputError
-from ..records import MAX_REFERENCES, MAX_TAGS, Record, Saves
+from ..records import MAX_REFERENCES, MAX_TAGS, Record, Saves, derived_id
 from . import edits
+from .edits import ORIGIN
 
 
 def folded(twin: Record, again: Record) -> Record:
@@ -42,5 +43,7 @@ def joined(*twins: Record) -> list[Record]:
     """As `merged`, where no person has acted: no save is made, and none is revoked."""
     older, newer = sorted(twins, key=lambda r: (r.created_at, r.id))
     kept, gone = merged(older, newer, newer)
-    saves = Saves.of([*edits.current_saves(older), *edits.moved_saves(newer)], older.saves.earlier)
+    # A moved save gets a new id, since `older` may have withdrawn the same one for a rival.
+    moved = [s[:ORIGIN] + derived_id(newer.id, s)[:ORIGIN] for s in edits.current_saves(newer)]
+    saves = Saves.of([*edits.current_saves(older), *moved], older.saves.earlier)
     return [replace(kept, saves=saves), replace(gone, saves=newer.saves)]

@@ -58,18 +58,18 @@ class Erasure(Queries):
         """The ids of agents' summaries that were written from these records, or a purged one."""
         return self._db.column(
             "SELECT DISTINCT written.id FROM tree_sources "
-            "CROSS JOIN records AS written ON written.number = summary AND written.state != 'purged' "
-            "CROSS JOIN records AS source ON source.number = record "
-            f"WHERE source.id {AMONG} OR source.state = 'purged' AND source.changed IS NULL",
+            "CROSS JOIN records AS written ON written.number = summary "
+            "JOIN records AS source ON source.number = record WHERE written.state != 'purged' "
+            f"AND (source.id {AMONG} OR source.state = 'purged' AND source.changed IS NULL)",
             (array(ids),),
         )
 
     def twins_of(self, ids: Iterable[str]) -> list[str]:
         """The ids of memories that were folded into these, and have one of their texts."""
         return self._db.column(
-            "SELECT twin.id FROM records AS twin JOIN records AS kept ON kept.id = twin.merged_into "
-            f"WHERE kept.id {AMONG} AND twin.state = 'superseded' AND twin.text IN "
-            "(SELECT kept.text UNION SELECT value ->> 0 FROM json_each(kept.history))",
+            "SELECT twin.id FROM records AS twin, records AS kept "
+            f"WHERE kept.id {AMONG} AND twin.merged_into = kept.id AND twin.state = 'superseded' "
+            "AND twin.text IN (SELECT kept.text UNION SELECT atom FROM json_tree(kept.history))",
             (array(ids),),
         )
 

@@ -145,12 +145,6 @@ class Summaries(Queries):
             "AND number NOT IN (SELECT record FROM tree_summaries)"
         )
 
-    def mark_for_trash(self, source_id: str) -> None:
-        """Those written from this record. A trigger does the same when a source is deleted."""
-        written = "SELECT summary FROM tree_sources WHERE record = ?"
-        sql = f"UPDATE tree_summaries SET standing = 'doomed' WHERE record IN ({written})"
-        self._db.execute(sql, (self._records.number(source_id),))
-
     def to_trash(self) -> list[Record]:
         marked = "SELECT record FROM tree_summaries WHERE standing = 'doomed'"
         return self._records.select(f"WHERE number IN ({marked})")
