@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from ..errors import InputError
@@ -50,7 +49,9 @@ def parse(written: str, citable: Mapping[str, Record | Pitfall], store: Store) -
         raise InputError(
             "only the user changes a pinned or guarding memory; tell them of it instead"
         )
-    if lesson.reverses and all(turn.created_at < _last_said(earlier, store) for turn in said):
+    sources = store.records.by_id(id_ for old in earlier for id_ in old.sources or [old.id])
+    last_said = max((source.created_at for source in sources.values()), default=NEVER)
+    if lesson.reverses and all(turn.created_at < last_said for turn in said):
         raise InputError("the lesson that it replaces rests on later words; leave this one out")
     return lesson
 
@@ -78,8 +79,3 @@ def save(lesson: Lesson, memories: Memories, agent: str | None) -> Saved:
     for again in saves[1:]:
         memories.save(replace(again, id=new_id()))
     return saved
-
-
-def _last_said(lessons: list[Record], store: Store) -> datetime:
-    ids = (id_ for lesson in lessons for id_ in lesson.sources or [lesson.id])
-    return max((source.created_at for source in store.records.by_id(ids).values()), default=NEVER)

@@ -117,7 +117,8 @@ class Memories:
     ) -> Saved:
         record, fields = self.own(record_id, ()), _fields({**given, "text": text})
         check(changed := replace(record, **fields))
-        if changed.done and changed.kind != "todo" and not _is_todo_list(changed):
+        is_todo = changed.kind == "todo" or (changed.kind == "work" and TODOS in changed.tags)
+        if changed.done and not is_todo:
             if fields.get("done"):
                 raise InputError(f"{record.id} is a {changed.kind}; only a todo can be done")
             fields["done"] = False
@@ -225,11 +226,11 @@ class Memories:
                 if not batch:
                     self._store.projects.add_aliases(target, self._store.projects.aliases(source))
                     self._store.projects.remove(source)
-                    return moved
+                    break
                 self._records.put(*entries)
-            for entry in entries:
-                self._fold_twins(entry.record)
             moved += sum(record.state == "active" for record in batch)
+        self.reconcile()
+        return moved
 
     def spare_twins(self, purged: Iterable[Record]) -> None:
         """Mark the active memories that have a text of these, so that sync keeps them."""
@@ -239,7 +240,7 @@ class Memories:
                     self._put([self._despite_purge(twin)], twin)
 
     def reconcile(self) -> None:
-        """After a sync: trash what was revoked in other records, and make one memory of twins."""
+        """After a merge: trash what was revoked in other records, and make one memory of twins."""
         with_saves = self._records.with_saves()
         earlier = {save for record in with_saves for save in record.saves.earlier}
         for record in with_saves:
@@ -248,13 +249,10 @@ class Memories:
             if record.state == "active" and edits.revocations(record) <= earlier and not exempt:
                 self._put([edits.changed(record, state="trashed")], record)
         for record in self._records.with_twins():
-            self._fold_twins(record)
+            twin = self._records.twin(record)
+            if twin and len({twin.guard, record.guard} - {None}) < 2:
+                self._put(twins.joined(twin, record), record, record, twin)
         self.settle_derived()
-
-    def _fold_twins(self, record: Record) -> None:
-        twin = self._records.twin(record)
-        if twin and len({twin.guard, record.guard} - {None}) < 2:
-            self._put(twins.joined(twin, record), record, record, twin)
 
     def _edited(self, old: Record, restore: bool, fields: dict[str, Any]) -> tuple[Record, int]:
         """The version after `old`, and how many secrets were masked in it."""
@@ -355,10 +353,6 @@ def _checked_guard(guard: str) -> str | None:
             "wildcards, redirections or substitutions; it also stops longer forms of that command"
         )
     return guard or None
-
-
-def _is_todo_list(record: Record) -> bool:
-    return record.kind == "work" and TODOS in record.tags
 
 
 def _replaced(old: Record, by: Record) -> Record:

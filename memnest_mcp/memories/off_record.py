@@ -20,7 +20,8 @@ def forget(store: Store, session: str) -> int:
     """Returns how many records went to the trash."""
     with store.db.write():
         stored = [r for r in Erasure(store).find(session=session) if r.captured]
-        said = [r for r in stored if r.state == "active" or _is_rewound(r)]
+        kept = (r for r in stored if r.state != "trashed")
+        said = [r for r in kept if r.state == "active" or REWOUND in r.tags]
         marker = store.records.get(off_record_id(session)) or replace(
             new_record(f"session:{session} is off the record.", kind="work", tags=(OFF_RECORD,)),
             id=off_record_id(session),
@@ -48,7 +49,3 @@ def restore(store: Store, gate: Gate, session: str) -> int:
     trashed = [r for r in Erasure(store).find(session=session) if r.state == "trashed"]
     entries = [(restored(r), r) for r in trashed if r.updated_at >= marker.updated_at]
     return store.records.put_unless_changed(entries) - 1  # The marker is not counted.
-
-
-def _is_rewound(record: Record) -> bool:
-    return record.state == "superseded" and REWOUND in record.tags

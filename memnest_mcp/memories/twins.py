@@ -5,7 +5,6 @@ from dataclasses import replace
 from ..errors import InputError
 from ..records import MAX_REFERENCES, MAX_TAGS, Record, Saves, derived_id
 from . import edits
-from .edits import ORIGIN
 
 
 def folded(twin: Record, again: Record) -> Record:
@@ -44,6 +43,6 @@ def joined(*twins: Record) -> list[Record]:
     older, newer = sorted(twins, key=lambda r: (r.created_at, r.id))
     kept, gone = merged(older, newer, newer)
     # A moved save gets a new id, since `older` may have withdrawn the same one for a rival.
-    moved = [s[:ORIGIN] + derived_id(newer.id, s)[:ORIGIN] for s in edits.current_saves(newer)]
+    moved = [s[: edits.ORIGIN] + derived_id(newer.id, s)[:12] for s in edits.current_saves(newer)]
     saves = Saves.of([*edits.current_saves(older), *moved], older.saves.earlier)
     return [replace(kept, saves=saves), replace(gone, saves=newer.saves)]

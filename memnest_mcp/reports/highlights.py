@@ -7,6 +7,7 @@ from ..services import Services
 from ..sessions import decisions
 from ..sessions.reader import SessionReader
 from ..store.selection import Selection
+from ..store.timeline import ALWAYS
 from ..work import Failure, Work
 
 _LOOKED_AT = 200  # The newest records of each kind.
@@ -32,7 +33,7 @@ def highlights(services: Services) -> Highlights:
     reader = SessionReader(services.store, services.read_gate, shards)
     failures = (Failure.parse(record.text) for record in newest("failure"))
     return Highlights(
-        sessions=records.count_sessions(),
+        sessions=reader.timeline.count_sessions(ALWAYS),
         failures=records.count(Selection(shards, "failure")),
         decisions=len(decisions.among(reader, reader.timeline.deciding())),
         remedy=next((one for one in failures if one.passed and one.between and one.errors), None),

@@ -46,13 +46,11 @@ class Erasure(Queries):
 
     def derived_from(self, ids: Iterable[str]) -> list[Record]:
         """The summaries, lessons and twins that go with these records, or with purged ones."""
-        given, found, sources = set(ids), set[str](), Sources(self._store)
-        while True:
-            going = given | found
-            more = {*self.summaries_of(going), *self.twins_of(going), *sources.resting_on(going)}
-            if more <= going:
-                return list(self.find(ids=found))
-            found |= more - given
+        given, going = set(ids), set[str]()
+        finders = self.summaries_of, self._twins_of, Sources(self._store).resting_on
+        while more := {id_ for find in finders for id_ in find(given | going)} - given - going:
+            going |= more
+        return list(self.find(ids=going))
 
     def summaries_of(self, ids: Iterable[str]) -> list[str]:
         """The ids of agents' summaries that were written from these records, or a purged one."""
@@ -64,7 +62,7 @@ class Erasure(Queries):
             (array(ids),),
         )
 
-    def twins_of(self, ids: Iterable[str]) -> list[str]:
+    def _twins_of(self, ids: Iterable[str]) -> list[str]:
         """The ids of memories that were folded into these, and have one of their texts."""
         return self._db.column(
             "SELECT twin.id FROM records AS twin, records AS kept "

@@ -288,9 +288,6 @@ class Records(Table):
         sql = f"SELECT count(*) FROM records WHERE state = 'active' AND {condition}"
         return int(self._db.value(sql, parameters))
 
-    def count_sessions(self) -> int:
-        return int(self._db.value("SELECT count(DISTINCT id) FROM sessions"))
-
     def counts(self) -> dict[Shard, int]:
         """How many active records each of the user's own shards has, commits aside."""
         sql = "SELECT shard, sum(state = 'active') FROM records WHERE shard >= 0 GROUP BY shard"

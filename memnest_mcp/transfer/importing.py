@@ -125,7 +125,7 @@ class Import:
         self._tracker = Tracker(self._store, self._gate, self._owners)
         # A file neither sets nor lifts a guard. Sync, between the user's own machines, does.
         self._from_files = False
-        self._with_removals: set[Owner | str] = set()  # See `_retells_removed`.
+        self._with_removals: set[Owner | str] = set()  # Owners and sessions, in the lines so far.
         self._read = self._staged = 0
 
     def run(self, paths: Sequence[Path]) -> Report:
@@ -191,12 +191,9 @@ class Import:
         """The record as it would be stored, or None if it plainly brings nothing new."""
         if record.is_derived or (stored and stored.kind == "commit"):
             raise InputError("a commit is read from git, and cannot be imported; give another kind")
-        if self._from_files and self._retells_removed(record, owner, stored):
-            self.report.kept_out += 1
-            return None
         if record.state == "purged":
             record = record.tombstone(record.updated_at, record.emptied_since)
-        elif stored and stored.state == "purged" and merge(stored, record).record == stored:
+        elif self._stays_out(record, owner, stored):
             self.report.kept_out += 1  # Early, or a purged project would be created again.
             return None
         if self._from_files and record.guard != (kept := stored.guard if stored else None):
@@ -235,16 +232,13 @@ class Import:
             record = replace(record, created_at=self._now, updated_at=self._now)
         return _Staged(replace(entry, record=record), owner, identified, dated)
 
-    def _retells_removed(self, record: Record, owner: Owner, stored: Record | None) -> bool:
-        """Whether it is a summary that may cover an earlier line, which was removed here.
-
-        A summary does not list its sources, so only the store that wrote it can tell for sure.
-        """
+    def _stays_out(self, record: Record, owner: Owner, stored: Record | None) -> bool:
+        """Whether it was purged here, or is a summary that may cover a line removed here."""
+        if node := not stored and self._from_files and record.summarizes:
+            return (node if node.startswith("session:") else owner) in self._with_removals
         if stored and stored.state in ("trashed", "purged") and record.state == "active":
             self._with_removals |= {owner, f"session:{record.session}"}
-        if stored or not (node := record.summarizes):
-            return False
-        return (node if node.startswith("session:") else owner) in self._with_removals
+        return bool(stored and stored.state == "purged" and merge(stored, record).record == stored)
 
     def _repeats_purged(self, record: Record) -> bool:
         """Whether it is a copy of a record that this store had, and that was purged."""

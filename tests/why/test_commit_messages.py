@@ -34,7 +34,7 @@ def test_a_message_is_found_without_any_session_and_is_no_session(shop):
     assert shop.nest.get(commit.id, neighbors=2).record == commit
 
     shop.nest.refresh_tree()
-    assert shop.nest.services.store.records.count_sessions() == 0
+    assert shop.nest.highlights().sessions == 0
     assert shop.nest.context() == ""
     assert "webhook" not in shop.nest.browse("sessions", Caller())
 
