@@ -2,9 +2,7 @@
 
 `Record.changed` has the time of each field's last edit. An edit is always dated later than the
 version that it changed, whatever the clock says. `Record.saves` tells which acts of saving a
-version has seen, which no time can.
-
-Sync can move a save to another record, by folding twins or making a rival. So a version that a
+version has seen, which no time can. Sync can move a save to a twin or a rival, so a version that a
 person has removed or replaced also lists a revocation of each save, which applies in any record.
 """
 

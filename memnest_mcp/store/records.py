@@ -172,7 +172,6 @@ class Records(Table):
         )
 
     def with_saves(self) -> list[Record]:
-        """The memories that list saves, in any state."""
         return self.select("WHERE shard % 2 = 0 AND saves IS NOT NULL")
 
     def twin(self, record: Record) -> Record | None:

@@ -78,6 +78,8 @@ def _merge_dated(first: Record, second: Record) -> Merged:
         record = replace(record, state="active", merged_into=None)
     elif removed := [version for version in (first, second) if version.state != "active"]:
         record = replace(record, state=max(removed, key=lambda v: _rank(v, "state")).state)
+    elif first.saves.current and second.saves.current:  # Each has withdrawn the other's.
+        record = replace(record, state="trashed")
     saves = _union(first.saves, second.saves)
     if current and saves.seen:
         saves = Saves.of(current, saves.seen)

@@ -1,6 +1,7 @@
 """Two machines act before either has heard from the other."""
 
 from datetime import timedelta
+from itertools import permutations
 
 import pytest
 
@@ -131,17 +132,21 @@ def test_a_removal_follows_a_text_that_a_third_machine_has_folded(pair, machine,
     assert sync() == [OLD] * (len(removed) < 2) + [NEW] * (how != "forget")
 
 
-def test_a_removal_follows_a_text_that_a_third_machine_has_made_a_conflict(pair, shared, machine):
+@pytest.mark.parametrize("order", list(permutations(range(3), 2)))
+def test_a_removal_follows_a_text_that_a_third_machine_has_made_a_conflict(
+    pair, shared, machine, clock, order
+):
     a, b, sync = pair
+    a.update(shared, text=NEW)
+    b.update(shared, text=THIRD)
     third = machine()
-    third.use_sync_folder(a.services.sync.folder)
-    for nest, text in ((a, NEW), (b, THIRD)):
-        nest.update(shared, text=text)
-        nest.services.sync.publish()
-    third.sync()
+    third.take(a.export() + b.export())
     assert len(third.texts()) == 2
-    a.forget(shared)
-    b.forget(shared)
+    exports = [nest.export() for nest in (a, b, third)]
+    for nest in (a, b):
+        nest.forget(shared)
+        for number in order:
+            nest.take(exports[number])
     assert sync() == []
 
 
