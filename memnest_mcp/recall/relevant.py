@@ -98,7 +98,12 @@ class Relevance:
         searcher = self._searcher()
         selection = Selection((*_memory_shards(location), *location.scopes.conversations))
         return searcher.search(
-            request, selection, limit=_DEPTH, min_confidence=searcher.threshold, skip=is_echo
+            request,
+            selection,
+            limit=_DEPTH,
+            min_confidence=searcher.threshold,
+            is_prompt=True,
+            skip=is_echo,
         ).hits
 
 

@@ -17,6 +17,7 @@ RARE = 5  # Passages. A term in more of them names a subject, not a record.
 MAX_WHOLE = 300  # Characters. One vector cannot stand for more, nor coverage mean much.
 _PART = re.compile(r"\S.{0,239}(?=\s|$)|\S.{0,239}")
 _RAREST_PARTS = 3
+_ATTACHED = re.compile(r"https?://\S+|(?<!\S)@\S*[./]\S+|\[Image #\d+\]")  # Links, files, pictures.
 
 _ROLES = ("user", "assistant", "subagent", "teammate", "system", "tool")  # Speakers without a name.
 # What nobody types by chance. Names of products (PostgreSQL, Node.js, S3) are only rare words.
@@ -177,11 +178,13 @@ def whole(text: str) -> Query:
     return Query(unicodedata.normalize("NFC", text[: 4 * MAX_WHOLE]).strip())
 
 
-def parts(text: str) -> list[Query]:
-    """The sentences and lines of a long query. A short one has none."""
-    text = unicodedata.normalize("NFC", text) if len(text) > MAX_WHOLE else ""
+def parts(text: str, *, is_prompt: bool) -> list[Query]:
+    """The sentences and lines of a long query, or of a prompt, which may say several things."""
+    if not is_prompt and len(text) <= MAX_WHOLE:
+        return []
+    text = unicodedata.normalize("NFC", _ATTACHED.sub(" ", text) if is_prompt else text)
     found = (part for span in sentences.split(text) for part in _PART.findall(text, *span))
-    return [Query(part) for part in dict.fromkeys(map(str.strip, found))]
+    return [Query(part) for part in dict.fromkeys(map(str.strip, found)) if intent.subject(part)]
 
 
 def most_specific(parts: list[Query], frequencies: Mapping[str, int]) -> list[Query]:

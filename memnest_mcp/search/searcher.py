@@ -29,6 +29,7 @@ from .references import References
 from .retrieval import Retriever
 
 _PART_DISCOUNT = 0.8  # Each part of a long query is one more chance of a match by accident.
+_LIKELY_FOR_PART = 0.3  # A sentence of a prompt brings its best memories, and no runners-up.
 _SURE = 0.95  # Other projects are not consulted if an answer is this likely to be here.
 _GOOD_ELSEWHERE, _GOOD_HIT_ELSEWHERE = 0.6, 0.1
 _MAX_SIMILAR, _SIMILAR_STRENGTH, _SIMILAR_COVERAGE = 3, 1.7, 0.45
@@ -53,12 +54,13 @@ class Searcher:
         limit: int = 5,
         min_confidence: float | None = None,
         look_elsewhere: bool = False,
+        is_prompt: bool = False,
         skip: Callable[[Candidate], bool] = lambda _: False,
     ) -> Found:
         """With `look_elsewhere`, other projects are named if they have what this one lacks."""
         threshold = self._given_threshold if min_confidence is None else min_confidence
         retriever = Retriever(self._store, self._indexes, skip)
-        whole, *parts = self._readings(query, selection)
+        whole, *parts = self._readings(query, selection, is_prompt)
         with self._store.db.read():
             own, others = retriever.matches(whole, selection, limit), None
             found = self._ranked(own)
@@ -71,6 +73,7 @@ class Searcher:
                 hit.scaled(_PART_DISCOUNT)._replace(answered=hit.answered * _PART_DISCOUNT)
                 for part in parts
                 for hit in self._ranked(retriever.matches(part, selection, limit))
+                if hit.candidate.captured or not is_prompt or hit.confidence >= _LIKELY_FOR_PART
             )
             found = self._with_references(query, selection, found, limit)
             hits, withheld = self._hits(query, found, limit, threshold)
@@ -130,13 +133,14 @@ class Searcher:
         shards = tuple(shard for shard in others if shard > 1 and shard.captured in sources)
         return replace(selection, shards=shards)
 
-    def _readings(self, text: str, selection: Selection) -> list[Query]:
-        """The query as a whole and, if it is long, its most specific parts."""
-        if not (parts := queries.parts(text)):
-            return [queries.whole(text)]
+    def _readings(self, text: str, selection: Selection, is_prompt: bool) -> list[Query]:
+        """The query as a whole, and its most specific parts."""
+        whole, parts = queries.whole(text), queries.parts(text, is_prompt=is_prompt)
+        if parts in ([], [whole]):
+            return [whole]
         terms = (term for part in parts for term in analyzer.terms(part.text))
         frequencies = self._store.passages.corpus(selection.shards, terms).frequencies
-        return [queries.whole(text), *queries.most_specific(parts, frequencies)]
+        return [whole, *queries.most_specific(parts, frequencies)]
 
     def _with_references(
         self, query: str, selection: Selection, found: list[Ranked], limit: int

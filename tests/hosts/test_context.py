@@ -45,6 +45,20 @@ def test_a_memory_comes_with_its_id_date_and_kind(nest, ask):
     assert f"\n- [{record.id}] {times.local_day(record.created_at)} decision: {RETRIES}\n" in ask()
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{}\n\nSee https://tracker.example.com/acme/shop/issues/4211",
+        "@web/src/Checkout/Summary.tsx {}",
+        "The Zendesk widget on Safari flickers, but leave that for Monday. {}",
+    ],
+)
+def test_a_link_a_file_or_another_sentence_does_not_hide_the_request(nest, ask, form):
+    nest.remember(RETRIES)
+    nest.remember("Releases are cut on Tuesdays.")
+    assert re.findall(r"fact: (.*)", ask(form.format(PROMPT))) == [RETRIES]
+
+
 def test_other_projects_and_expired_memories_stay_out(nest, ask, user_home):
     nest.remember(RETRIES, project=str(git_repository(user_home / "other")))
     nest.remember(f"Until May: {RETRIES}", expires="2020-05-01")
