@@ -19,13 +19,13 @@ _MEMORY_LENGTH, _CODE_LENGTH, _MESSAGE_LENGTH = 400, 200, 700  # Characters.
 
 
 @click.command()
-@click.argument("target", metavar="PATH[:LINE]|SYMBOL|COMMIT|#PR")
+@click.argument("target", metavar="PATH[:LINE]|SYMBOL|COMMIT|#PR", nargs=-1, required=True)
 @click.option(
     "-n", "--limit", type=click.IntRange(1, 1000), default=5, help="Exchanges. Default: 5."
 )
 @project_option
 @json_option
-def why(target: str, limit: int, project: str | None, as_json: bool) -> None:
+def why(target: tuple[str, ...], limit: int, project: str | None, as_json: bool) -> None:
     """Show the requests and reasons behind some code or a change.
 
     A line is followed through git blame to the conversation that wrote it. PATH may be a folder, a
@@ -33,7 +33,7 @@ def why(target: str, limit: int, project: str | None, as_json: bool) -> None:
     request is given by its number or its URL.
     """
     nest = open_nest()
-    found = nest.why(target, project=project, limit=limit)
+    found = nest.why(" ".join(target), project=project, limit=limit)
     if as_json:
         return say_json(Replies(nest).explanation(found))
     _head(found)

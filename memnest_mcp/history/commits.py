@@ -106,6 +106,11 @@ class History:
         found = (c.authored for c in self._log(until, [literal(path)], "-20", "--no-merges"))
         return max((at for at in found if before is None or at < before), default=None)
 
+    def removal(self, path: str) -> Commit | None:
+        """The last commit to a file, if it deleted or renamed it."""
+        found = self._log("HEAD", [literal(path)], "-1", "--no-merges", "--no-renames")
+        return next((one for one in found if FileChange("D", path) in one.changes), None)
+
     def new_name(self, commit: str, path: str) -> str | None:
         """What a file that this commit removed became, if it was renamed."""
         changes = found.changes if (found := self.commit(commit)) else ()

@@ -1,6 +1,7 @@
 """Which file or folder of a project a path means."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,9 @@ from ..records import MAX_PATH_LENGTH, well_formed
 from ..system import git
 from ..text.paths import is_absolute, looks_like_file, means, normalized
 from .projects import Location, Projects, working_folder
+
+# A path, perhaps with a line or with "/**". Of a range of lines, the first counts.
+_CITED = r"(?s)(?:file://)?(.+?)(?:/\*+|(?:[:#]L?|\(|,? lines? )(\d{1,9})(?:[-:,].*)?)?"
 
 
 class RepositoryPath(NamedTuple):
@@ -32,6 +36,15 @@ class ProjectPaths:
         if found := self._find(normalized(well_formed(given))):
             return found
         raise InputError(f"{given} is outside the project; give a path inside it, or its project")
+
+    def cited(self, given: str) -> tuple[RepositoryPath, int | None]:
+        """A path and its line, as editors, compilers and diffs write them: `@app.py#3-9`."""
+        literal, match = self.locate(given), re.fullmatch(_CITED, given.strip(" `"))
+        if not match or (self.top and os.path.lexists(self.top / literal.path)):
+            return literal, None
+        found, unmarked = map(self.locate, (match[1], re.sub(r"^(?:@|[ab]/)\b", "", match[1])))
+        line = int(match[2]) if match[2] else None
+        return unmarked if unmarked.whole and not found.whole else found, line
 
     def resolve(self, given: Sequence[str]) -> tuple[str, ...]:
         """Each path from the top if the repository shows which file it is, and else as given."""

@@ -27,16 +27,15 @@ from ..store.selection import Selection
 from ..store.store import Store
 from ..system import git
 from ..text import analyzer
-from ..text.paths import looks_like_file
+from ..text.paths import is_prose, looks_like_file
 from ..work import Change, Work
 from .authorship import Authors, Authorship, Basis, newest_first
 from .stories import Story, story
 
-_LINE = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:[:-]L?\d+)?:?")  # As compilers and links write it.
 _HASH = re.compile(r"[0-9a-fA-F]{7,64}")
-_PULL_REQUEST = re.compile(
-    r"(?i)(?:(?:PR|MR)? ?[#!]?|\S*/(?:pull|merge_requests)/)(\d{1,6})(?:/\w*)?"
-)
+_PULL_REQUEST = re.compile(r"(?i)(?:PR|MR|pull request)? ?[#!]?(\d{1,6})")
+_LINK = re.compile(r"^\S*/(?:pull|merge_requests|commits?)/([0-9a-f]+)(?:[/#?]\S*)?$")
+_LABEL = re.compile(r"(?i)^(?:commit|function|method|class) ")
 _SYMBOL = re.compile(r"(?:\w+(?:\.|::|#))*[A-Za-z_]\w{2,}(?:\(\))?", re.ASCII)
 _FILE_OF_SYMBOL = re.compile(r"^\S+?\.\w+(?:::?|#)")  # As in src/app.py::main.
 _MAX_FILES, _MAX_MEMORIES, _MAX_RANKED, _MAX_COMMITS = 50, 20, 30, 5
@@ -128,11 +127,12 @@ class Why:
         """A file that exists goes before a commit of the same name."""
         if not target or len(target) > MAX_PATH_LENGTH:
             raise InputError("give a path, a line as in src/app.py:12, a symbol, a commit or #12")
-        if (pull := _PULL_REQUEST.fullmatch(target)) and not self._paths.locate(target)[1]:
-            return self._of_pull_request(pull[1])
-        line = _LINE.fullmatch(target)
-        path, whole = self._paths.locate(line[1] if line else target)
-        if not whole and not line:
+        if not self._paths.locate(target).whole:
+            target = _LINK.sub(r"\1", _LABEL.sub("", target).strip("`"))
+            if pull := _PULL_REQUEST.fullmatch(target):
+                return self._of_pull_request(pull[1])
+        (path, whole), line = self._paths.cited(target)
+        if not whole and line is None:
             commit = self._history.commit(target) if self._history else None
             if commit or (_HASH.fullmatch(target) and not self._about([path], whole)):
                 return self._of_commit(target, commit)
@@ -148,7 +148,7 @@ class Why:
             # Of `RetryQueue.run`, only the first part is rare enough to look for.
             name = names_in(target)[-1:] or [max(re.findall(r"\w+", target), key=len)]
             return self._of_symbol(name[0]) or (found, work)
-        return self._of_line(found, int(line[2]), work) if line else (found, work)
+        return (found, work) if line is None else self._of_line(found, line, work)
 
     def _of_path(self, path: str, whole: bool) -> Draft:
         """The work that created the file comes first, and then the newest."""
@@ -165,7 +165,12 @@ class Why:
         work.sort(key=lambda one: created.isdisjoint(Work.parse(one.text).changes))
         with_a_body = [one for one in records if one.kind == "commit" and "\n" in one.text]
         found.commits = self._gate.show(with_a_body[:_MAX_COMMITS])
-        if not (work or found.memories or found.commits):
+        exists = os.path.lexists((self._paths.top or Path()) / path)
+        if not exists and self._history and (commit := self._history.removal(path)):
+            new_name = self._history.new_name(commit.hash, path)
+            found.commit = commit
+            found.note = f"This commit {f'renamed it to {new_name}' if new_name else 'deleted it'}."
+        elif not (work or found.memories or found.commits):
             known = whole or self._paths.files_named([path])[path]
             found.note = "Nothing stored is about it." if known else _unknown(path)
         return found, work
@@ -218,6 +223,8 @@ class Why:
     def _of_symbol(self, name: str) -> Draft | None:
         """The commit that brought it in and the work on that, then other work that speaks of it."""
         commits = self._history.mentioning(name) if self._history else []
+        # A plan may name it long before the code has it.
+        commits = [c for c in commits if not all(is_prose(f.path) for f in c.changes)] or commits
         work, memories = self._mentioning(name, rf"\b{name}\b")
         found = Explanation(symbol=name, memories=memories)
         if not commits:

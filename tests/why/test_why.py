@@ -205,3 +205,48 @@ def test_a_pull_request_is_not_credited_to_work_on_another_branch(shop):
     shop.git("checkout", "main")
     shop.git("merge", "--no-ff", "log-retries", "-m", "Merge pull request #7 from a/log-retries")
     assert shop.nest.why("#7").stories == []
+
+
+def test_a_path_and_a_line_are_read_as_tools_write_them(shop):
+    shop.exchange(*CAP, CAP_LINE, commit="Cap attempts")
+    for form in ("@{}", "`{}`", "b/{}", f"file://{shop.top}/{{}}"):
+        assert told(shop, form.format(RETRY)) == ([CAP[0]], None), form
+    for form in ("@{}#11-12", "{}:L11", "{} line 11", "{}(11,3)", "{}:11,12", "{}:11:MAX = 3"):
+        assert told(shop, form.format(RETRY)) == ([CAP[0]], "hash"), form
+    for path in (f"@{RETRY}", f"{RETRY}:11", "src/**"):
+        assert len(shop.nest.newest(kind="work", path=path).records) == 1, path
+
+
+@pytest.mark.parametrize("name", ["@types/retry.py", "b/retry.py", "notes#2", "pull/7"])
+def test_a_file_that_exists_is_taken_by_its_very_name(shop, name):
+    shop.commit("Add namesakes", "types/retry.py", "a = 1")
+    shop.exchange(*CAP, {name: "b = 2", "retry.py": "c = 3"})
+    assert shop.nest.why(name).title == name
+
+
+def test_a_commit_and_a_pull_request_are_found_by_links_and_in_words(shop):
+    shop.exchange(*CAP, CAP_LINE, commit="Cap attempts (#7)")
+    hash_, site = shop.git("rev-parse", "HEAD").strip(), "https://git.example.com/team/shop"
+    links = f"{site}/commit/{hash_}", f"{site}/pull/7/files#diff-1", f"{site}/pull/7#comment-2"
+    for target in (*links, f"commit {hash_[:7]}", "pull request 7"):
+        assert told(shop, target) == ([CAP[0]], "hash"), target
+    assert CAP[0] in run("why", "PR", "7").stdout
+
+
+def test_a_file_that_is_gone_leads_to_the_commit_that_moved_or_deleted_it(shop):
+    shop.git("mv", RETRY, "src/backoff.py")
+    shop.commit("Rename the queue")
+    shop.git("rm", "src/backoff.py")
+    shop.commit("Drop the queue")
+    moved, deleted = shop.nest.why(RETRY), shop.nest.why("src/backoff.py")
+    assert moved.commit.subject == "Rename the queue" and "to src/backoff.py" in moved.note
+    assert deleted.commit.subject == "Drop the queue" and "deleted" in deleted.note
+    shop.write(RETRY, "again = True")
+    assert shop.nest.why(RETRY).commit is None
+
+
+def test_a_symbol_is_brought_in_by_code_and_not_by_the_plan_that_names_it(shop):
+    shop.commit("Plan the jitter", "docs/plan.md", "Add jitter_seconds.")
+    assert shop.nest.why("jitter_seconds").commit.subject == "Plan the jitter"
+    shop.exchange(*JITTER, JITTER_LINE, commit="Add jitter")
+    assert shop.nest.why("jitter_seconds").commit.subject == "Add jitter"
