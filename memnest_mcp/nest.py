@@ -111,10 +111,13 @@ class Nest:
     def forget(self, record_id: str) -> Record:
         return self._settled(self.services.memories.forget(record_id))
 
-    def session_id(self, typed: str, caller: Caller) -> str | None:
-        """The whole id that `session:ID` stands for. None for any other text."""
+    def session_id(self, typed: str, caller: Caller, *, bare: bool = False) -> str | None:
+        """The whole id that `session:ID` stands for, or with `bare` also `ID`. Else None."""
         from .tree.nodes import session_id
 
+        records = self.services.store.records
+        if bare and records.is_session(well_formed(typed)) and not records.named(typed):
+            return records.session_named(typed)
         kind, _, name = well_formed(typed).strip("[] ").partition(":")
         if kind.lower() != "session":
             return None
@@ -196,6 +199,9 @@ class Nest:
             min_confidence=min_confidence,
             look_elsewhere=where.get("scope", "both") in ("both", "project"),
         )
+        if selection.filtered and not (found.hits or found.withheld):
+            passing = self.services.store.records.newest_numbers(selection, "active", 1)
+            found = replace(found, filtered_out=not passing)
         found = found.arranged(n_results, order, brief=brief)
         return self.services.searcher.with_context(found, query, selection)
 

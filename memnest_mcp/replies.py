@@ -109,6 +109,8 @@ class Replies:
         titled = [hit.record for hit in found.hits if hit.record.captured and hit not in weak]
         titles = self._nest.session_titles(titled) if titled and not found.brief else {}
         notices = self._nest.notices()
+        if found.filtered_out:
+            notices.append("no record passes these filters, whatever the query: change or drop one")
         if found.elsewhere:
             names = ", ".join(map(self._nest.describe_project, found.elsewhere[:5]))
             notices.append(f"another project has a match: search again with project set to {names}")

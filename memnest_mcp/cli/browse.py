@@ -13,19 +13,19 @@ _TREE_MODEL_WAIT, _VIEW_MODEL_WAIT = 60, 10  # Seconds.
 
 
 @click.command()
-@click.argument("node", default="root")
+@click.argument("words", metavar="[NODE]", nargs=-1)
 @scope_options
 @click.option("--focus", metavar="TEXT", help="A subject to keep, or: decisions.")
 @click.option("--budget", type=int, metavar="TOKENS", help="How long it may be. Default: 3000.")
 @click.option("--cursor", help="Where to go on from, as the last page gave it.")
 @json_option
-def tree(node: str, as_json: bool, **options: Any) -> None:
+def tree(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Browse the history by time, topic or session.
 
     NODE is root, sessions, open, decisions, months, topics, session:ID, session:last, topic:NAME,
     path:PATH, or days to digest: 2026-03, 2026-W11, 2026-03-09..2026-03-15, "since Monday".
     """
-    nest = open_nest()
+    nest, node = open_nest(), " ".join(words) or "root"
     if options["focus"]:
         nest.start_model(_TREE_MODEL_WAIT)
     nest.refresh_tree(_TREE_MODEL_WAIT)

@@ -54,13 +54,13 @@ def open_nest() -> Nest:
     return nest
 
 
-def find_all(nest: Nest, ids: Iterable[str]) -> list[Shown | str]:
+def find_all(nest: Nest, ids: Iterable[str], *, bare: bool = False) -> list[Shown | str]:
     """Records, and for session:ID the session's id. One wrong id raises before any is used."""
     from ..hosts.registry import session_from_environment
     from ..tree.nodes import Caller
 
     caller = Caller(session=session_from_environment())  # An agent's shell knows session:current.
-    return [nest.session_id(typed, caller) or nest.get(typed).record for typed in ids]
+    return [nest.session_id(typed, caller, bare=bare) or nest.get(typed).record for typed in ids]
 
 
 def harmless(text: str) -> str:

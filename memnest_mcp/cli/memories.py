@@ -156,7 +156,7 @@ def list_(as_json: bool, recalled: bool, **options: Any) -> None:
 def show(record_id: str, neighbors: int, as_json: bool) -> None:
     """Print a record with its history, or a session:ID."""
     nest = open_nest()
-    (target,) = find_all(nest, [record_id])
+    (target,) = find_all(nest, [record_id], bare=True)
     if isinstance(target, str):
         page = nest.browse(f"session:{target}", Caller(), scope="all")
         return say_json(Replies(nest).session(target, page)) if as_json else say(page)

@@ -17,7 +17,7 @@ from ..text import dates
 def selection(store: Store, projects: Projects, location: Location, filters: Filters) -> Selection:
     source, kind, tags = filters.get("source", "all"), filters.get("kind"), filters.get("tags", ())
     since, until = filters.get("since"), filters.get("until")
-    path, branch = filters.get("path"), filters.get("branch")
+    path, branch = filters.get("path"), well_formed(filters.get("branch") or "").strip()
     if kind:
         check_choice("kind", kind, KINDS)
     if kind and source == ("memories" if kind in CAPTURED_KINDS else "conversations"):
@@ -32,9 +32,9 @@ def selection(store: Store, projects: Projects, location: Location, filters: Fil
         tuple(well_formed(tag).strip() for tag in tags if tag.strip()),
         since=dates.bound(since, "since") if since else None,
         until=dates.bound(until, "until", end=True) if until else None,
-        branch=well_formed(branch).strip().removeprefix("refs/heads/") if branch else None,
-        speaker="assistant" if speaker == "agent" else speaker or None,
-        among=_about(store, ProjectPaths(location, projects).locate(path), shards)
+        branch=branch.removeprefix("refs/heads/").removeprefix("origin/") or None,
+        speaker={"agent": "assistant", "human": "user"}.get(speaker.lower(), speaker) or None,
+        among=_about(store, ProjectPaths(location, projects).cited(path)[0], shards)
         if path
         else None,
     )

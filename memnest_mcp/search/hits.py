@@ -31,6 +31,7 @@ class Found:
     elsewhere: tuple[Project, ...] = ()  # Other projects that have a good match.
     query: str = ""
     brief: bool = False  # Each hit is to be shown as one line.
+    filtered_out: bool = False  # The filters leave no record to search.
 
     def arranged(self, limit: int, order: str, *, brief: bool) -> "Found":
         """The first hits in that order. If `brief`, only one of each session."""

@@ -164,7 +164,7 @@ MEMORY_TOOLS = (
                 "string",
                 "root (default), sessions, open, decisions, 2026-03, 2026-03-09..2026-03-15, "
                 "last week, since Monday, session:ID, topic:NAME, "
-                "or path:PATH[:LINE] (or a symbol, commit or #PR) for why that code is so",
+                "or for why code is so: path:PATH[:LINE], path:SYMBOL, path:COMMIT, path:#PR",
             ),
             "project": _PROJECT,
             "scope": _READ_SCOPE,

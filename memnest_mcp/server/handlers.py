@@ -69,7 +69,7 @@ class Handlers:
         batches.check("memory_get", "id", id, ids, offset=offset)
 
         def opened(typed: str) -> Callable[[Replies], Reply]:
-            if session := self.nest.session_id(typed, self._caller()):
+            if session := self.nest.session_id(typed, self._caller(), bare=True):
                 page = self.nest.browse(f"session:{session}", self._caller(), scope="all")
                 return lambda replies: replies.session(session, page)
             details = self.nest.get(typed, neighbors)

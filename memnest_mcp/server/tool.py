@@ -41,6 +41,8 @@ class Argument:
     def checked(self, name: str, value: Any) -> Any:
         if isinstance(value, str) and self.type != "string":
             value = self._parsed(value.strip())
+        if name == "cursor" and type(value) is int:  # Pages print it without quotes.
+            value = str(value)
         if self.type == "integer" and isinstance(value, float) and value.is_integer():
             value = int(value)
         items = value if isinstance(value, list) else []

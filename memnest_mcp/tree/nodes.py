@@ -13,6 +13,7 @@ from ..store.timeline import ALWAYS, Header, Span
 from ..text import dates, words
 from ..text.calendar import Period
 from .reader import Topic, TreeReader
+from .topics.parts import name_key
 
 Index = Literal["root", "months", "topics", "sessions", "open", "decisions"]
 LISTS: tuple[Index, ...] = ("months", "topics", "sessions", "open", "decisions")
@@ -21,7 +22,7 @@ Node = Index | Period | Session | Topic
 _FORMS = (
     "root, sessions, open, decisions, months, topics, 2026-03, 2026-W11, 2026-03-15, "
     "2026-03-09..2026-03-15, last week, since Monday, session:ID, session:last, topic:NAME, "
-    "path:PATH"
+    "path:PATH, path:SYMBOL, path:COMMIT, path:#PR"
 )
 _LONGEST_NAME = 300
 _SESSIONS_CONSIDERED = 60
@@ -63,12 +64,14 @@ def resolve(reader: TreeReader, name: str, caller: Caller) -> Node:
             return _topic(reader, rest)
     if period := Period.parse(name) or dates.period(name):
         return period
+    if session := reader.store.records.session_named(name):  # As a search reply gives it.
+        return resolve(reader, f"session:{session}", caller)
     raise InputError(f"there is no node {name[:80]!r}; a node is one of: {_FORMS}")
 
 
 def session_id(reader: TreeReader, name: str, caller: Caller) -> str:
     """For `last`, `current`, or the id of a stored session, which may be in the trash."""
-    if name == "last":
+    if name.lower() in ("last", "latest"):
         if last := next(latest(reader, caller), None):
             return last.name
         raise InputError("no earlier session is stored here; `memnest-mcp capture` reads them in")
@@ -128,6 +131,7 @@ def _topic(reader: TreeReader, name: str) -> Topic:
     topics = reader.topics
     found = (
         [topic for topic in topics if topic.name.lower() == name.lower()]
+        or [t for t in topics if name_key(name) in map(name_key, (t.name, t.stem or t.name))]
         or [topic for topic in topics if wanted and wanted <= words.keys(topic.name)]
         or [t for t in topics if wanted and wanted <= words.keys(", ".join(t.keywords))]
     )

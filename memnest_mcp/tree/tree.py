@@ -120,7 +120,7 @@ class Tree:
         searcher: "Callable[[], Searcher] | None" = None,
     ) -> str:
         """A node as Markdown. With a `searcher`, a focus is matched by meaning too."""
-        from . import overviews  # A start hook does not need it.
+        from . import overviews, paths  # A start hook does not need them.
 
         budget = BUDGET if budget is None else budget
         if not MIN_BUDGET <= budget <= MAX_BUDGET:
@@ -132,8 +132,6 @@ class Tree:
         limit = Budget(budget, max_bytes or UNLIMITED.bytes).capped()
         room = self._changes.room(limit, here := caller.location)
         if name.strip().lower().startswith("path:"):
-            from . import paths
-
             text = paths.page(self._why(here), name.partition(":")[2], room, int(cursor or 0)).text
             return self._changes.mark(text, limit, here, IN_A_REPLY)
         if derived := name.strip().lower() not in ("sessions", "open", "decisions"):

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from tests.support import agent, files_holding, git_repository
+from tests.support import agent, files_holding, git_repository, put
 
 pytestmark = pytest.mark.anyio
 
@@ -191,3 +191,21 @@ async def test_broken_settings_are_reported_by_each_call_until_mended(project, s
 async def test_the_users_java_options_do_not_end_the_server(project):
     async with agent(env={"JAVA_TOOL_OPTIONS": "-XX:+UseG1GC -verbose:gc"}) as a:
         assert (await a.call("memory_status"))["lexical"] == "lucene"
+
+
+async def test_what_a_reply_prints_can_be_passed_back_as_it_is(nest, project):
+    shop = nest.services.projects.resolve(None, create=True).project
+    said = {"kind": "turn", "speaker": "user", "branch": "refunds", "project": shop}
+    for name in ("7f3a9c01-aaaa", "8e4b0d12-bbbb"):
+        put(nest, f"Refund parcel {name[:4]} in full.", session=name, **said)
+    async with agent() as a:
+        filters = {"speaker": "Human", "branch": "origin/refunds", "min_confidence": 0}
+        found = await a.call("memory_search", query="refund parcel 7f3a", **filters)
+        session = found["results"][0]["session"]
+        assert "parcel 7f3a" in (await a.call("memory_get", id=session))["text"]
+        assert "parcel 7f3a" in await a.text("memory_tree", node=session)
+        assert "no record" in await a.error("memory_delete", id=session)
+        page = await a.text("memory_tree", node="sessions", cursor=1)
+        assert page.count("- session:") == 1
+        empty = await a.call("memory_search", query="refund", branch="refund")
+        assert "no record passes these filters" in empty["notice"]

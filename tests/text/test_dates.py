@@ -89,3 +89,17 @@ def test_an_argument_may_have_the_words_that_go_with_a_date(text):
 def test_what_names_no_past_day_is_refused(text):
     with pytest.raises(InputError, match="last week"):
         dates.bound(text, "since")
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [
+        ("7d", "last 7 days"),
+        ("2 weeks", "last 2 weeks"),
+        ("now", "today"),
+        ("2026-03-02 to now", "since 2026-03-02"),
+        ("2026. 3. 2.", "2026-03-02"),
+    ],
+)
+def test_an_argument_may_be_short(short, long):
+    assert dates.period(short) == dates.period(long) is not None

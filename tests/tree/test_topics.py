@@ -145,6 +145,15 @@ def test_work_is_filed_by_folders_file_names_scopes_and_branches(show, coding, p
     assert "session:review" in show("topic:mailer") and "session:s9" in show("topic:other")
 
 
+def test_a_topic_opens_by_its_folder_and_in_another_number_or_spelling(show, coding, project):
+    for n, folder in enumerate(["app/db", "app/job_queue", "app/db/shards"] * 2):
+        (project / folder).mkdir(parents=True, exist_ok=True)
+        coding(f"s{n}", 5 + n, "user: Tidy it up.", f"work: Edited {folder}/{n}.py")
+    names = {"app/db/": "db", '"db"': "db", "job queues": "job_queue", "Shard": "shards"}
+    for typed, name in names.items():
+        assert show(f"topic:{typed}").startswith(f"# topic:{name}:")
+
+
 def test_a_longer_history_needs_more_sessions_for_a_part():
     paths = {f"s{n}": [f"{name}/{n}.go"] for n, name in enumerate(["cart", "search"] * 40)}
     paths |= {f"v{n}": ["version/stamp.go"] for n in range(3)}

@@ -54,7 +54,7 @@ def find(
 
     def add(name: str, where: str, sessions: set[str]) -> None:
         if name and name.lower() not in _LAYOUT and exists(where):
-            members[key := _key(name)] |= sessions
+            members[key := name_key(name)] |= sessions
             locations[key][name, where] += len(sessions)
 
     crowded = max(_SPLIT_SIZE, _SPLIT_SHARE * len(paths))
@@ -68,7 +68,7 @@ def find(
     needed = max(_MIN_SESSIONS, sqrt(len(paths)) / 3)  # A longer history has larger parts.
     members = {key: sessions for key, sessions in members.items() if len(sessions) >= needed}
     for session, label in labels.items():
-        for key in members.keys() & set(map(_key, [*label.split(), *_WORD.findall(label)])):
+        for key in members.keys() & set(map(name_key, [*label.split(), *_WORD.findall(label)])):
             members[key].add(session)
     return [Component(*locations[k].most_common(1)[0][0], sorted(members[k])) for k in members]
 
@@ -98,5 +98,6 @@ def _families(paths: Sequence[str]) -> dict[str, str]:
     return names
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]|s$", "", name.lower())
+def name_key(name: str) -> str:
+    """Without case, punctuation and a plural ending."""
+    return re.sub(r"[\W_]|s\W*$", "", name.lower())
