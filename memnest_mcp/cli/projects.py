@@ -23,7 +23,7 @@ def list_(as_json: bool) -> None:
     if as_json:
         return say_json({"projects": rows})
     for row in rows:
-        say(f"{row['name']}  {counted(row['memories'], 'memory')}, {counted(row['turns'], 'turn')}")
+        say(f"{row['name']}  {counted(row['memories'], 'memory')}, {row['turns']:,} captured")
         for location in row["origins"] + row["paths"]:
             say(f"  {location}")
     if not rows:

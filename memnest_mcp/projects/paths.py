@@ -42,7 +42,7 @@ class ProjectPaths:
         literal, match = self.locate(given), re.fullmatch(_CITED, given.strip(" `"))
         if not match or (self.top and os.path.lexists(self.top / literal.path)):
             return literal, None
-        found, unmarked = map(self.locate, (match[1], re.sub(r"^(?:@|[ab]/)\b", "", match[1])))
+        found, unmarked = map(self.locate, (match[1], re.sub(r"^(?:@|[ab]/)(?=.)", "", match[1])))
         line = int(match[2]) if match[2] else None
         return unmarked if unmarked.whole and not found.whole else found, line
 

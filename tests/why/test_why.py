@@ -213,7 +213,8 @@ def test_a_path_and_a_line_are_read_as_tools_write_them(shop):
         assert told(shop, form.format(RETRY)) == ([CAP[0]], None), form
     for form in ("@{}#11-12", "{}:L11", "{} line 11", "{}(11,3)", "{}:11,12", "{}:11:MAX = 3"):
         assert told(shop, form.format(RETRY)) == ([CAP[0]], "hash"), form
-    for path in (f"@{RETRY}", f"{RETRY}:11", "src/**"):
+    shop.exchange(*JITTER, {".ci/run": "retry 3"})
+    for path in (f"@{RETRY}", f"{RETRY}:11", "src/**", "@.ci/run"):
         assert len(shop.nest.newest(kind="work", path=path).records) == 1, path
 
 
