@@ -104,14 +104,18 @@ def _inferred(reader: SessionReader, session: Session, branch: str) -> Cited | N
     for commit in (one for one in results if not subjects.parse(one.text).supporting):
         if len(_terms(commit.text) & wanted) >= _MIN_TERMS:
             return commit
-    if opening and len(_terms(opening.text)) >= (_CLEAR_TERMS if commits else _CLEAR_TERMS - 2):
+    subject = _terms(opening.text) if opening else set()
+    moved_on = results and all(len(_terms(one.text) & subject) < _MIN_TERMS for one in results)
+    if len(subject) >= (_CLEAR_TERMS if commits else _CLEAR_TERMS - 2) and not moved_on:
         return opening
-    # A request as vague as "/review" or "pick up #149" is explained by its result.
-    later = (one for one in requests if one != opening and has_subject(one.text))
+    # Its result explains a request as vague as "pick up #149", or one that led to other work.
+    later = (one for one in requests if has_subject(one.text) and _terms(one.text) != subject)
     upkeep = commits if not opening or intent.command(opening.text) else []
     result = next(chain(results, upkeep, _of_outcome(reader, session), later), None)
     if result and opening:
-        return Cited(snippets.clipped(f"{opening.text} → {result.text}", _LENGTH), result.id)
+        start = snippets.clipped(opening.text, max(_LENGTH - len(result.text), _LENGTH // 2))
+        end = snippets.clipped(result.text, _LENGTH - len(start))
+        return Cited(f"{start} → {end}", result.id)
     return result or opening
 
 

@@ -177,6 +177,15 @@ def test_a_test_no_longer_fails_once_tests_have_passed(coding, latest, command, 
             "make the invoice export stream its rows?",
         ),
         (
+            [
+                "user: Does the nightly invoice export survive a restart of the queue worker?",
+                "work: Committed 1111111: Move the metrics to StatsD",
+            ],
+            "main",
+            "Does the nightly invoice export survive a restart of the queue worker? "
+            "→ Move the metrics to StatsD",
+        ),
+        (
             ["user: /release minor", "work: Committed 1111111: chore: bump version to v2.4.0"],
             "main",
             "/release minor → chore: bump version to v2.4.0",
