@@ -74,7 +74,10 @@ def save(lesson: Lesson, memories: Memories, agent: str | None) -> Saved:
     kind = "correction" if languages.has("correction", lesson.text) else "preference"
     new = new_record(lesson.text, kind=kind, project=owner, agent=agent, sources=sources)
     # The second save of one text folds into the first, which then replaces both.
-    saves = [replace(new, supersedes=old.id, kind=old.kind, tags=old.tags) for old in earlier]
+    saves = [
+        replace(new, supersedes=old.id, kind=kind if old.is_lesson else old.kind, tags=old.tags)
+        for old in earlier
+    ]
     saved = memories.save(saves[0] if saves else new)
     for again in saves[1:]:
         memories.save(replace(again, id=new_id()))

@@ -71,7 +71,10 @@ def find(
         keys = [derived_id("pitfall", one, *kind) for one in store.projects.ids(project)]
         stored = store.records.by_id(keys)
         if not any(record.is_final for record in stored.values()):
-            text += "".join(f". {advice.text}" for advice in gate.current(stored.values()))
+            advice = [one.text for one in gate.current(stored.values())]
+            if advice and shown[0].call != _MISSING:  # What once worked may be what it warns of.
+                text = text.partition("; ")[0]
+            text = ". ".join([text, *advice])
             failures = [case.record for case in shown]
             found.append(Pitfall(min(stored or keys), text, _sessions(shown), failures))
     return sorted(found, key=lambda one: -one.sessions)

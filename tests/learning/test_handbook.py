@@ -174,6 +174,14 @@ def test_a_dropped_pitfall_stays_out_however_often_it_recurs(nest, session, proj
     assert handbook(nest) == {}
 
 
+def test_advice_takes_the_place_of_the_command_that_once_worked(nest, session):
+    for _ in range(2):
+        session(misspells)
+    assert "worked" in nest.handbook()[0].text
+    teach(nest, "Use `hg log -G`.", "--graphs")
+    assert nest.handbook()[0].text == "`--graphs` fails in `hg log`. Use `hg log -G`."
+
+
 def test_a_renamed_project_keeps_its_advice_and_its_dropped_pitfalls(nest, session, project):
     for _ in range(2):
         session(misreads(project))

@@ -98,6 +98,7 @@ def test_a_repeat_adds_a_source_and_a_reversal_supersedes(nest, say):
         "Never retry a job.",
         [last.id],
     )
+    assert nest.get(article.id).record.kind == "correction"  # So it ranks as a prohibition does.
 
     say("retry twice", session="s0", created_at=first.created_at - timedelta(days=1))
     batch = nest.learn()
