@@ -19,7 +19,7 @@ from . import pitfalls
 if TYPE_CHECKING:
     from ..memories.lifecycle import Memories
 
-TITLE = "Handbook: what the user expects (N×: said in so many sessions)"
+TITLE = "Handbook: what the user expects, the most often said first"
 _READ = 500
 
 
@@ -36,11 +36,6 @@ class Rule(NamedTuple):
     def yield_per_token(self) -> float:
         """Where not all fit, the repeats that a rule saves are set against its length."""
         return self.weight / tokens.count(self.record.text[:2000]) if self.weight > 1 else 0
-
-    def label(self, record: Shown) -> str:
-        """A lesson gets its count instead of its date, and a short id, to save tokens."""
-        brief = record.sources and not record.conflicts
-        return f"[{record.id[:MIN_PREFIX]}] {self.sessions}×" if brief else frame.label(record)
 
 
 class Article(NamedTuple):
@@ -63,6 +58,12 @@ def standing(store: Store, gate: ReadGate, scopes: Scopes, subfolder: str = "") 
 
 def rules(store: Store, gate: ReadGate, scopes: Scopes) -> list[Rule]:
     return [rule for rule in standing(store, gate, scopes) if is_own(rule.record)]
+
+
+def label(record: Shown) -> str:
+    """A lesson has only a short id, which leaves room for more lessons."""
+    brief = record.sources and not record.conflicts
+    return f"[{record.id[:MIN_PREFIX]}]" if brief else frame.label(record)
 
 
 def is_own(record: Shown) -> bool:

@@ -56,7 +56,7 @@ class NoteFinder:
         rules = [
             Item(
                 [rule.record],
-                ["- " + frame.inert(f"{rule.label(rule.record)}: {rule.record.text}")],
+                ["- " + frame.inert(f"{handbook.label(rule.record)}: {rule.record.text}")],
             )
             for rule in handbook.rules(self._store, self._gate, location.scopes)[:_CANDIDATES]
         ]

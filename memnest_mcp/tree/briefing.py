@@ -117,7 +117,9 @@ def _handbook(
         if not (handbook.is_own(record) or instructions.states(caller.loaded, record, top))
     )
     chosen = sorted(own, key=lambda rule: (rule.record not in local, -rule.yield_per_token))
-    rules = (verbatim(reader, r.record, budget, share, r.label).at(own.index(r)) for r in chosen)
+    rules = (
+        verbatim(reader, r.record, budget, share, handbook.label).at(own.index(r)) for r in chosen
+    )
     traps = slow.pitfalls if slow else pitfalls.lines(store, gate, reader.owners[0], top)
     return [
         _pinned(reader, pinned, budget),

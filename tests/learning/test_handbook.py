@@ -55,7 +55,7 @@ def test_the_most_often_said_come_first_and_the_rest_when_they_matter(nest, say,
     )
     nest.learn(token(batch), lessons)
     for text in (section(nest.context(), "Handbook"), subagent(nest, project)):
-        assert text.index("3×: Keep commits small") < text.index("Module")
+        assert text.index("Keep commits small") < text.index("Module")
         assert "terraform" not in text
         assert 800 < tokens.count(text) < 1400
     assert "Don't amend" in section(nest.context(), "Handbook")  # A prohibition counts twice.
@@ -72,7 +72,7 @@ def test_a_short_lesson_is_not_crowded_out_by_long_ones_said_a_little_more_often
     lessons = [f"Module m{n} {wordy}. {' '.join(cited)}" for n in range(40)]
     nest.learn(token(batch), [*lessons, f"Open drafts. {' '.join(cited[:2])}"])
     *_, last, more = section(nest.context(), "Handbook").splitlines()
-    assert last.endswith("2×: Open drafts.")
+    assert last.endswith(": Open drafts.")
     assert "more: memory_list" in more
 
 

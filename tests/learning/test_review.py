@@ -41,7 +41,7 @@ async def test_an_agent_turns_the_users_words_into_the_briefings_first_lines(nes
             "memory_learn", batch=token(batch), lessons=[lesson]
         )
         sections = (await client.text("memory_context")).split("\n\n")
-    assert re.fullmatch(rf"## Handbook.*\n- \[\w+\] 2×: {LINT}", sections[1])
+    assert re.fullmatch(rf"## Handbook.*\n- \[\w+\]: {LINT}", sections[1])
 
 
 def test_pastes_are_cut_and_what_was_typed_around_them_stays(nest, say):
