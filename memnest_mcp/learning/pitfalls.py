@@ -66,15 +66,15 @@ def find(
     found = []
     for kind, cases in _repeated(recent).items():  # The read gate is too slow for all of them.
         shown = _repeated(gate.current(case.record for case in cases)).get(kind)
-        if not (shown and (text := _text(shown))) or _is_fixed(shown[0], work, folder):
+        if not (shown and (clauses := _clauses(shown))) or _is_fixed(shown[0], work, folder):
             continue
         keys = [derived_id("pitfall", one, *kind) for one in store.projects.ids(project)]
         stored = store.records.by_id(keys)
         if not any(record.is_final for record in stored.values()):
             advice = [one.text for one in gate.current(stored.values())]
             if advice and shown[0].call != _MISSING:  # What once worked may be what it warns of.
-                text = text.partition("; ")[0]
-            text = ". ".join([text, *advice])
+                del clauses[1:]
+            text = ". ".join(["; ".join(clauses), *advice])
             failures = [case.record for case in shown]
             found.append(Pitfall(min(stored or keys), text, _sessions(shown), failures))
     return sorted(found, key=lambda one: -one.sessions)
@@ -132,18 +132,22 @@ def _remedy(failure: Failure) -> str:
     return call and (f"it passed after `{call}`" if step else f"`{call}` worked")
 
 
-def _text(cases: Sequence[_Case]) -> str:
-    """Empty unless one word is to blame, or one remedy has worked, in several sessions."""
+def _clauses(cases: Sequence[_Case]) -> list[str]:
+    """What fails, and then its remedy if it has one.
+
+    Empty unless one word is to blame, or one remedy has worked, in several sessions.
+    """
     call, culprits, remedies = cases[0].call, _agreed(cases, "culprit"), _agreed(cases, "remedy")
     if not culprits:
-        return f"`{call}` has failed; {remedies[0]}" if remedies else ""
+        return [f"`{call}` has failed", remedies[0]] if remedies else []
     if call == _RULES:
-        return f"New code often breaks these lint rules: {', '.join(sorted(culprits[:_MAX_RULES]))}"
+        rules = ", ".join(sorted(culprits[:_MAX_RULES]))
+        return [f"New code often breaks these lint rules: {rules}"]
     remedies += (case.remedy for case in cases if case.culprit == culprits[0] and case.remedy)
     if call == _MISSING and not remedies and _sessions(cases) <= _MIN_SESSIONS:
-        return ""  # A name that was guessed twice, with nothing to use instead, teaches little.
+        return []  # A name that was guessed twice, with nothing to use instead, teaches little.
     fault = "does not exist" if call == _MISSING else f"fails in `{call}`"
-    return "; ".join([f"`{culprits[0]}` {fault}", *remedies[:1]])
+    return [f"`{culprits[0]}` {fault}", *remedies[:1]]
 
 
 def _agreed(cases: Sequence[_Case], field: str) -> list[str]:
