@@ -127,8 +127,9 @@ class Query:
         return found.union(self._aliases_of(found))
 
     def compounds(self) -> list[Compound]:
-        found = map(Compound, analyzer.ascii_tokens(self.text))
-        return [one for one in found if one.parts and len(one.letters) > _SHORT_NAME][:_MAX_LOOKUPS]
+        tokens = analyzer.ascii_tokens(self.text)
+        found = (Compound(token) for token in tokens if len(analyzer.terms(token)) > 1)
+        return [one for one in found if len(one.letters) > _SHORT_NAME][:_MAX_LOOKUPS]
 
     def _aliases_of(self, terms: Iterable[str]) -> list[str]:
         return sorted({alias for term in terms for alias in self.aliases.get(term, ())})

@@ -61,7 +61,9 @@ class Retriever:
 
     def _aliases(self, query: Query, selection: Selection) -> dict[str, set[str]]:
         """`db.save_user` may stand for `db.save_user_row`, `db.saveUser` or else `save_user`."""
-        passages, shards, compounds = self._store.passages, selection.shards, query.compounds()
+        if not (compounds := query.compounds()):
+            return {}
+        passages, shards = self._store.passages, selection.shards
         known = passages.corpus(shards, (one.term for one in compounds)).frequencies
         return {
             one.term: passages.compounds(shards, one.letters, one.parts) or one.unqualified
